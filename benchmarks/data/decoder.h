@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -13,6 +14,11 @@ namespace rankbench {
 struct Item {
   Sample sample = 0;
   std::string fault;  // Why it could not be decoded. Empty if it could.
+};
+
+struct GpuUse {
+  double share = 0;      // Of the images so far, the part that the GPU decoded.
+  bool engines = false;  // With its JPEG engines, and not its cores.
 };
 
 // Turns samples into the pixels of a batch.
@@ -30,8 +36,8 @@ class Decoder {
   // time, each with its own number. Without workers, the consumer calls it as worker 0.
   virtual void Decode(std::size_t worker, std::span<Item> items, Bytes out) = 0;
 
-  // The part of the images so far that a GPU decoded.
-  virtual double gpu_share() const { return 0; }
+  // Empty for a decoder that uses no GPU.
+  virtual std::optional<GpuUse> gpu_use() const { return std::nullopt; }
 };
 
 }  // namespace rankbench

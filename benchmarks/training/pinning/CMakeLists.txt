@@ -9,7 +9,8 @@ rankbench_library(pinning OBJECT
   PRIVATE fmt::fmt rankbench::batch_tensors rankbench::machine)
 
 if(RANKBENCH_WITH_NVJPEG)
-  target_sources(rankbench_pinning PRIVATE gpu_resize.cc nvjpeg_batch.cc nvjpeg_decoder.cc)
+  target_sources(rankbench_pinning PRIVATE
+                 gpu_resize.cc nvjpeg_batch.cc nvjpeg_decoder.cc nvjpeg_pool.cc)
   target_link_libraries(rankbench_pinning PRIVATE CUDA::nvjpeg)
 else()
   target_sources(rankbench_pinning PRIVATE nvjpeg_decoder_absent.cc)

@@ -76,12 +76,15 @@ void ReportSpeed(Trial& trial, const DataSet& data, const Measurement& measured,
   trial.Count("compute_ms", group.Sum(tally.compute_seconds) * to_ms);
 }
 
-// So that what fell back to the CPU is never taken for nvJPEG's speed.
-void ReportGpuShare(Trial& trial, double share) {
-  trial.Count("gpu_decoded_share", share);
-  if (const long percent = std::lround((1 - share) * 100); percent > 0) {
-    trial.SetLabel(std::to_string(percent) + "% decoded on the CPU");
+// So that a fall back is never taken for the speed of the JPEG engines.
+void ReportGpuUse(Trial& trial, GpuUse use) {
+  trial.Count("gpu_decoded_share", use.share);
+  std::vector<std::string> remarks;
+  if (!use.engines) remarks.emplace_back("without JPEG engines");
+  if (const long percent = std::lround((1 - use.share) * 100); percent > 0) {
+    remarks.push_back(std::to_string(percent) + "% decoded on the CPU");
   }
+  trial.SetLabel(Join(remarks, ", "));
 }
 
 void Measure(Trial& trial, Source& source, const LoadingWork& work) {
@@ -129,7 +132,7 @@ void Measure(Trial& trial, Source& source, const LoadingWork& work) {
 
   ReportFaults(trial, source, loader);
   ReportSpeed(trial, data, measured, loader.TakeTally());
-  if (pipeline.mode == LoadMode::kTunedNvjpeg) ReportGpuShare(trial, decoder->gpu_share());
+  if (const auto use = decoder->gpu_use()) ReportGpuUse(trial, *use);
   trial.Count("ring_batches", static_cast<double>(loader.ring_size()));
   trial.Count("pixel_error",
               batch->samples.empty() ? 0 : CheckBatch(tensors, batch->samples, data, pipeline));

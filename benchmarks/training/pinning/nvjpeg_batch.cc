@@ -1,16 +1,15 @@
 #include "rankbench/benchmarks/training/pinning/nvjpeg_batch.h"
 
+#include <c10/cuda/CUDAException.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <vector>
 
 #include "rankbench/common/base/error.h"
 
 namespace rankbench {
 namespace {
-
-// As libjpeg does. Without it, 4:2:0 images differ at coloured edges.
-constexpr unsigned kFlags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
 
 void CheckNvjpeg(nvjpegStatus_t status, const char* call) {
   if (status == NVJPEG_STATUS_SUCCESS) return;
@@ -36,38 +35,53 @@ const unsigned char* Start(std::string_view file) {
 
 }  // namespace
 
-NvjpegBatch::NvjpegBatch(int most_images) {
+NvjpegBatch::NvjpegBatch(int most_images, unsigned flags) {
   nvjpegHandle_t library = nullptr;
   const auto open = [&](nvjpegBackend_t backend) {
-    return nvjpegCreateEx(backend, nullptr, nullptr, kFlags, &library);
+    return nvjpegCreateEx(backend, nullptr, nullptr, flags, &library);
   };
-  const bool has_engines = open(NVJPEG_BACKEND_HARDWARE) == NVJPEG_STATUS_SUCCESS;
-  if (!has_engines) RANKBENCH_CHECK_NVJPEG(open(NVJPEG_BACKEND_GPU_HYBRID));
+  has_engines_ = open(NVJPEG_BACKEND_HARDWARE) == NVJPEG_STATUS_SUCCESS;
+  if (!has_engines_) RANKBENCH_CHECK_NVJPEG(open(NVJPEG_BACKEND_GPU_HYBRID));
   library_.reset(library);
   nvjpegJpegState_t state = nullptr;
   RANKBENCH_CHECK_NVJPEG(nvjpegJpegStateCreate(library, &state));
   state_.reset(state);
   // With a hint of any size, the engines' buffers come from a pool. Freeing one would otherwise
   // wait for the whole GPU.
-  if (has_engines) {
+  if (has_engines_) {
     RANKBENCH_CHECK_NVJPEG(nvjpegDecodeBatchedPreAllocate(library, state, most_images, 1, 1,
                                                           NVJPEG_CSS_444, NVJPEG_OUTPUT_RGB));
   }
-  nvjpegJpegStream_t header = nullptr;
-  RANKBENCH_CHECK_NVJPEG(nvjpegJpegStreamCreate(library, &header));
-  header_.reset(header);
 }
 
-bool NvjpegBatch::Supports(std::string_view file) {
+NvjpegBatch::Header NvjpegBatch::NewHeader() const {
+  nvjpegJpegStream_t header = nullptr;
+  RANKBENCH_CHECK_NVJPEG(nvjpegJpegStreamCreate(library_.get(), &header));
+  return {header, nvjpegJpegStreamDestroy};
+}
+
+bool NvjpegBatch::Supports(std::string_view file, Header& header) const {
   int objections = -1;
-  return nvjpegJpegStreamParseHeader(library_.get(), Start(file), file.size(), header_.get()) ==
+  return nvjpegJpegStreamParseHeader(library_.get(), Start(file), file.size(), header.get()) ==
              NVJPEG_STATUS_SUCCESS &&
-         nvjpegDecodeBatchedSupported(library_.get(), header_.get(), &objections) ==
+         nvjpegDecodeBatchedSupported(library_.get(), header.get(), &objections) ==
              NVJPEG_STATUS_SUCCESS &&
          objections == 0;
 }
 
+bool NvjpegBatch::HasSubsampledChroma(std::string_view file) const {
+  int components = 0;
+  nvjpegChromaSubsampling_t chroma = NVJPEG_CSS_UNKNOWN;
+  std::array<int, NVJPEG_MAX_COMPONENT> widths = {};
+  std::array<int, NVJPEG_MAX_COMPONENT> heights = {};
+  const nvjpegStatus_t status =
+      nvjpegGetImageInfo(library_.get(), Start(file), file.size(), &components, &chroma,
+                         widths.data(), heights.data());
+  return status != NVJPEG_STATUS_SUCCESS || (chroma != NVJPEG_CSS_444 && chroma != NVJPEG_CSS_GRAY);
+}
+
 bool NvjpegBatch::Decode(std::span<const GpuJpeg> jpegs, cudaStream_t stream) {
+  if (jpegs.empty()) return true;
   std::vector<const unsigned char*> files;
   std::vector<std::size_t> sizes;
   std::vector<nvjpegImage_t> images;
@@ -76,10 +90,13 @@ bool NvjpegBatch::Decode(std::span<const GpuJpeg> jpegs, cudaStream_t stream) {
     sizes.push_back(jpeg.file.size());
     images.push_back(Destination(jpeg));
   }
+  const std::scoped_lock lock(state_mutex_);
   RANKBENCH_CHECK_NVJPEG(nvjpegDecodeBatchedInitialize(
       library_.get(), state_.get(), static_cast<int>(jpegs.size()), 1, NVJPEG_OUTPUT_RGB));
   const nvjpegStatus_t status = nvjpegDecodeBatched(library_.get(), state_.get(), files.data(),
                                                     sizes.data(), images.data(), stream);
+  // The state is in use until then.
+  C10_CUDA_CHECK(cudaStreamSynchronize(stream));
   if (status == NVJPEG_STATUS_ALLOCATOR_FAILURE) CheckNvjpeg(status, "nvjpegDecodeBatched");
   return status == NVJPEG_STATUS_SUCCESS;
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string_view>
 
@@ -18,24 +19,34 @@ struct GpuJpeg {
   std::uint8_t* planes = nullptr;
 };
 
-// One thread's batched decoder on the current GPU. It uses the GPU's JPEG engines if it has any.
+template <typename T>
+using NvjpegOwner = std::unique_ptr<T, nvjpegStatus_t (*)(T*)>;
+
+// A batched decoder on the current GPU, at which threads take turns. It uses the GPU's JPEG engines
+// if it can.
 class NvjpegBatch {
  public:
-  explicit NvjpegBatch(int most_images);
+  // Where nvJPEG parses a file's header. Each thread needs its own.
+  using Header = NvjpegOwner<nvjpegJpegStream>;
 
-  bool Supports(std::string_view file);
+  // `flags` are nvjpegCreateEx's.
+  NvjpegBatch(int most_images, unsigned flags);
 
-  // Queues the decoding, or returns false if nvJPEG refuses a file. The engines do not wait for
-  // what is on the stream, so the caller must have waited for all work on the planes.
+  bool has_engines() const { return has_engines_; }
+
+  Header NewHeader() const;
+  bool Supports(std::string_view file, Header& header) const;
+  bool HasSubsampledChroma(std::string_view file) const;
+
+  // Returns when the planes are written, or false if nvJPEG refuses a file. The engines do not wait
+  // for what is on the stream, so the caller must have waited for all work on the planes.
   bool Decode(std::span<const GpuJpeg> jpegs, cudaStream_t stream);
 
  private:
-  template <typename T>
-  using Owner = std::unique_ptr<T, nvjpegStatus_t (*)(T*)>;
-
-  Owner<nvjpegHandle> library_ = {nullptr, nvjpegDestroy};
-  Owner<nvjpegJpegState> state_ = {nullptr, nvjpegJpegStateDestroy};
-  Owner<nvjpegJpegStream> header_ = {nullptr, nvjpegJpegStreamDestroy};
+  bool has_engines_ = false;
+  NvjpegOwner<nvjpegHandle> library_ = {nullptr, nvjpegDestroy};
+  NvjpegOwner<nvjpegJpegState> state_ = {nullptr, nvjpegJpegStateDestroy};
+  std::mutex state_mutex_;
 };
 
 }  // namespace rankbench

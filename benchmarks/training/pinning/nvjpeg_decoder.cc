@@ -10,7 +10,7 @@
 #include "rankbench/benchmarks/data/files.h"
 #include "rankbench/benchmarks/training/pinning/cpu_resize.h"
 #include "rankbench/benchmarks/training/pinning/gpu_resize.h"
-#include "rankbench/benchmarks/training/pinning/nvjpeg_batch.h"
+#include "rankbench/benchmarks/training/pinning/nvjpeg_pool.h"
 #include "rankbench/benchmarks/training/pinning/tensors.h"
 #include "rankbench/benchmarks/training/runtime.h"
 #include "rankbench/common/base/error.h"
@@ -31,14 +31,16 @@ std::int64_t Values(Extent extent) {
 // One worker's buffers and stream.
 class Lane {
  public:
-  Lane(Device& device, c10::Device gpu, const DataSet& data, int size, std::int64_t images)
+  Lane(Device& device, c10::Device gpu, const DataSet& data, int size, std::int64_t images,
+       NvjpegPool& nvjpeg, std::size_t worker)
       : data_(data),
+        nvjpeg_(nvjpeg),
+        worker_(worker),
         stream_(c10::cuda::getStreamFromPool(/*isHighPriority=*/false, gpu.index())),
         files_(device.Allocate(Memory::kPinned, kMostFileBytes)),
         places_(device.Allocate(Memory::kPinned, images * sizeof(std::int64_t))),
         planes_(at::empty({kMostValues}, at::device(gpu).dtype(at::kByte))),
-        resizer_(images, kMostValues, size, gpu),
-        nvjpeg_(static_cast<int>(images)) {}
+        resizer_(images, kMostValues, size, gpu) {}
 
   // Fills the rows of `out` that it can, and returns the places of the other items.
   std::vector<std::int64_t> Decode(std::span<const Item> items, const at::Tensor& out) {
@@ -70,7 +72,7 @@ class Lane {
     const std::string_view file(start, input.size());
     const std::optional<Extent> extent = ExtentOfPlainJpeg(file);
     if (!extent || Values(*extent) > kMostValues || !resizer_.Supports(*extent) ||
-        !nvjpeg_.Supports(file)) {
+        !nvjpeg_.Supports(worker_, file)) {
       return false;
     }
     if (values_ + Values(*extent) > kMostValues) {
@@ -97,7 +99,7 @@ class Lane {
       extents.push_back(jpeg.extent);
       planes += Values(jpeg.extent);
     }
-    if (!jpegs.empty() && nvjpeg_.Decode(jpegs, stream_)) {
+    if (!jpegs.empty() && nvjpeg_.Decode(worker_, jpegs, stream_)) {
       const at::Tensor index = ViewOf(places_.bytes(), {std::ssize(jpegs)}, at::kLong, at::kCPU)
                                    .to(out.device(), /*non_blocking=*/true);
       out.index_copy_(0, index, resizer_.Resize(planes_.narrow(0, 0, values_), extents));
@@ -111,12 +113,13 @@ class Lane {
   }
 
   const DataSet& data_;
+  NvjpegPool& nvjpeg_;
+  std::size_t worker_;
   c10::cuda::CUDAStream stream_;
   Buffer files_;
   Buffer places_;
   at::Tensor planes_;
   GpuResizer resizer_;
-  NvjpegBatch nvjpeg_;
 
   std::vector<Staged> staged_;
   std::size_t file_bytes_ = 0;
@@ -127,9 +130,13 @@ class Lane {
 class NvjpegDecoder final : public Decoder {
  public:
   NvjpegDecoder(Backend& backend, const DataSet& data, const Pipeline& pipeline)
-      : pipeline_(pipeline), gpu_(TorchDevice(backend)), cpu_(data, pipeline, AtenResizer()) {
+      : pipeline_(pipeline),
+        gpu_(TorchDevice(backend)),
+        cpu_(data, pipeline, AtenResizer()),
+        nvjpeg_(std::max(pipeline.workers, 1), static_cast<int>(piece_size())) {
     while (std::ssize(lanes_) < std::max(pipeline.workers, 1)) {
-      lanes_.emplace_back(backend.device(), gpu_, data, pipeline.image_size, piece_size());
+      lanes_.emplace_back(backend.device(), gpu_, data, pipeline.image_size, piece_size(), nvjpeg_,
+                          lanes_.size());
     }
   }
 
@@ -160,15 +167,16 @@ class NvjpegDecoder final : public Decoder {
     }
   }
 
-  double gpu_share() const override {
+  std::optional<GpuUse> gpu_use() const override {
     const auto on_gpu = static_cast<double>(on_gpu_);
-    return on_gpu / static_cast<double>(images_);
+    return GpuUse{.share = on_gpu / static_cast<double>(images_), .engines = nvjpeg_.has_engines()};
   }
 
  private:
   Pipeline pipeline_;
   c10::Device gpu_;
   CpuDecoder cpu_;
+  NvjpegPool nvjpeg_;
   std::deque<Lane> lanes_;
   std::atomic<std::size_t> images_ = 0;
   std::atomic<std::size_t> on_gpu_ = 0;

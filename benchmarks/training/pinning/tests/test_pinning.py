@@ -90,6 +90,20 @@ class PinningTest(LaunchTest):
         self.assertEqual(run.stderr.count(f"{cut}: the JPEG is cut short"), 1)
         self.assertEqual(run.stderr.count(f"{page.parent}/a\\x0apage.png: neither JPEG nor PNG"), 1)
 
+    def test_nvjpeg_decodes_every_kind_of_chroma_and_says_when_it_has_no_engines(self):
+        if self.backend == "host":
+            self.skipTest("needs a GPU")
+        # nvJPEG reaches the engines through this library, which containers often lack.
+        broken = write(self.folder / "lib/libnvcuvid.so.1", b"")
+        hidden = f"{broken.parent}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+        flags = ["--benchmark_filter=data_loading/.*/tuned_nvjpeg", "--workers=3"]
+        [usual] = self.launch(*flags).rows.values()
+        [without] = self.launch(*flags, env={"LD_LIBRARY_PATH": hidden}).rows.values()
+        for row in (usual, without):
+            self.assertEqual(row["gpu_decoded_share"], 1)
+            self.assertLess(row["pixel_error"], 1)
+        self.assertEqual(without["label"], "without JPEG engines")
+
     def test_reads_pickles_and_warns_of_too_many_workers(self):
         contents = cifar_python2(range(10), cifar_images(10))
         write(self.folder / "cifar-10-batches-py/data_batch_1", contents)
