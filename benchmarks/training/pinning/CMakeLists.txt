@@ -27,4 +27,11 @@ if(RANKBENCH_TESTS)
     rankbench_process_test(pinning.cuda tests/test_pinning.py "${helpers}"
                            RANKBENCH_TEST_BACKEND=cuda)
   endif()
+  if(RANKBENCH_WITH_NVJPEG)
+    add_library(no_jpeg_engines MODULE tests/no_jpeg_engines.cc)
+    target_link_libraries(no_jpeg_engines PRIVATE CUDA::nvjpeg ${CMAKE_DL_LIBS})
+    rankbench_compile_options(no_jpeg_engines)
+    set_target_properties(no_jpeg_engines PROPERTIES
+                          LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test-bin")
+  endif()
 endif()

@@ -4,9 +4,10 @@ import ctypes
 import os
 import re
 import resource
+import shutil
 
 from data_files import cifar_binary, cifar_images, cifar_python2, flat_jpeg, noise_png, write
-from launch import LaunchTest, main
+from launch import BUILD, LaunchTest, main
 
 CPU_MODES = ["pageable", "pinned", "overlapped", "tuned"]
 SMALL = ["--image_size=32", "--batch_size=4", "--workers=2"]
@@ -93,12 +94,11 @@ class PinningTest(LaunchTest):
     def test_nvjpeg_decodes_every_kind_of_chroma_and_says_when_it_has_no_engines(self):
         if self.backend == "host":
             self.skipTest("needs a GPU")
-        # nvJPEG reaches the engines through this library, which containers often lack.
-        broken = write(self.folder / "lib/libnvcuvid.so.1", b"")
-        hidden = f"{broken.parent}:{os.environ.get('LD_LIBRARY_PATH', '')}"
         flags = ["--benchmark_filter=data_loading/.*/tuned_nvjpeg", "--workers=3"]
         [usual] = self.launch(*flags).rows.values()
-        [without] = self.launch(*flags, env={"LD_LIBRARY_PATH": hidden}).rows.values()
+        # LD_PRELOAD takes no path with a space.
+        mock = shutil.copy(BUILD / "test-bin/libno_jpeg_engines.so", self.folder)
+        [without] = self.launch(*flags, env={"LD_PRELOAD": mock}).rows.values()
         for row in (usual, without):
             self.assertEqual(row["gpu_decoded_share"], 1)
             self.assertLess(row["pixel_error"], 1)
