@@ -65,7 +65,8 @@ void AddDdpStep(Suite& suite) {
     const bool whole_sweep = !suite.quick() || !workload.tuned;
     if (whole_sweep) AddCase(suite, {workload, std::nullopt, min_steps, threads}, 1);
     for (const int bucket_mb : OrDefault(suite.options().training.bucket_mb, 25)) {
-      for (const int ranks : whole_sweep ? sweep : std::vector{sweep.back()}) {
+      for (const int ranks : sweep) {
+        if (!whole_sweep && ranks != sweep.back()) continue;
         AddCase(suite, {workload, bucket_mb, min_steps, threads}, ranks);
       }
     }
