@@ -74,12 +74,29 @@ class Reader {
     scanner_.Resume(start);
     scanner_.Enter('{');
     for (std::string_view key; scanner_.NextMember(key);) {
+      if (key == "caches" && scanner_.Peek() == '[') {
+        ReadCaches();
+        continue;
+      }
       const JsonScalar value = scanner_.Scalar();
       if (value.quoted || !value.raw.empty()) {
         records_.context.emplace(JsonScalar{key}.Text(), value.Text());
       }
     }
     if (scanner_.failed()) Damaged();
+  }
+
+  // "L1 Data 32 KiB, L2 Unified 1 MiB", which tells CPUs apart where a file names no model.
+  void ReadCaches() {
+    std::vector<std::string> caches;
+    for (scanner_.Enter('['); scanner_.NextElement();) {
+      if (!scanner_.Enter('{')) continue;
+      std::map<std::string_view, std::string_view> cache;
+      for (std::string_view key; scanner_.NextMember(key);) cache[key] = scanner_.Scalar().raw;
+      caches.push_back(Format("L{} {} {}", cache["level"], cache["type"],
+                              FormatBytes(ParseNumber<std::size_t>(cache["size"]).value_or(0))));
+    }
+    if (!caches.empty()) records_.context.emplace("caches", Join(caches, ", "));
   }
 
   void ReadRows() {

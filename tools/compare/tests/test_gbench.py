@@ -194,6 +194,19 @@ class TextTest(CompareTest):
             ]
             self.reads_as_clean("".join(lines))
 
+    def test_caches_are_one_value_of_the_context(self):
+        def machine(size):
+            caches = [{"type": "Data", "level": 1, "size": 32768, "num_sharing": 2}]
+            return document(
+                {"a": 1}, caches=[*caches, {"type": "Unified", "level": 3, "size": size}]
+            )
+
+        self.compare(machine(2**25), machine(2**26))
+        self.assertEqual(
+            [(change["key"], change["contender"]) for change in self.report["context_changes"]],
+            [("caches", "L1 Data 32 KiB, L3 Unified 64 MiB")],
+        )
+
     def test_reads_the_output_of_several_programs(self):
         self.reads_as_clean(document({"BM_a": 10}, host_name="node") + document({"BM_b/8": 20}))
 
