@@ -2,7 +2,44 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 namespace rankbench {
+namespace {
+
+struct WideControl {
+  unsigned code = 0;
+  std::size_t bytes = 0;  // In UTF-8; 0 for none.
+};
+
+// The control character beyond ASCII with which `text` starts. The bidirectional ones can make a
+// line read in another order than it is written.
+WideControl WideControlAt(std::string_view text) {
+  // In UTF-8, the characters of a range differ only in the last byte, which has their low six bits.
+  struct Range {
+    std::string_view leading_bytes;
+    unsigned first;
+    unsigned last;
+  };
+  static constexpr auto kRanges = std::to_array<Range>({
+      {"\xc2", 0x0080, 0x009f},      // The C1 controls.
+      {"\xd8", 0x061c, 0x061c},      // The Arabic letter mark.
+      {"\xe2\x80", 0x200e, 0x200f},  // The left-to-right and right-to-left marks.
+      {"\xe2\x80", 0x2028, 0x202e},  // Line and paragraph separators, embeddings and overrides.
+      {"\xe2\x81", 0x2066, 0x2069},  // The isolates.
+  });
+  if (static_cast<unsigned char>(text.front()) < 0x80) return {};
+  for (const auto& [leading_bytes, first, last] : kRanges) {
+    if (text.size() <= leading_bytes.size() || !text.starts_with(leading_bytes)) continue;
+    const unsigned low_bits = static_cast<unsigned char>(text[leading_bytes.size()]) ^ 0x80U;
+    const unsigned code = (first & ~0x3fU) + low_bits;
+    if (code >= first && code <= last) return {code, leading_bytes.size() + 1};
+  }
+  return {};
+}
+
+}  // namespace
 
 std::vector<std::string_view> Split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
@@ -32,17 +69,17 @@ std::string_view Trim(std::string_view text) {
 
 std::string Printable(std::string_view text) {
   std::string printable;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    const auto next = static_cast<unsigned char>(i + 1 < text.size() ? text[i + 1] : 0);
-    if (byte < 0x20 || byte == 0x7f) {
+  while (!text.empty()) {
+    const auto byte = static_cast<unsigned char>(text.front());
+    const WideControl control = WideControlAt(text);
+    if (control.bytes > 0) {
+      printable += fmt::format("\\u{:04x}", control.code);
+    } else if (byte < 0x20 || byte == 0x7f) {
       printable += fmt::format("\\x{:02x}", byte);
-    } else if (byte == 0xc2 && next >= 0x80 && next < 0xa0) {  // The C1 controls in UTF-8.
-      printable += fmt::format("\\u{:04x}", next);
-      ++i;
     } else {
-      printable += text[i];
+      printable += text.front();
     }
+    text.remove_prefix(std::max<std::size_t>(control.bytes, 1));
   }
   return printable;
 }

@@ -22,8 +22,9 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kSchema = 1;
 
+// All beyond ASCII is escaped, so that a name's bidirectional controls cannot reorder a line.
 std::string Dump(const Json& json, int indent = 2) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  return json.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }
 
 // Writes the long array `key` after the members of `head`, an element a line, without holding it.

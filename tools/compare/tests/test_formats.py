@@ -73,6 +73,18 @@ class FormatsTest(CompareTest):
         self.assertTrue(case.get("name").startswith("f<a&b>|`c`"))
         self.assertEqual(list(self.judge(*sides, status=1)), [AWKWARD])
 
+    def test_bidirectional_controls_are_spelled_out_in_every_format(self):
+        codes = [0x61C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+        name = "µ\u2030\u05d0" + "".join(map(chr, codes))
+        sides = self.sides({name: 1}, {name: 2}, note=name)
+        for form in ("text", "markdown", "html", "junit", "json"):
+            report = self.run_tool(*sides, "--format", form, status=1)
+            self.assertIn(json.dumps(name[:3])[1:-1] if form == "json" else name[:3], report)
+            for code in codes:
+                self.assertNotIn(chr(code), report, form)
+                self.assertIn(f"\\u{code:04x}", report, form)
+        self.assertEqual(list(self.judge(*sides, status=1)), [name])
+
     def test_unchanged_rows_do_not_bury_a_regression(self):
         times = {f"quiet_{number}": 1 for number in range(500)}
         sides = self.sides(times | {"slow": 1}, times | {"slow": 2})
