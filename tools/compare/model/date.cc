@@ -1,50 +1,52 @@
 #include "rankbench/tools/compare/model/date.h"
 
+#include <array>
+#include <chrono>
 #include <cstddef>
+#include <cstring>
 #include <ctime>
+#include <initializer_list>
 
-#include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
 namespace {
 
-// Removes `digits` digits from `text`, and one separator in front of them.
-std::optional<int> TakeField(std::string_view& text, std::size_t digits) {
-  if (!text.empty() && Contains("-/:_ T", text.substr(0, 1))) text.remove_prefix(1);
-  if (text.size() < digits || !IsDigit(text.front())) return std::nullopt;
-  const auto field = ParseNumber<int>(text.substr(0, digits));
-  if (field) text.remove_prefix(digits);
-  return field;
+// Reads the start of `text` into `fields` by the first of the formats that fits, and returns the
+// rest. Null if none fits.
+const char* ReadFields(const char* text, std::initializer_list<const char*> formats,
+                       std::tm& fields) {
+  for (const char* format : formats) {
+    std::tm read = fields;
+    if (const char* rest = strptime(text, format, &read)) {
+      fields = read;
+      return rest;
+    }
+  }
+  return nullptr;
 }
 
-double ZoneSeconds(std::string_view text) {
-  const std::size_t sign = text.find_first_not_of(".0123456789 ");
-  if (sign == std::string_view::npos || (text[sign] != '+' && text[sign] != '-')) return 0;
-  std::string_view zone = text.substr(sign + 1);
-  const int hours = TakeField(zone, 2).value_or(0);
-  const int minutes = TakeField(zone, 2).value_or(0);
-  return (text[sign] == '-' ? -60.0 : 60.0) * (hours * 60 + minutes);
+// strptime lets every month have 31 days.
+bool IsInCalendar(const std::tm& fields) {
+  const std::chrono::year year(fields.tm_year + 1900);
+  return year >= std::chrono::year(1970) && (year / (fields.tm_mon + 1) / fields.tm_mday).ok();
 }
 
 }  // namespace
 
 std::optional<double> ParseDate(std::string_view text) {
-  const bool month_first = text.size() > 2 && text[2] == '/';
-  int year = month_first ? 0 : TakeField(text, 4).value_or(0);
-  const int month = TakeField(text, 2).value_or(0);
-  const int day = TakeField(text, 2).value_or(0);
-  if (month_first) year = 2000 + TakeField(text, 2).value_or(-2000);
-  if (year < 1970 || month < 1 || month > 12 || day < 1 || day > 31) return std::nullopt;
-
+  const std::string terminated(text);
   std::tm fields{};
-  fields.tm_year = year - 1900;
-  fields.tm_mon = month - 1;
-  fields.tm_mday = day;
-  fields.tm_hour = TakeField(text, 2).value_or(0);
-  fields.tm_min = TakeField(text, 2).value_or(0);
-  fields.tm_sec = TakeField(text, 2).value_or(0);
-  return static_cast<double>(timegm(&fields)) - ZoneSeconds(text);
+  const char* rest = ReadFields(terminated.c_str(),
+                                {"%Y-%m-%d", "%Y_%m_%d", "%m/%d/%y", "%Y/%m/%d", "%Y%m%d"}, fields);
+  if (rest == nullptr || !IsInCalendar(fields) || IsDigit(*rest)) return std::nullopt;
+  if (*rest != '\0') {  // One character, such as "T", separates the time.
+    rest = ReadFields(rest + 1, {"%T", "%H-%M-%S", "%R", "%H%M%S"}, fields);
+    if (rest == nullptr) return std::nullopt;
+    ReadFields(rest + std::strspn(rest, ".0123456789"), {" %z"}, fields);
+  }
+  const auto zone_seconds = fields.tm_gmtoff;  // timegm clears it.
+  return static_cast<double>(timegm(&fields) - zone_seconds);
 }
 
 std::optional<double> DateInPath(std::string_view path) {
@@ -54,7 +56,7 @@ std::optional<double> DateInPath(std::string_view path) {
     if (at > 0 && IsDigit(path[at - 1])) continue;
     const std::string_view rest = path.substr(at);
     const std::size_t length = rest.size() > 4 && IsDigit(rest[4]) ? 8 : 10;
-    if (rest.size() > length && IsDigit(rest[length])) continue;
+    if (rest.size() < length || (rest.size() > length && IsDigit(rest[length]))) continue;
     if (const auto found = ParseDate(rest.substr(0, length))) date = found;
   }
   return date;
@@ -64,8 +66,8 @@ std::string FormatDate(double seconds) {
   const auto time = static_cast<std::time_t>(seconds);
   std::tm fields{};
   gmtime_r(&time, &fields);
-  return Format("{}-{:02}-{:02} {:02}:{:02}", fields.tm_year + 1900, fields.tm_mon + 1,
-                fields.tm_mday, fields.tm_hour, fields.tm_min);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%F %R", &fields)};
 }
 
 }  // namespace rankbench::compare

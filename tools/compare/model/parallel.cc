@@ -1,8 +1,11 @@
 #include "rankbench/tools/compare/model/parallel.h"
 
+#include <boost/asio/packaged_task.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/thread_pool.hpp>
+
 #include <algorithm>
-#include <atomic>
-#include <exception>
+#include <future>
 #include <thread>
 #include <vector>
 
@@ -10,26 +13,15 @@ namespace rankbench::compare {
 
 void ForEachInParallel(std::size_t count, const std::function<void(std::size_t)>& work) {
   constexpr unsigned kMaxThreads = 8;  // Each may hold a whole file in memory.
-  std::vector<std::exception_ptr> errors(count);
-  std::atomic<std::size_t> next = 0;
-  const auto drain = [&] {
-    for (std::size_t index = next++; index < count; index = next++) {
-      try {
-        work(index);
-      } catch (...) {
-        errors[index] = std::current_exception();
-      }
-    }
-  };
-  const std::size_t threads =
-      std::min<std::size_t>({count, kMaxThreads, std::thread::hardware_concurrency()});
-  std::vector<std::jthread> helpers;
-  while (helpers.size() + 1 < threads) helpers.emplace_back(drain);
-  drain();
-  helpers.clear();
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
+  boost::asio::thread_pool pool(std::clamp(std::thread::hardware_concurrency(), 1U, kMaxThreads));
+  std::vector<std::future<void>> results;
+  results.reserve(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    results.push_back(
+        boost::asio::post(pool, std::packaged_task<void()>([&work, index] { work(index); })));
   }
+  pool.join();
+  for (std::future<void>& result : results) result.get();
 }
 
 }  // namespace rankbench::compare

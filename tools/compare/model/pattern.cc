@@ -1,9 +1,7 @@
 #include "rankbench/tools/compare/model/pattern.h"
 
-#include <regex.h>
-
-#include <array>
 #include <cstddef>
+#include <regex>
 #include <utility>
 
 #include "rankbench/common/base/error.h"
@@ -14,66 +12,53 @@ namespace {
 
 constexpr std::size_t kMaxPatternBytes = 4096;
 
-std::string ToPosix(std::string_view text) {
-  std::string posix;
-  bool in_brackets = false;
-  const auto replaced = [&](std::string_view from, std::string_view to) {
-    if (!text.starts_with(from)) return false;
-    posix += to;
-    text.remove_prefix(from.size());
-    return true;
-  };
-  while (!text.empty()) {
-    if (replaced("\\d", in_brackets ? "0-9" : "[0-9]") || replaced("\\D", "[^0-9]") ||
-        replaced("(?:", "(") || (in_brackets && replaced("\\w", "[:alnum:]_"))) {
-      continue;
-    }
-    if (text.front() == '[' || text.front() == ']') in_brackets = text.front() == '[';
-    const std::string_view piece = text.substr(0, text.front() == '\\' ? 2 : 1);
-    replaced(piece, piece);
-  }
-  return posix;
+// This selects libstdc++'s breadth-first matcher. The default one recurses for each character, so
+// it overflows the stack on a long name, and takes exponential time for "(a+)+$".
+constexpr auto kSyntax = std::regex::ECMAScript | std::regex_constants::__polynomial;
+
+// As in POSIX, a "]" that is first in a set, as in "[^]]", is a member. std::regex wants "[^\]]".
+std::string EscapeLeadingBrackets(const std::string& text) {
+  static const std::regex up_to_set(R"(((?:\\.|\[(?!\^?\])[^\]]*\]|[^\\[])*\[\^?)\]([^\]]*\]))",
+                                    kSyntax);
+  return std::regex_replace(text, up_to_set, "$1\\]$2", std::regex_constants::match_continuous);
 }
 
 }  // namespace
 
 struct Pattern::Compiled {
-  explicit Compiled(const std::string& text) {
-    if (text.size() > kMaxPatternBytes) {
-      throw InputError(Format("a regular expression may have at most {} bytes", kMaxPatternBytes));
-    }
-    if (const int error = regcomp(&regex, ToPosix(text).c_str(), REG_EXTENDED); error != 0) {
-      std::array<char, 128> reason{};
-      regerror(error, &regex, reason.data(), reason.size());
-      throw InputError(Format("'{}' is not a POSIX extended regular expression: {}", Excerpt(text),
-                              reason.data()));
-    }
-  }
-  Compiled(const Compiled&) = delete;
-  Compiled& operator=(const Compiled&) = delete;
-  ~Compiled() { regfree(&regex); }
+  explicit Compiled(const std::string& text)
+      : itself(text, kSyntax), with_prefix("[^]*(?:" + text + ")", kSyntax) {}
 
-  regex_t regex{};
+  std::regex itself;
+  // A search starts over at each character. This finds the same in one pass over the name.
+  std::regex with_prefix;
 };
 
-Pattern::Pattern(std::string text)
-    : text_(std::move(text)), compiled_(std::make_shared<const Compiled>(text_)) {}
+Pattern::Pattern(std::string text) : text_(std::move(text)) {
+  if (text_.size() > kMaxPatternBytes) {
+    throw InputError(Format("a regular expression may have at most {} bytes", kMaxPatternBytes));
+  }
+  try {
+    compiled_ = std::make_shared<const Compiled>(EscapeLeadingBrackets(text_));
+  } catch (const std::regex_error& error) {
+    throw InputError(Format("'{}' is not a regular expression: {}", Excerpt(text_), error.what()));
+  }
+}
 
 bool Pattern::FoundIn(const std::string& name) const {
-  return regexec(&compiled_->regex, name.c_str(), 0, nullptr, 0) == 0;
+  return std::regex_search(name, compiled_->with_prefix, std::regex_constants::match_continuous);
 }
 
 std::string Pattern::ReplaceAll(const std::string& name, std::string_view replacement) const {
   std::string replaced;
-  std::size_t done = 0;
-  regmatch_t match{};
-  while (regexec(&compiled_->regex, name.c_str() + done, 1, &match, done > 0 ? REG_NOTBOL : 0) ==
-             0 &&
-         match.rm_eo > 0) {
-    replaced.append(name, done, match.rm_so).append(replacement);
-    done += match.rm_eo;
+  auto done = name.begin();
+  for (std::sregex_iterator match(name.begin(), name.end(), compiled_->itself,
+                                  std::regex_constants::match_not_null);
+       match != std::sregex_iterator(); ++match) {
+    replaced.append(done, (*match)[0].first).append(replacement);
+    done = (*match)[0].second;
   }
-  return replaced.append(name, done);
+  return replaced.append(done, name.end());
 }
 
 }  // namespace rankbench::compare

@@ -6,8 +6,8 @@
 
 namespace rankbench::compare {
 
-// A POSIX extended regular expression, the syntax of --benchmark_filter, plus \d and (?:...).
-// The C library's matcher is used because std::regex overflows the stack on a long name.
+// A regular expression in std::regex's default grammar, without back-references: the operators and
+// classes of POSIX extended, as in --benchmark_filter, and \d, \w, \s and (?:...).
 class Pattern {
  public:
   // Throws InputError.
@@ -17,6 +17,7 @@ class Pattern {
 
   bool FoundIn(const std::string& name) const;
 
+  // `replacement` is plain text.
   std::string ReplaceAll(const std::string& name, std::string_view replacement) const;
 
  private:
