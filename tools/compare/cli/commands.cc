@@ -115,19 +115,22 @@ int RunHistory(const Options& options, Warnings& warnings) {
     warnings.emplace_back("some runs are of nccl-tests, so all times are means over ranks");
   }
   const std::vector<Series> all = SplitIntoSeries(launches, options.history);
+  const Notices notices = NoticesOf(launches);
   if (options.history.by.empty()) {
     std::vector<Timeline> timelines;
     timelines.reserve(all.size());
     for (const Series& series : all) timelines.emplace_back(series, options.history.threshold);
-    WriteOutputs(options.outputs,
-                 {.document = [&](Medium medium) { return ReportHistory(timelines, medium); },
-                  .json = [&] { return WriteJson(timelines); }});
+    WriteOutputs(
+        options.outputs,
+        {.document = [&](Medium medium) { return ReportHistory(timelines, notices, medium); },
+         .json = [&] { return WriteJson(timelines, notices); }});
   } else {
     std::vector<Breakdown> breakdowns;
     breakdowns.reserve(all.size());
     for (const Series& series : all) breakdowns.push_back(BreakDown(series, options.history));
-    WriteOutputs(options.outputs, {.document = [&](Medium) { return ReportBreakdowns(breakdowns); },
-                                   .json = [&] { return WriteJson(breakdowns); }});
+    WriteOutputs(options.outputs,
+                 {.document = [&](Medium) { return ReportBreakdowns(breakdowns, notices); },
+                  .json = [&] { return WriteJson(breakdowns, notices); }});
   }
   return kExitOk;
 }

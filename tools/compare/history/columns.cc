@@ -79,7 +79,7 @@ class ColumnMaker {
                       .contender = Pick(times_[i], own),
                       .threshold = threshold_};
       cells[i].seconds = std::exp(MeanOf(samples.contender));
-      if (std::isnan(cells[i].seconds) && AnyFailed(i, own)) cells[i].verdict = Verdict::kFailed;
+      if (std::isnan(cells[i].seconds)) cells[i].verdict = WhyNoTime(i, own);
       if (std::isnan(cells[i].seconds) || std::isnan(MeanOf(samples.baseline))) continue;
       samples.repetition_spread = std::hypot(Spread(i, own), Spread(i, reference));
       suite.push_back(std::move(samples));
@@ -99,11 +99,15 @@ class ColumnMaker {
   }
 
  private:
-  bool AnyFailed(std::size_t track, const Runs& runs) const {
-    return std::ranges::any_of(runs, [&](std::size_t run) {
+  // Empty if the runs were whole and had no such benchmark, or skipped it.
+  std::optional<Verdict> WhyNoTime(std::size_t track, const Runs& runs) const {
+    std::optional<Verdict> verdict;
+    for (const std::size_t run : runs) {
       const Result* result = series_.tracks[track].results[run];
-      return result != nullptr && result->status == Status::kFailed;
-    });
+      if (result != nullptr && result->status == Status::kFailed) return Verdict::kFailed;
+      if (result == nullptr && !series_.runs[run]->incomplete.empty()) verdict = Verdict::kMissing;
+    }
+    return verdict;
   }
 
   double Spread(std::size_t track, const Runs& runs) const {

@@ -1,6 +1,7 @@
 #include "rankbench/tools/compare/history/series.h"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <string_view>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/header.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/model/pattern.h"
 
 namespace rankbench::compare {
 namespace {
@@ -27,12 +29,23 @@ std::string LabelOf(const Launch& launch, const HistoryOptions& options) {
       parts.push_back(hardware);
     }
     add("cpu_model", "");
+    // Google Benchmark records no CPU model, but cache sizes tell most CPUs apart. They do not
+    // split a table whose purpose is to set machines side by side.
+    const bool by_machine = NamesMachine(options.by) || options.by == "num_cpus";
+    if (!launch.context.contains("cpu_model") && !by_machine) add("caches", "caches ");
     const bool by_shape = options.by == "ranks" || options.by == "hosts" || options.by == "layout";
     const bool has_layout = launch.context.contains("layout");
     if (!by_shape) add(has_layout ? "layout" : "ranks", has_layout ? "layout " : "ranks ");
     if (!by_shape && !has_layout) add("hosts", "hosts ");
   }
   return Join(parts, ", ");
+}
+
+// Such as GIT_COMMIT_HASH, git_sha, gitRev or revision.
+bool NamesCommit(std::string key) {
+  static const Pattern words("commit|revision|changeset|(^|[^a-z])(git|(sha|rev|hash)([^a-z]|$))");
+  for (char& c : key) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return words.FoundIn(key);
 }
 
 void RequireKey(const std::vector<Launch>& launches, const std::string& key) {
@@ -86,6 +99,9 @@ std::vector<Series> SplitIntoSeries(const std::vector<Launch>& launches,
     series.sweeps = SweepsOf(series.tracks);
     if (!series.tracks.empty()) all.push_back(std::move(series));
   }
+  if (std::ranges::all_of(launches, [](const Launch& run) { return run.results.empty(); })) {
+    throw InputError("every run ended before its first benchmark");
+  }
   if (all.empty()) throw InputError("--filter matches no benchmark");
   return all;
 }
@@ -93,21 +109,27 @@ std::vector<Series> SplitIntoSeries(const std::vector<Launch>& launches,
 Timeline::Timeline(const Series& series, double threshold)
     : series_(&series), outages_(FindOutages(series.tracks)) {
   const std::size_t runs = series.runs.size();
-  std::map<std::string, std::size_t> counts;
+  std::map<std::string, std::vector<std::size_t>> runs_by_changed_key;
   for (std::size_t run = 1; run < runs; ++run) {
-    for (const ContextChange& change : ChangesBetween(run - 1, run)) ++counts[change.key];
-  }
-  // A folder with one run per driver changes the driver every time, and that is the news.
-  for (const auto& [key, count] : counts) {
-    if (count > 2 && count > runs / 2 && !key.ends_with("_version")) restless_keys_.insert(key);
+    for (const ContextChange& change : ChangesBetween(run - 1, run)) {
+      runs_by_changed_key[change.key].push_back(run);
+    }
   }
   std::vector<bool> eventful(runs);
-  for (std::size_t run = 1; run < runs; ++run) {
-    eventful[run] = !ChangesBetween(run - 1, run).empty();
+  for (const auto& [key, changed_at] : runs_by_changed_key) {
+    const bool on_most_runs = changed_at.size() > 2 && changed_at.size() > runs / 2;
+    // A folder with one run per driver changes the driver every time, and that is the news.
+    if (!on_most_runs || key.ends_with("_version")) {
+      for (const std::size_t run : changed_at) eventful[run] = true;
+    } else if (!NamesCommit(key)) {
+      // A commit on every run makes no step likelier, but where there is one, it says where to
+      // look.
+      routine_keys_.insert(key);
+    }
   }
   Matrix logarithms;
   for (const Track& track : series.tracks) logarithms.push_back(Logarithms(track.results));
-  steps_ = FindSteps(logarithms, series.sweeps, eventful, threshold);
+  changes_ = FindChanges(logarithms, series.sweeps, eventful, threshold);
 }
 
 std::vector<ContextChange> Timeline::ChangesBetween(std::size_t earlier_run,
@@ -115,7 +137,7 @@ std::vector<ContextChange> Timeline::ChangesBetween(std::size_t earlier_run,
   auto changes =
       DiffContexts(series_->runs[earlier_run]->context, series_->runs[later_run]->context);
   std::erase_if(changes,
-                [&](const ContextChange& change) { return restless_keys_.contains(change.key); });
+                [&](const ContextChange& change) { return routine_keys_.contains(change.key); });
   return changes;
 }
 

@@ -46,17 +46,21 @@ class Timeline {
   const Series& series() const { return *series_; }
 
   // By track.
-  const std::vector<std::vector<Step>>& steps() const { return steps_; }
+  const std::vector<Changes>& changes() const { return changes_; }
 
   const std::vector<Outage>& outages() const { return outages_; }
 
-  // Without the keys that change on most nights, such as a host's name under a scheduler.
+  // The keys that change on most runs and so explain nothing, such as a host's name under a
+  // scheduler. A version or a commit is never among them.
+  const std::set<std::string>& routine_keys() const { return routine_keys_; }
+
+  // Without the routine keys.
   std::vector<ContextChange> ChangesBetween(std::size_t earlier_run, std::size_t later_run) const;
 
  private:
   const Series* series_;
-  std::set<std::string> restless_keys_;
-  std::vector<std::vector<Step>> steps_;
+  std::set<std::string> routine_keys_;
+  std::vector<Changes> changes_;
   std::vector<Outage> outages_;
 };
 

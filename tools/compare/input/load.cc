@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -85,6 +86,23 @@ std::vector<Entry> List(const std::string& folder, bool recursive) {
   return entries;
 }
 
+// Years of runs of one program would repeat its warning for each file.
+void MergeRepeatedWarnings(std::vector<Entry>& entries) {
+  std::map<std::string, std::vector<Entry*>> by_text;
+  for (Entry& entry : entries) {
+    if (!entry.launch) continue;  // Each file that is left out is named.
+    for (const std::string& warning : std::exchange(entry.warnings, {})) {
+      by_text[warning.substr(entry.path.size())].push_back(
+          &entry);  // ToLaunch puts the path first.
+    }
+  }
+  for (const auto& [text, files] : by_text) {
+    const std::string others =
+        files.size() > 1 ? " and " + Count(files.size() - 1, "other file") : "";
+    files.front()->warnings.push_back(Format("{}{}{}", files.front()->path, others, text));
+  }
+}
+
 std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& options,
                                bool is_archive, Warnings& warnings) {
   std::vector<Entry> entries = List(folder, is_archive);
@@ -97,6 +115,7 @@ std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& opt
       entry.warnings = {Format("left out {}", error.what())};
     }
   });
+  if (is_archive) MergeRepeatedWarnings(entries);
   std::vector<Launch> launches;
   std::vector<std::string> others;
   for (Entry& entry : entries) {

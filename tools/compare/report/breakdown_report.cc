@@ -8,6 +8,7 @@
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/report/history_notices.h"
 #include "rankbench/tools/compare/report/series_wording.h"
 #include "rankbench/tools/compare/report/wording.h"
 
@@ -26,7 +27,9 @@ bool Differs(const Cell& cell) {
   return cell.verdict == Verdict::kRegressed || cell.verdict == Verdict::kImproved;
 }
 
-bool IsNews(const Cell& cell) { return Differs(cell) || cell.verdict == Verdict::kFailed; }
+bool IsNews(const Cell& cell) {
+  return Differs(cell) || cell.verdict == Verdict::kFailed || cell.verdict == Verdict::kMissing;
+}
 
 // A fleet's table is wide, so its odd machines go first.
 std::vector<const ValueColumn*> ColumnsAsShown(const Breakdown& breakdown) {
@@ -78,6 +81,11 @@ List FindingsOf(const Breakdown& breakdown) {
           {Format("{} failed on {}", Count(failed, "benchmark"), Excerpt(column.value, 60)),
            Tone::kBad});
     }
+    if (const auto missing = std::ranges::count(column.cells, Verdict::kMissing, &Cell::verdict)) {
+      findings.items.push_back({Format("{} missing on {}, where a run crashed or was cut short",
+                                       Count(missing, "benchmark"), Excerpt(column.value, 60)),
+                                Tone::kBad});
+    }
     const bool against_fleet = breakdown.against_fleet || previous == nullptr;
     const std::string suffix =
         Format(" on {} than on {}", Excerpt(column.value, 60),
@@ -91,12 +99,12 @@ List FindingsOf(const Breakdown& breakdown) {
 
 }  // namespace
 
-Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns) {
+Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notices& notices) {
   const Breakdown& first = breakdowns.front();
   Document document{
       .title = "History by " + first.key,
       .sections = {
-          {"",
+          {"How to read this",
            {Paragraph{Format("Each time is followed by its change against {}, with the 95% "
                              "interval. Where both have one run, run-to-run noise is unknown and "
                              "the interval is the span of the repetitions.",
@@ -107,11 +115,14 @@ Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns) {
                 {Paragraph{DescribeSeries(*breakdown.series) + '.'}}});
     List findings = FindingsOf(breakdown);
     if (findings.items.empty()) {
-      findings.items.push_back({"No difference is both significant and over the threshold."});
+      findings.items.push_back({breakdown.columns.size() > 1
+                                    ? "No difference is both significant and over the threshold."
+                                    : "There is only one value, so nothing was compared."});
     }
     section.blocks.emplace_back(std::move(findings));
     document.sections.push_back({"Times: " + breakdown.series->label, {TableOf(breakdown)}});
   }
+  LeadWithNotices(notices, document);
   return document;
 }
 

@@ -4,9 +4,10 @@
 
 #include "rankbench/tools/compare/document/document.h"
 #include "rankbench/tools/compare/history/columns.h"
+#include "rankbench/tools/compare/history/notices.h"
 
 namespace rankbench::compare {
 
-Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns);
+Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notices& notices);
 
 }  // namespace rankbench::compare

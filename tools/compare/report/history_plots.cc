@@ -69,32 +69,45 @@ std::vector<Tick> Headlines(std::vector<Tick> events, std::span<const Step> step
   return {events.end() - std::min(std::ssize(events), kMost), events.end()};
 }
 
+// The lasting steps, the starts of episodes, and a newest run that stands out.
+std::vector<Step> StartsOf(const Changes& changes) {
+  std::vector<Step> starts = changes.steps;
+  for (const Episode& episode : changes.episodes) starts.push_back(episode.start);
+  if (changes.newest) starts.push_back(*changes.newest);
+  return starts;
+}
+
 LineChart ChartOf(LineChart chart, const Series& series, std::size_t index,
-                  std::span<const Step> steps) {
+                  const Changes& changes) {
+  const std::vector<Step> starts = StartsOf(changes);
   const Track& track = series.tracks[index];
   const std::size_t runs = series.runs.size();
   const std::size_t stride = std::max(runs * series.tracks.size() / kMostDots, runs / 120) + 1;
   chart.title = track.name;
-  chart.headlines = Headlines(chart.events, steps);
+  chart.headlines = Headlines(chart.events, starts);
   Curve& curve = chart.curves.emplace_back();
   for (std::size_t run = 0; run < runs; ++run) {
     Point point{.x = static_cast<double>(run), .y = Measured(track.results[run])};
     if (std::isnan(point.y)) continue;
     point.has_dot =
-        (runs - 1 - run) % stride == 0 || std::ranges::count(steps, run, &Step::first_run) > 0;
+        (runs - 1 - run) % stride == 0 || std::ranges::count(starts, run, &Step::first_run) > 0;
     if (point.has_dot) {
       point.where = Format("{}, {}", FormatDate(*series.runs[run]->date),
                            std::filesystem::path(series.runs[run]->path).filename().string());
     }
     curve.points.push_back(std::move(point));
   }
-  for (const Step& step : steps) {
+  for (const Step& step : changes.steps) {
     if (chart.levels.empty()) {
       chart.levels.push_back({curve.points.front().x, 0, std::exp(step.before)});
     }
     chart.levels.back().to_x = static_cast<double>(step.previous_run);
     chart.levels.push_back(
         {static_cast<double>(step.first_run), curve.points.back().x, std::exp(step.after)});
+  }
+  for (const Episode& episode : changes.episodes) {
+    chart.levels.push_back({static_cast<double>(episode.start.first_run),
+                            static_cast<double>(episode.last_run), std::exp(episode.start.after)});
   }
   return chart;
 }
@@ -106,7 +119,9 @@ std::vector<Section> PlotTimeline(const Timeline& timeline, std::string_view tit
   const Series& series = timeline.series();
   const LineChart frame{
       .x = RunAxis(series.runs), .y = {"time", Quantity::kSeconds}, .events = EventsOf(timeline)};
-  const auto has_step = [&](std::size_t index) { return !timeline.steps()[index].empty(); };
+  const auto has_step = [&](std::size_t index) {
+    return !StartsOf(timeline.changes()[index]).empty();
+  };
   std::vector<Section> sections;
   for (const Chapter& chapter :
        MakeChapters(series.sweeps, [&](std::size_t i) { return series.tracks[i].name; })) {
@@ -119,7 +134,7 @@ std::vector<Section> PlotTimeline(const Timeline& timeline, std::string_view tit
         Section{.title = std::string(title_prefix) + chapter.title,
                 .folded = !has_step(indices.front()) && series.tracks.size() > kMostWhenAllOpen});
     for (const std::size_t index : indices) {
-      Draw(ChartOf(frame, series, index, timeline.steps()[index]), section.blocks);
+      Draw(ChartOf(frame, series, index, timeline.changes()[index]), section.blocks);
     }
   }
   std::ranges::stable_sort(sections, {}, &Section::folded);

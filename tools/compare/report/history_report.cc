@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <functional>
 #include <iterator>
 #include <limits>
 #include <map>
@@ -10,90 +11,168 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/report/history_notices.h"
 #include "rankbench/tools/compare/report/history_plots.h"
 #include "rankbench/tools/compare/report/series_wording.h"
 
 namespace rankbench::compare {
 namespace {
 
+using ChangesByTrack = std::map<std::size_t, double>;
+
+// All that starts at one run of a series.
 struct Event {
+  const Timeline* timeline = nullptr;
+  std::size_t run = 0;
   std::size_t previous_run = std::numeric_limits<std::size_t>::max();
-  std::map<std::size_t, double> changes;  // By track.
   std::set<std::size_t> failing;
+  ChangesByTrack steps;
+  std::map<std::size_t, ChangesByTrack> episodes;  // By the first run after them.
+  ChangesByTrack standing_out;                     // Only in the newest run.
+
+  const Launch& launch() const { return *timeline->series().runs[run]; }
 };
 
-List FindingsOf(const Series& series, std::size_t run, const Event& event) {
-  List findings;
+void AddEventsOf(const Timeline& timeline, std::vector<Event>& all) {
+  std::map<std::size_t, Event> events;
+  const auto event_at = [&](const auto& start) -> Event& {
+    Event& event =
+        events.try_emplace(start.first_run, Event{&timeline, start.first_run}).first->second;
+    event.previous_run = std::min(event.previous_run, start.previous_run);
+    return event;
+  };
+  for (std::size_t track = 0; track < timeline.changes().size(); ++track) {
+    const auto& [steps, episodes, newest] = timeline.changes()[track];
+    for (const Step& step : steps) event_at(step).steps[track] = step.Change();
+    for (const Episode& episode : episodes) {
+      event_at(episode.start).episodes[episode.next_run][track] = episode.start.Change();
+    }
+    if (newest) event_at(*newest).standing_out[track] = newest->Change();
+  }
+  for (const Outage& outage : timeline.outages()) event_at(outage).failing.insert(outage.track);
+  for (auto& [run, event] : events) all.push_back(std::move(event));
+}
+
+// Newest first, whichever series they are of, since a short report keeps only its start.
+std::vector<Event> EventsOf(const std::vector<Timeline>& timelines) {
+  std::vector<Event> events;
+  for (const Timeline& timeline : timelines) AddEventsOf(timeline, events);
+  std::ranges::stable_sort(events, std::greater(), [](const Event& event) {
+    return std::pair(*event.launch().date, event.run);
+  });
+  return events;
+}
+
+List ListChanges(const Event& event) {
+  const Series& series = event.timeline->series();
+  List list;
   for (const auto& stretch : FoldNeighbours(series.sweeps, [&](std::size_t track) {
          return event.failing.contains(track) ? std::optional(0) : std::nullopt;
        })) {
     const Track& first = series.tracks[stretch.front()];
-    findings.items.push_back({DescribeStretch(first.name, series.tracks[stretch.back()].name,
-                                              "fails: " + Excerpt(first.results[run]->note, 300)),
-                              Tone::kBad});
+    list.items.push_back({DescribeStretch(first.name, series.tracks[stretch.back()].name,
+                                          "fails: " + Excerpt(first.results[event.run]->note, 300)),
+                          Tone::kBad});
   }
-  std::ranges::move(FoldChanges(series, event.changes).items, std::back_inserter(findings.items));
-  return findings;
+  std::ranges::move(FoldChanges(series, event.steps).items, std::back_inserter(list.items));
+  const auto add_unsure = [&](const ChangesByTrack& changes, std::string_view suffix) {
+    for (Item& item : FoldChanges(series, changes, suffix).items) {
+      list.items.push_back({std::move(item.text), Tone::kUnsure});
+    }
+  };
+  add_unsure(event.standing_out, " in this run");
+  for (const auto& [next_run, changes] : event.episodes) {
+    add_unsure(changes,
+               Format(" for an episode of {}, until {}", Count(next_run - event.run, "run"),
+                      FormatDate(*series.runs[next_run]->date)));
+  }
+  return list;
 }
 
-std::map<std::size_t, Event> EventsOf(const Timeline& timeline) {
-  std::map<std::size_t, Event> events;
-  for (std::size_t track = 0; track < timeline.steps().size(); ++track) {
-    for (const Step& step : timeline.steps()[track]) {
-      Event& event = events[step.first_run];
-      event.previous_run = std::min(event.previous_run, step.previous_run);
-      event.changes[track] = std::expm1(step.after - step.before);
-    }
+std::string DescribeContext(const Event& event) {
+  std::vector<std::string> causes;
+  for (const ContextChange& change :
+       event.timeline->ChangesBetween(event.previous_run, event.run)) {
+    causes.push_back(change.Describe());
   }
-  for (const Outage& outage : timeline.outages()) {
-    Event& event = events[outage.first_run];
-    event.previous_run = std::min(event.previous_run, outage.previous_run);
-    event.failing.insert(outage.track);
+  if (!causes.empty()) return "Context: " + Join(causes, "; ");
+  const std::set<std::string>& unheeded = event.timeline->routine_keys();
+  if (unheeded.empty()) return "Nothing changed in the context.";
+  return Format("Nothing changed in the context, apart from keys that change on most runs ({}).",
+                Excerpt(Join(std::vector(unheeded.begin(), unheeded.end()), ", ")));
+}
+
+Section SectionOf(const Event& event, bool name_series) {
+  const bool stands_out = !event.standing_out.empty();
+  Section section{Format("{} {}", stands_out ? "The newest run stands out:" : "From",
+                         DescribeRun(event.launch()))};
+  if (name_series) {
+    section.blocks.emplace_back(Paragraph{"Series: " + event.timeline->series().label});
   }
-  return events;
+  section.blocks.emplace_back(Paragraph{DescribeContext(event)});
+  section.blocks.emplace_back(ListChanges(event));
+  if (stands_out) {
+    section.blocks.emplace_back(Paragraph{"It is too early to tell a step from a bad night."});
+  }
+  return section;
+}
+
+// The series that ran last comes first.
+Section ListSeries(const std::vector<Timeline>& timelines) {
+  std::vector<const Series*> all;
+  all.reserve(timelines.size());
+  for (const Timeline& timeline : timelines) all.push_back(&timeline.series());
+  std::ranges::stable_sort(all, std::greater(),
+                           [](const Series* series) { return *series->runs.back()->date; });
+  List list;
+  for (const Series* series : all) {
+    list.items.push_back({Format(
+        "{}: {}.{}", series->label, DescribeSeries(*series),
+        series->runs.size() < 4 ? " Finding a step takes four runs; --by compares fewer." : "")});
+  }
+  return {"Series", {std::move(list)}};
+}
+
+std::string TitleOf(const std::vector<Timeline>& timelines, const std::vector<Event>& events) {
+  std::size_t runs = 0;
+  for (const Timeline& timeline : timelines) runs += timeline.series().runs.size();
+  std::size_t lasting = 0;
+  std::size_t passing = 0;
+  std::size_t standing_out = 0;
+  for (const Event& event : events) {
+    lasting += event.steps.empty() && event.failing.empty() ? 0 : 1;
+    passing += event.episodes.size();
+    standing_out += event.standing_out.empty() ? 0 : 1;
+  }
+  std::string title = Format("History of {}: {}", Count(runs, "run"),
+                             lasting == 0 ? "no steps" : "changes at " + Count(lasting, "run"));
+  if (passing > 0) title += "; " + Count(passing, "episode");
+  if (standing_out > 0) {
+    title += "; the newest run stands out";
+    if (timelines.size() > 1)
+      title += Format(" in {} of {} series", standing_out, timelines.size());
+  }
+  return title;
 }
 
 }  // namespace
 
-Document ReportHistory(const std::vector<Timeline>& timelines, Medium medium) {
-  Document document;
-  std::size_t runs = 0;
-  std::size_t stepped = 0;
-  for (const Timeline& timeline : timelines) {
-    const Series& series = timeline.series();
-    const std::map<std::size_t, Event> events = EventsOf(timeline);
-    runs += series.runs.size();
-    stepped += events.size();
-    const std::string_view summary = !events.empty() ? ""
-                                     : series.runs.size() < 4
-                                         ? " Finding a step takes four runs; --by compares fewer."
-                                         : " No steps.";
-    document.sections.push_back(
-        {"Series: " + series.label, {Paragraph{Format("{}.{}", DescribeSeries(series), summary)}}});
-    for (const auto& [run, event] : events) {
-      std::vector<std::string> causes;
-      for (const ContextChange& change : timeline.ChangesBetween(event.previous_run, run)) {
-        causes.push_back(change.Describe());
-      }
-      document.sections.push_back(
-          {Format("From {}, {}", FormatDate(*series.runs[run]->date), series.runs[run]->path),
-           {Paragraph{causes.empty() ? "Nothing changed in the context."
-                                     : "Context: " + Join(causes, "; ")},
-            FindingsOf(series, run, event)}});
-    }
-  }
-  document.title =
-      Format("History of {}: {}", Count(runs, "run"),
-             stepped == 0 ? "no steps" : Format("changes at {}", Count(stepped, "run")));
+Document ReportHistory(const std::vector<Timeline>& timelines, const Notices& notices,
+                       Medium medium) {
+  const std::vector<Event> events = EventsOf(timelines);
+  const bool several = timelines.size() > 1;
+  Document document{.title = TitleOf(timelines, events), .sections = {ListSeries(timelines)}};
+  for (const Event& event : events) document.sections.push_back(SectionOf(event, several));
+  LeadWithNotices(notices, document);
   if (medium != Medium::kHtml) return document;
   for (const Timeline& timeline : timelines) {
-    std::ranges::move(
-        PlotTimeline(timeline, timelines.size() > 1 ? timeline.series().label + ": " : ""),
-        std::back_inserter(document.sections));
+    std::ranges::move(PlotTimeline(timeline, several ? timeline.series().label + ": " : ""),
+                      std::back_inserter(document.sections));
   }
   return document;
 }

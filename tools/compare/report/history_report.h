@@ -3,11 +3,13 @@
 #include <vector>
 
 #include "rankbench/tools/compare/document/document.h"
+#include "rankbench/tools/compare/history/notices.h"
 #include "rankbench/tools/compare/history/series.h"
 
 namespace rankbench::compare {
 
-// For each series, the runs at which benchmarks step and what changed in the context there.
-Document ReportHistory(const std::vector<Timeline>& timelines, Medium medium);
+// The runs at which benchmarks change, newest first, and what changed in the context there.
+Document ReportHistory(const std::vector<Timeline>& timelines, const Notices& notices,
+                       Medium medium);
 
 }  // namespace rankbench::compare

@@ -94,13 +94,32 @@ Json ToJson(const Timeline& timeline, std::size_t track, const Step& step) {
   const Series& series = timeline.series();
   return {{"name", series.tracks[track].name},
           {"first_file", series.runs[step.first_run]->path},
-          {"change", std::expm1(step.after - step.before)},
+          {"change", step.Change()},
           {"context_changes", ToJson(timeline.ChangesBetween(step.previous_run, step.first_run))},
           {"series", series.label},
           {"date_utc", FormatDate(*series.runs[step.first_run]->date)},
           {"previous_file", series.runs[step.previous_run]->path},
           {"before_seconds", std::exp(step.before)},
           {"after_seconds", std::exp(step.after)}};
+}
+
+Json ToJson(const Timeline& timeline, std::size_t track, const Episode& episode) {
+  Json json = ToJson(timeline, track, episode.start);
+  json["last_file"] = timeline.series().runs[episode.last_run]->path;
+  json["next_file"] = timeline.series().runs[episode.next_run]->path;
+  json["runs"] = episode.next_run - episode.start.first_run;
+  return json;
+}
+
+Json ToJson(const std::vector<Notice>& notices) {
+  Json array = Json::array();
+  for (const Notice& notice : notices) {
+    array.push_back({{"text", notice.text},
+                     {"hosts", HostsOf(*notice.run)},
+                     {"file", notice.run->path},
+                     {"date_utc", FormatDate(*notice.run->date)}});
+  }
+  return array;
 }
 
 Json ToJson(const Timeline& timeline, const Outage& outage) {
@@ -179,28 +198,39 @@ std::string WriteJson(const Comparison& comparison) {
   });
 }
 
-std::string WriteJson(const std::vector<Timeline>& timelines) {
-  Json head = {{"schema", kSchema}};
+std::string WriteJson(const std::vector<Timeline>& timelines, const Notices& notices) {
+  Json head = {{"schema", kSchema},
+               {"incomplete", ToJson(notices.incomplete)},
+               {"findings", ToJson(notices.findings)}};
   for (const Timeline& timeline : timelines) head["series"].push_back(ToJson(timeline.series()));
-  head["failures"] = Json::array();
+  for (const char* key : {"failures", "newest", "episodes"}) head[key] = Json::array();
   for (const Timeline& timeline : timelines) {
     for (const Outage& outage : timeline.outages()) {
       head["failures"].push_back(ToJson(timeline, outage));
     }
+    for (std::size_t track = 0; track < timeline.changes().size(); ++track) {
+      const Changes& changes = timeline.changes()[track];
+      if (changes.newest) head["newest"].push_back(ToJson(timeline, track, *changes.newest));
+      for (const Episode& episode : changes.episodes) {
+        head["episodes"].push_back(ToJson(timeline, track, episode));
+      }
+    }
   }
   return DumpWithArray(head, "changes", [&](const auto& add) {
     for (const Timeline& timeline : timelines) {
-      for (std::size_t track = 0; track < timeline.steps().size(); ++track) {
-        for (const Step& step : timeline.steps()[track]) add(ToJson(timeline, track, step));
+      for (std::size_t track = 0; track < timeline.changes().size(); ++track) {
+        for (const Step& step : timeline.changes()[track].steps) add(ToJson(timeline, track, step));
       }
     }
   });
 }
 
-std::string WriteJson(const std::vector<Breakdown>& breakdowns) {
+std::string WriteJson(const std::vector<Breakdown>& breakdowns, const Notices& notices) {
   Json head = {{"schema", kSchema},
                {"by", breakdowns.front().key},
-               {"against", breakdowns.front().against_fleet ? "fleet" : "previous"}};
+               {"against", breakdowns.front().against_fleet ? "fleet" : "previous"},
+               {"incomplete", ToJson(notices.incomplete)},
+               {"findings", ToJson(notices.findings)}};
   for (const Breakdown& breakdown : breakdowns) {
     Json series = ToJson(*breakdown.series);
     for (const ValueColumn& column : breakdown.columns) {

@@ -5,6 +5,7 @@
 
 #include "rankbench/tools/compare/gate/comparison.h"
 #include "rankbench/tools/compare/history/columns.h"
+#include "rankbench/tools/compare/history/notices.h"
 #include "rankbench/tools/compare/history/series.h"
 #include "rankbench/tools/compare/input/records.h"
 #include "rankbench/tools/compare/stats/calibration.h"
@@ -14,8 +15,8 @@ namespace rankbench::compare {
 // The formats that scripts read, as the manual describes them. Keys may be added, never changed.
 
 std::string WriteJson(const Comparison& comparison);
-std::string WriteJson(const std::vector<Timeline>& timelines);
-std::string WriteJson(const std::vector<Breakdown>& breakdowns);
+std::string WriteJson(const std::vector<Timeline>& timelines, const Notices& notices);
+std::string WriteJson(const std::vector<Breakdown>& breakdowns, const Notices& notices);
 std::string WriteJson(const Calibration& calibration);
 
 // Google Benchmark's JSON, as rankbench writes it, for the rows of nccl-tests.

@@ -14,6 +14,8 @@ std::string DescribeSeries(const Series& series) {
                 FormatDate(*series.runs.back()->date));
 }
 
+std::string DescribeRun(const Launch& run) { return FormatDate(*run.date) + ", " + run.path; }
+
 List FoldChanges(const Series& series, const std::map<std::size_t, double>& changes,
                  std::string_view suffix) {
   Sweeps stretches = FoldNeighbours(series.sweeps, [&](std::size_t track) {

@@ -1,164 +1,203 @@
+// A benchmark's logarithms of times x[1..n] are taken to be levels, plus normal noise of deviation
+// s, plus outliers. They are cut where this is least (partition.h):
+//
+//   sum over runs of min(((x[i] - level) / s - effect[i])^2, kMostLoss * P)
+//     + sum over cuts of P * discount[i],                    with P = kPenalty * ln n.
+//
+// The first pass has no effects and no discounts. From its result, the second knows what each run
+// did to the whole suite, and where other benchmarks step. Levels that chance explains are then
+// dropped, and those that soon return become episodes (levels.h).
+
 #include "rankbench/tools/compare/stats/steps.h"
 
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/tools/compare/model/launch.h"
 #include "rankbench/tools/compare/model/parallel.h"
+#include "rankbench/tools/compare/stats/levels.h"
 #include "rankbench/tools/compare/stats/partition.h"
 #include "rankbench/tools/compare/stats/variance.h"
 
 namespace rankbench::compare {
 namespace {
 
-// Times the logarithm of the number of runs. The Bayesian information criterion has 2, which is
-// for noise that does not drift.
+// The Bayesian information criterion has 2, for independent noise. Real noise drifts: a correlation
+// r between neighbouring runs widens a mean's variance by (1 + r) / (1 - r), and 5.5 allows for an
+// r of about 0.47.
 constexpr double kPenalty = 5.5;
 // In penalties. Over 1, so that two runs pay for the cuts on both sides of them; under 2, so that
 // one does not.
 constexpr double kMostLoss = 1.3;
 // In deviations. A larger effect is a bad night, which does not fall on benchmarks by their noise.
 constexpr double kMostEffect = 3;
+// Rounded or copied times can show no noise at all, and s is a divisor.
 constexpr double kLeastDeviation = 0.002;
+// About a month of nightly runs. A level that lasts this long is no episode.
+constexpr std::size_t kLastingRuns = 30;
 
 // The runs in which a benchmark has a time.
-struct Line {
+struct Timings {
   std::vector<std::size_t> runs;
   std::vector<double> values;
-  double deviation = 0;
-  std::vector<std::size_t> cuts;  // Where levels start, then the number of values.
-  std::vector<double> levels;
 };
 
-// From the differences between neighbours, without those that are steps or spikes. Nearly half of
-// them may be, but none that is within the threshold.
-Variance VarianceOf(const Line& line, double threshold) {
-  constexpr double kMediansOff = 9;           // Six deviations of a difference.
-  constexpr double kFreedomOfAGap = 2.0 / 3;  // Neighbouring differences share a value.
-  if (line.values.size() < 2 * kShortestLevel) return {};
+Timings TimingsOf(std::span<const double> logarithms) {
+  Timings timings;
+  for (std::size_t run = 0; run < logarithms.size(); ++run) {
+    if (std::isnan(logarithms[run])) continue;
+    timings.runs.push_back(run);
+    timings.values.push_back(logarithms[run]);
+  }
+  return timings;
+}
+
+// s^2 = mean((x[i] - x[i-1])^2) / 2, without the differences that are steps or outliers. Nearly
+// half of them may be, but none that is within the threshold.
+Variance VarianceOf(std::span<const double> values, double least_change) {
+  // The median of |normal noise| is 0.674 deviations, so this is six deviations of a difference.
+  constexpr double kMediansOff = 9;
+  // Neighbouring differences share a value, so each is worth 2/3 of an independent one.
+  constexpr double kFreedomOfAGap = 2.0 / 3;
+  if (values.size() < 2 * kShortestLevel) return {};
   std::vector<double> gaps;
-  for (std::size_t i = 1; i < line.values.size(); ++i) {
-    gaps.push_back(std::abs(line.values[i] - line.values[i - 1]));
+  for (std::size_t i = 1; i < values.size(); ++i) {
+    gaps.push_back(std::abs(values[i] - values[i - 1]));
   }
   const double freedom = kFreedomOfAGap * static_cast<double>(gaps.size());
-  const double limit = std::max(kMediansOff * Median(gaps), std::log1p(threshold));
+  const double limit = std::max(kMediansOff * Median(gaps), least_change);
   std::erase_if(gaps, [&](double gap) { return gap > limit; });
   for (double& gap : gaps) gap *= gap;
   return {std::max(Mean(gaps) / 2, kLeastDeviation * kLeastDeviation), freedom};
 }
 
-// Cuts the line into levels, then joins the closest two while they are within the threshold.
 // `discounts` and `effects` are by run.
-void Fit(Line& line, std::span<const double> discounts, std::span<const double> effects,
-         double threshold) {
-  const double penalty = kPenalty * std::log(static_cast<double>(line.values.size()));
+LevelFit FitLevels(const Timings& timings, double deviation, std::span<const double> discounts,
+                   std::span<const double> effects, double least_change) {
+  const double penalty = kPenalty * std::log(static_cast<double>(timings.values.size()));
+  std::vector<double> adjusted;
   std::vector<double> scores;
   std::vector<double> penalties;
-  for (std::size_t i = 0; i < line.values.size(); ++i) {
-    const double effect = std::clamp(effects[line.runs[i]], -kMostEffect, kMostEffect);
-    scores.push_back(line.values[i] / line.deviation - effect);
-    penalties.push_back(penalty * discounts[line.runs[i]]);
+  for (std::size_t i = 0; i < timings.values.size(); ++i) {
+    const double effect = std::clamp(effects[timings.runs[i]], -kMostEffect, kMostEffect);
+    adjusted.push_back(timings.values[i] - effect * deviation);
+    scores.push_back(adjusted.back() / deviation);
+    penalties.push_back(penalty * discounts[timings.runs[i]]);
   }
-  line.cuts = Partition(scores, penalties, kMostLoss * penalty);
-
-  const auto level = [&](std::size_t k) {
-    return line.deviation *
-           Median(std::span(scores).subspan(line.cuts[k], line.cuts[k + 1] - line.cuts[k]));
-  };
-  const auto gap = [&](std::size_t k) { return std::abs(line.levels[k + 1] - line.levels[k]); };
-  line.levels.clear();
-  for (std::size_t k = 0; k + 1 < line.cuts.size(); ++k) line.levels.push_back(level(k));
-  while (line.levels.size() > 1) {
-    std::size_t closest = 0;
-    for (std::size_t k = 1; k + 1 < line.levels.size(); ++k) {
-      closest = gap(k) < gap(closest) ? k : closest;
-    }
-    if (gap(closest) > std::log1p(threshold)) break;
-    line.cuts.erase(line.cuts.begin() + static_cast<std::ptrdiff_t>(closest) + 1);
-    line.levels.erase(line.levels.begin() + static_cast<std::ptrdiff_t>(closest) + 1);
-    line.levels[closest] = level(closest);
-  }
+  LevelFit fit(timings.values, std::move(adjusted),
+               Partition(scores, penalties, kMostLoss * penalty), least_change);
+  fit.DropChanceLevels();
+  return fit;
 }
 
-Line LineOf(std::span<const double> logarithms) {
-  Line line;
-  for (std::size_t run = 0; run < logarithms.size(); ++run) {
-    if (std::isnan(logarithms[run])) continue;
-    line.runs.push_back(run);
-    line.values.push_back(logarithms[run]);
-  }
-  return line;
-}
-
-std::vector<double> ResidualsOf(const Line& line, std::size_t runs) {
-  std::vector<double> residuals(runs, kAbsent);
-  for (std::size_t k = 0; k < line.levels.size(); ++k) {
-    for (std::size_t i = line.cuts[k]; i < line.cuts[k + 1]; ++i) {
-      residuals[line.runs[i]] = line.values[i] - line.levels[k];
-    }
-  }
-  return residuals;
-}
-
-std::vector<Step> StepsOf(const Line& line) {
+std::vector<Step> StepsOf(const Timings& timings, std::span<const Level> levels) {
   std::vector<Step> steps;
-  for (std::size_t k = 1; k < line.levels.size(); ++k) {
-    steps.push_back(
-        {line.runs[line.cuts[k] - 1], line.runs[line.cuts[k]], line.levels[k - 1], line.levels[k]});
+  for (std::size_t k = 1; k < levels.size(); ++k) {
+    steps.push_back({timings.runs[levels[k].begin - 1], timings.runs[levels[k].begin],
+                     levels[k - 1].value, levels[k].value});
   }
   return steps;
 }
 
-// A step is likelier where the context changed, and where other benchmarks have one.
-std::vector<double> Discounts(const Line& line, std::vector<double> votes, std::size_t voters,
-                              const std::vector<bool>& eventful) {
+// A step is likelier where the context changed, and where a share q of the other benchmarks have
+// one: discount = min(kAtEvent at such a change, 1 - (1 - kWhenUnanimous) * sqrt(q)).
+// The root lets a few neighbouring sizes count. The two constants were tuned on planted steps.
+std::vector<double> Discounts(std::span<const Step> own_steps, std::vector<double> steps_by_run,
+                              std::size_t benchmarks, const std::vector<bool>& eventful) {
   constexpr double kAtEvent = 0.7;
   constexpr double kWhenUnanimous = 0.15;
-  constexpr std::size_t kFewestVoters = 20;
-  for (const Step& step : StepsOf(line)) --votes[step.first_run];
-  for (std::size_t run = 0; run < votes.size(); ++run) {
-    const double share = votes[run] / static_cast<double>(std::max(voters - 1, kFewestVoters));
-    votes[run] =
-        std::min(eventful[run] ? kAtEvent : 1, std::lerp(1.0, kWhenUnanimous, std::sqrt(share)));
+  constexpr std::size_t kFewestOthers = 20;  // So that in a suite of two, one is not "all others".
+  for (const Step& step : own_steps) --steps_by_run[step.first_run];
+  const auto others = static_cast<double>(std::max(benchmarks - 1, kFewestOthers));
+  std::vector<double> discounts;
+  for (std::size_t run = 0; run < steps_by_run.size(); ++run) {
+    discounts.push_back(
+        std::min(eventful[run] ? kAtEvent : 1,
+                 std::lerp(1.0, kWhenUnanimous, std::sqrt(steps_by_run[run] / others))));
   }
-  return votes;
+  return discounts;
+}
+
+// The newest value stands out if its residual r is over the threshold and over kDeviationsOff * s,
+// and at most one earlier outlier came near it. Outliers directly before it do not count, since
+// they may be the start of the same step.
+bool NewestStandsOut(std::span<const double> residuals, double deviation, double least_change) {
+  // Normal noise goes this far once in 16,000 runs: once in 30 nights for 500 benchmarks.
+  constexpr double kDeviationsOff = 4;
+  // Outliers have long tails, so a new record by a small margin is no news.
+  constexpr double kNear = 2.0 / 3;
+  const double newest = residuals.back();
+  if (std::abs(newest) <= std::max(least_change, kDeviationsOff * deviation)) return false;
+  const auto is_near = [&](double residual) { return residual / newest > kNear; };
+  const auto earlier = std::find_if_not(residuals.rbegin(), residuals.rend(), is_near);
+  return std::count_if(earlier, residuals.rend(), is_near) <= 1;
+}
+
+Changes ChangesOf(const Timings& timings, LevelFit fit, std::size_t runs, double deviation,
+                  double least_change) {
+  Changes changes;
+  const std::size_t size = timings.values.size();
+  if (timings.runs.back() + 1 == runs &&
+      NewestStandsOut(fit.Residuals(), deviation, least_change)) {
+    changes.newest = {timings.runs[size - 2], timings.runs.back(), fit.levels().back().value,
+                      timings.values.back()};
+  }
+  // In a short history, a level that fills a third of it is no passing matter either.
+  for (const auto& [level, before] : fit.TakeExcursions(std::min(kLastingRuns, (size + 2) / 3))) {
+    changes.episodes.push_back(
+        {.start = {timings.runs[level.begin - 1], timings.runs[level.begin], before, level.value},
+         .last_run = timings.runs[level.end - 1],
+         .next_run = timings.runs[level.end]});
+  }
+  changes.steps = StepsOf(timings, fit.levels());
+  return changes;
 }
 
 }  // namespace
 
-std::vector<std::vector<Step>> FindSteps(const Matrix& logarithms, const Sweeps& sweeps,
-                                         const std::vector<bool>& eventful, double threshold) {
+std::vector<Changes> FindChanges(const Matrix& logarithms, const Sweeps& sweeps,
+                                 const std::vector<bool>& eventful, double threshold) {
   const std::size_t runs = eventful.size();
-  std::vector<Line> lines;
+  const std::size_t benchmarks = logarithms.size();
+  const double least_change = std::log1p(threshold);
+  std::vector<Timings> timings;
   std::vector<Variance> variances;
   for (const std::vector<double>& row : logarithms) {
-    variances.push_back(VarianceOf(lines.emplace_back(LineOf(row)), threshold));
+    variances.push_back(VarianceOf(timings.emplace_back(TimingsOf(row)).values, least_change));
   }
-  variances = Moderate(variances, sweeps);
-
-  Matrix residuals(lines.size());
-  std::vector<double> deviations(lines.size());
-  ForEachInParallel(lines.size(), [&](std::size_t i) {
-    deviations[i] = lines[i].deviation = std::sqrt(variances[i].value);
-    if (deviations[i] > 0) Fit(lines[i], std::vector(runs, 1.0), std::vector(runs, 0.0), threshold);
-    residuals[i] = ResidualsOf(lines[i], runs);
-  });
-
-  // The second pass knows what each run did to the whole suite, and where the others step.
-  const std::vector<double> effects = LaunchEffects(residuals, deviations);
-  std::vector<double> votes(runs);
-  for (const Line& line : lines) {
-    for (const Step& step : StepsOf(line)) ++votes[step.first_run];
+  std::vector<double> deviations;  // 0 where there are too few runs.
+  for (const Variance& variance : Moderate(variances, sweeps)) {
+    deviations.push_back(std::sqrt(variance.value));
   }
-  std::vector<std::vector<Step>> steps(lines.size());
-  ForEachInParallel(lines.size(), [&](std::size_t i) {
+
+  Matrix residuals(benchmarks, std::vector(runs, kAbsent));
+  std::vector<std::vector<Step>> first_steps(benchmarks);
+  ForEachInParallel(benchmarks, [&](std::size_t i) {
     if (deviations[i] == 0) return;
-    Fit(lines[i], Discounts(lines[i], votes, lines.size(), eventful), effects, threshold);
-    steps[i] = StepsOf(lines[i]);
+    const LevelFit fit = FitLevels(timings[i], deviations[i], std::vector(runs, 1.0),
+                                   std::vector(runs, 0.0), least_change);
+    first_steps[i] = StepsOf(timings[i], fit.levels());
+    const std::vector<double> own = fit.Residuals();
+    for (std::size_t k = 0; k < own.size(); ++k) residuals[i][timings[i].runs[k]] = own[k];
   });
-  return steps;
+
+  const std::vector<double> effects = LaunchEffects(residuals, deviations);
+  std::vector<double> steps_by_run(runs);
+  for (const std::vector<Step>& steps : first_steps) {
+    for (const Step& step : steps) ++steps_by_run[step.first_run];
+  }
+  std::vector<Changes> changes(benchmarks);
+  ForEachInParallel(benchmarks, [&](std::size_t i) {
+    if (deviations[i] == 0) return;
+    const auto discounts = Discounts(first_steps[i], steps_by_run, benchmarks, eventful);
+    changes[i] = ChangesOf(timings[i],
+                           FitLevels(timings[i], deviations[i], discounts, effects, least_change),
+                           runs, deviations[i], least_change);
+  });
+  return changes;
 }
 
 }  // namespace rankbench::compare

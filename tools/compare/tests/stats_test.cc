@@ -93,16 +93,22 @@ TEST(Calibrate, FalseAlarmsStayRareOnQuietAndNoisyMachines) {
   }
 }
 
-TEST(FindSteps, FindsOnlyThePlantedStepsInALongDriftingHistory) {
+TEST(FindChanges, FindsOnlyWhatIsPlantedInALongDriftingHistory) {
   Matrix times = Simulate(300, 0.015, 3);
   for (std::size_t run = 120; run < 130; ++run) times[7][run] += 0.3;
+  for (std::size_t run = 120; run < 150; ++run) times[9][run] += 0.3;
   times[8][200] += 2;
-  std::vector<std::pair<std::size_t, std::size_t>> found;
-  const auto steps = FindSteps(times, {}, std::vector<bool>(300), 0.05);
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    for (const Step& step : steps[i]) found.emplace_back(i, step.first_run);
+  std::vector<std::pair<std::size_t, std::size_t>> steps;
+  std::vector<std::vector<std::size_t>> episodes;
+  const auto changes = FindChanges(times, {}, std::vector<bool>(300), 0.05);
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    for (const Step& step : changes[i].steps) steps.emplace_back(i, step.first_run);
+    for (const Episode& episode : changes[i].episodes) {
+      episodes.push_back({i, episode.start.first_run, episode.next_run});
+    }
   }
-  EXPECT_EQ(found, (decltype(found){{7, 120}, {7, 130}}));
+  EXPECT_EQ(steps, (decltype(steps){{9, 120}, {9, 150}}));
+  EXPECT_EQ(episodes, (decltype(episodes){{7, 120, 130}}));
 }
 
 TEST(NaturalLess, OrdersVersionsByTheirNumbers) {

@@ -1,5 +1,7 @@
 """Steps in a folder of runs, and columns by a context key."""
 
+import json
+import re
 import unittest
 from collections import Counter
 
@@ -103,12 +105,135 @@ class HistoryTest(CompareTest):
         self.assertEqual(self.steps("runs", "--series=gpu_name"), {("a", "runs/5.json")})
         self.refuses(["history", "runs", "--series=typo"], "typo", "gpu_name")
 
+    def test_caches_tell_machines_apart_where_there_is_no_cpu_model(self):
+        def write(**context):
+            for number in range(12):
+                other = number in (3, 4, 5, 9, 10)
+                caches = [{"type": "Unified", "level": 3, "size": (48 if other else 32) << 20}]
+                more = {"date": date(number), "caches": caches, "host_name": f"node{other:d}"}
+                self.write(f"runs/{number}.json", document({"a": 1 + other}, **more, **context))
+
+        def runs(*options):
+            return [each["runs"] for each in self.json("history", "runs", *options)["series"]]
+
+        write()
+        self.assertEqual((runs(), self.steps()), ([7, 5], set()))
+        self.assertEqual(runs("--by=host_name"), [12])
+        write(cpu_model="Test CPU")
+        self.assertEqual(runs(), [12])
+
+    def test_names_the_commit_at_a_step_though_every_run_has_another(self):
+        for key in ("GIT_COMMIT_HASH", "git_sha", "revision", "job_id", "shard"):
+            for number in range(12):
+                self.night(number, {"a": 1.5 if number >= 6 else 1}, **{key: f"abc{number}"})
+            (change,) = self.json("history", "runs")["changes"]
+            text = self.run_tool("history", "runs")
+            if key in ("job_id", "shard"):
+                self.assertEqual(change["context_changes"], [])
+                self.assertIn(f"apart from keys that change on most runs (host_name, {key})", text)
+            else:
+                cause = {"key": key, "baseline": "abc5", "contender": "abc6"}
+                self.assertEqual(change["context_changes"], [cause])
+                self.assertIn(f"Context: {key} abc5 -> abc6\n", text)
+
+    def test_a_level_that_soon_returns_is_one_episode(self):
+        for number in range(40):
+            self.night(number, slowed(SWEEP, LARGE, 1.3 if 20 <= number < 25 else 1))
+        report = self.json("history", "runs")
+        self.assertEqual(report["changes"], [])
+        self.assertEqual(
+            {
+                tuple(each[key] for key in ("name", "first_file", "last_file", "next_file", "runs"))
+                for each in report["episodes"]
+            },
+            {(name, "runs/20.json", "runs/24.json", "runs/25.json", 5) for name in LARGE},
+        )
+        text = self.run_tool("history", "runs")
+        self.assertTrue(text.startswith("History of 40 runs: no steps; 1 episode\n"), text)
+        self.assertIn("30% slower for an episode of 5 runs, until 2026-03-26", text)
+        self.assertNotIn("faster", text)
+
+    def test_says_when_the_newest_run_stands_out(self):
+        for number in range(10):
+            self.night(number, SWEEP)
+        self.assertNotIn("stands out", self.run_tool("history", "runs"))
+        self.night(10, slowed(SWEEP, LARGE, 1.3), driver_version="580")
+        report = self.json("history", "runs")
+        self.assertEqual(report["changes"], [])
+        self.assertEqual(
+            {(each["name"], each["first_file"]) for each in report["newest"]},
+            {(name, "runs/10.json") for name in LARGE},
+        )
+        self.assertRegex(
+            self.run_tool("history", "runs"),
+            r"(?s)^[^\n]*the newest run stands out\n.*-> 580\n.*128 MiB: 30% slower in this run",
+        )
+        self.night(11, SWEEP)
+        self.assertEqual(self.json("history", "runs")["newest"], [])
+
+    def test_markdown_keeps_the_newest_changes_of_every_series(self):
+        for number in range(60):
+            times = {f"{'long' * 200}{index}": 1.5 ** (number // 6) for index in range(10)}
+            self.night(number, times, cpu_model="ab"[number % 2])
+        markdown = self.run_tool("history", "runs", "--format=markdown")
+        self.assertIn("does not fit", markdown)
+        shown = re.findall(r"### From .*, runs/(\d+)", markdown)
+        self.assertEqual(shown[:4], ["55", "54", "49", "48"])
+
+    def test_findings_in_the_files_lead_and_are_said_once(self):
+        for number in range(30):
+            content = json.loads(document(SWEEP, date=date(number), host_name="n1", driver="570"))
+            content["findings"] = ["GPU 3 is throttled", f"rank 2 was {number}% slow"]
+            self.write(f"runs/{number}.json", json.dumps(content))
+        for options in ([], ["--by=driver"]):
+            text = self.run_tool("history", "runs", *options)
+            lines = text.splitlines()
+            self.assertIn("31 findings in the files", lines[0])
+            self.assertEqual(
+                lines[3:5],
+                [
+                    "  n1: GPU 3 is throttled (30 runs, the latest 2026-03-02 05:00, runs/29.json)",
+                    "  n1: rank 2 was 29% slow (2026-03-02 05:00, runs/29.json)",
+                ],
+            )
+            self.assertEqual(text.count("throttled"), 1)
+            self.assertLess(text.index("Series"), text.index("was 0% slow"))
+            findings = self.json("history", "runs", *options)["findings"]
+            self.assertEqual(len(findings), 60)
+            self.assertEqual((findings[0]["file"], findings[0]["hosts"]), ("runs/29.json", ["n1"]))
+
+    def test_a_fleet_names_the_hosts_whose_run_did_not_finish(self):
+        for number in range(4):
+            self.night(
+                number,
+                {"a": 1} if number == 2 else {"a": 1, "b": 1},
+                host_names=f"gpu{2 * number},gpu{2 * number + 1}",
+                rankbench_complete="false" if number == 2 else "true",
+            )
+        for options in ([], ["--by=host_names"]):
+            text = self.run_tool("history", "runs", *options)
+            self.assertRegex(text, r"^.*1 run crashed or cut short\n\n.*\n  gpu4, gpu5: ")
+            report = self.json("history", "runs", *options)
+            self.assertEqual([each["hosts"] for each in report["incomplete"]], [["gpu4", "gpu5"]])
+        self.assertNotIn("No difference", text)
+        self.assertEqual(
+            [cell["verdict"] for cell in report["table"][1]["columns"]],
+            ["unchanged", "unchanged", "missing", "unchanged"],
+        )
+
     def test_an_unreadable_file_is_named_and_left_out(self):
         self.night(0, SWEEP)
         self.write("runs/empty.json", "")
         self.write("runs/notes.txt", "hello")
         self.assertEqual(self.json("history", "runs")["series"][0]["runs"], 1)
         self.assertRegex(self.stderr, r"(?s)left out runs/empty.json.*notes.txt")
+
+    def test_a_warning_that_many_files_share_is_said_once(self):
+        for number in range(5):
+            twins = [row("a", 1, family_index=index) for index in range(2)]
+            self.write(f"runs/{number}.json", document(twins, date=date(number)))
+        self.run_tool("history", "runs")
+        self.assertRegex(self.stderr, r"^.*runs/0.json and 4 other files: .*more than once.*\n$")
 
     def test_meets_its_target_on_real_launches(self):
         launches = h100_launches()

@@ -1,0 +1,29 @@
+#include "rankbench/tools/compare/history/notices.h"
+
+#include <ranges>
+
+#include "rankbench/common/base/text.h"
+#include "rankbench/common/report/header.h"
+
+namespace rankbench::compare {
+
+Notices NoticesOf(const std::vector<Launch>& runs) {
+  Notices notices;
+  for (const Launch& run : std::views::reverse(runs)) {
+    if (!run.incomplete.empty()) notices.incomplete.push_back({&run, run.incomplete});
+    for (const std::string& text : run.findings) notices.findings.push_back({&run, text});
+  }
+  return notices;
+}
+
+std::vector<std::string> HostsOf(const Launch& run) {
+  const std::string names =
+      ValueOf(run.context, run.context.contains("host_names") ? "host_names" : "host_name");
+  std::vector<std::string> hosts;
+  for (const std::string_view name : Split(names, ',')) {
+    if (!Trim(name).empty()) hosts.emplace_back(Trim(name));
+  }
+  return hosts;
+}
+
+}  // namespace rankbench::compare
