@@ -52,7 +52,7 @@ std::vector<std::string> WithOutput(std::vector<std::string> command, const std:
 }
 
 std::string LastLineOf(const std::string& path) {
-  const std::string log = DecodeText(ReadBytes(path));
+  const std::string log = ReadText(path);
   const std::string_view text = Trim(log);
   return text.empty() ? "It printed nothing"
                       : Format("Its output, in {}, ends: {}", path,

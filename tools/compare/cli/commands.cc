@@ -140,6 +140,9 @@ int RunConvert(const Options& options, Warnings& warnings) {
   if (!records.from_nccl_tests) {
     throw InputError(Format("{}: it is Google Benchmark's JSON already", options.baseline));
   }
+  if (records.rows.empty()) {
+    throw InputError(Format("{}: it has no complete row; {}", options.baseline, records.incomplete));
+  }
   ToLaunch(records, options.baseline, warnings);  // For its warnings.
   WriteOutputs(options.outputs, {.json = [&] { return WriteJson(records); }});
   return kExitOk;

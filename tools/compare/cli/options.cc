@@ -14,7 +14,7 @@
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/cli/help.h"
 #include "rankbench/tools/compare/cli/output.h"
-#include "rankbench/tools/compare/input/nccl_run.h"
+#include "rankbench/tools/compare/input/nccl_collective.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {

@@ -87,7 +87,7 @@ Setting ParseSetting(std::string_view word) {
 Rules Rules::Load(const std::string& path) {
   std::string text;
   try {
-    text = DecodeText(ReadBytes(path));
+    text = ReadText(path);
   } catch (const InputError& error) {
     throw InputError(Format("{}: {}", path, error.what()));
   }

@@ -1,199 +1,195 @@
 #include "rankbench/tools/compare/input/gbench_json.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstddef>
-#include <map>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/tools/compare/input/gbench_row.h"
-#include "rankbench/tools/compare/input/json_scanner.h"
-#include "rankbench/tools/compare/input/text_file.h"
+#include "rankbench/common/base/units.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
 namespace {
 
-constexpr std::size_t kNone = std::string_view::npos;
-constexpr std::string_view kBlanks = " \t\r\n";
+constexpr std::size_t kMaxNameBytes = 64 * kKiB;
 
-// The position of the `bracket` that opens the value of the next member `quoted_key`.
-std::size_t FindValue(std::string_view text, std::size_t from, std::string_view quoted_key,
-                      char bracket) {
-  for (std::size_t at = text.find(quoted_key, from); at != kNone;
-       at = text.find(quoted_key, at + 1)) {
-    const std::size_t colon = text.find_first_not_of(kBlanks, at + quoted_key.size());
-    if (colon == kNone || text[colon] != ':') continue;
-    const std::size_t value = text.find_first_not_of(kBlanks, colon + 1);
-    if (value != kNone && text[value] == bracket) return value;
-  }
-  return kNone;
-}
+enum Field {
+  kName,
+  kFamilyIndex,
+  kInstanceIndex,
+  kRunName,
+  kRunType,
+  kRepetitions,
+  kRepetitionIndex,
+  kThreads,
+  kIterations,
+  kReal,
+  kCpu,
+  kTimeUnit,
+  kAggregateName,
+  kAggregateUnit,
+  kErrorOccurred,
+  kErrorMessage,
+  kSkipped,
+  kSkipMessage,
+  kLabel,
+  kBigO,
+  kRms,
+};
 
-std::size_t FindRows(std::string_view text, std::size_t from) {
-  return FindValue(text, from, "\"benchmarks\"", '[');
-}
+// In the order of Field.
+constexpr auto kKeys = std::to_array<std::string_view>({"name",
+                                                        "family_index",
+                                                        "per_family_instance_index",
+                                                        "run_name",
+                                                        "run_type",
+                                                        "repetitions",
+                                                        "repetition_index",
+                                                        "threads",
+                                                        "iterations",
+                                                        "real_time",
+                                                        "cpu_time",
+                                                        "time_unit",
+                                                        "aggregate_name",
+                                                        "aggregate_unit",
+                                                        "error_occurred",
+                                                        "error_message",
+                                                        "skipped",
+                                                        "skip_message",
+                                                        "label",
+                                                        "big_o",
+                                                        "rms"});
 
-// The output of each rank in one piece, without the launcher's tags.
-std::string Untangle(std::string_view text) {
-  std::map<std::string_view, std::string> streams;
-  for (const std::string_view line : Split(text, '\n')) {
-    const TaggedLine tagged = TaggedLine::Parse(line);
-    streams[tagged.tag].append(tagged.text).append("\n");
-  }
-  std::string untangled;
-  for (const auto& [tag, stream] : streams) untangled += stream;
-  return untangled;
-}
-
-class Reader {
+// A row's members, sorted into the library's own and the counters.
+class Fields {
  public:
-  Reader(std::string_view text, const ReadOptions& options)
-      : text_(text), options_(options), scanner_(text) {}
-
-  // A file may hold the output of several programs, one after the other.
-  Records Read(std::size_t first_rows) && {
-    ReadContext(first_rows);
-    for (std::size_t rows = first_rows; rows != kNone;
-         rows = FindRows(text_, scanner_.position())) {
-      scanner_.Resume(rows + 1);
-      ReadRows();
+  explicit Fields(const JsonRow& row) {
+    for (const auto& member : row) {
+      const auto field = static_cast<Field>(std::ranges::find(kKeys, member.first) - kKeys.begin());
+      if (field >= kKeys.size() || (field == kRms && Has(kIterations))) {
+        counters_.push_back(&member);
+      } else if (!Has(field)) {  // A counter may repeat a key.
+        values_[field] = &member.second;
+      }
     }
-    return std::move(records_);
   }
+
+  bool Has(Field field) const { return values_[field] != nullptr; }
+  const JsonValue& operator[](Field field) const { return Has(field) ? *values_[field] : null_; }
+  const auto& counters() const { return counters_; }
 
  private:
-  // Lines of a log may have a "context" too, so the one next to the rows counts.
-  void ReadContext(std::size_t rows) {
-    constexpr std::string_view kKey = "\"context\"";
-    const std::size_t before = text_.rfind(kKey, rows);
-    const std::size_t start = FindValue(text_, before == kNone ? rows : before, kKey, '{');
-    if (start == kNone) return;
-    scanner_.Resume(start);
-    scanner_.Enter('{');
-    for (std::string_view key; scanner_.NextMember(key);) {
-      if (key == "caches" && scanner_.Peek() == '[') {
-        ReadCaches();
-        continue;
-      }
-      const JsonScalar value = scanner_.Scalar();
-      if (value.quoted || !value.raw.empty()) {
-        records_.context.emplace(JsonScalar{key}.Text(), value.Text());
-      }
-    }
-    if (scanner_.failed()) Damaged();
-  }
-
-  // "L1 Data 32 KiB, L2 Unified 1 MiB", which tells CPUs apart where a file names no model.
-  void ReadCaches() {
-    std::vector<std::string> caches;
-    for (scanner_.Enter('['); scanner_.NextElement();) {
-      if (!scanner_.Enter('{')) continue;
-      std::map<std::string_view, std::string_view> cache;
-      for (std::string_view key; scanner_.NextMember(key);) cache[key] = scanner_.Scalar().raw;
-      caches.push_back(Format("L{} {} {}", cache["level"], cache["type"],
-                              FormatBytes(ParseNumber<std::size_t>(cache["size"]).value_or(0))));
-    }
-    if (!caches.empty()) records_.context.emplace("caches", Join(caches, ", "));
-  }
-
-  void ReadRows() {
-    while (true) {
-      const char next = scanner_.Peek();
-      const std::size_t at = scanner_.position();
-      if (at == text_.size()) return Damaged();
-      if (next == ']' && ReadEnding()) return;
-      if (next == '{') {
-        ReadRow();
-      } else {  // A comma, or text that the program printed.
-        scanner_.Resume(next == ',' ? at + 1 : text_.find_first_of("{\n", at + 1));
-      }
-    }
-  }
-
-  void ReadRow() {
-    const std::size_t start = scanner_.position();
-    const std::size_t first = text_.find_first_not_of(kBlanks, start + 1);
-    if (first == kNone || text_[first] != '"') return scanner_.Resume(start + 1);
-    const std::optional<RowInFile> row = ReadGoogleBenchmarkRow(scanner_, text_, options_);
-    if (scanner_.failed()) {
-      if (row) Damaged();
-      return Recover(start);
-    }
-    if (!row) return;
-    records_.threaded |= row->threaded;
-    if (row->is_benchmark) records_.rows.push_back(row->record);
-  }
-
-  // A broken object may have swallowed rows, so reading goes back to its second line. A budget for
-  // going back keeps the time linear.
-  void Recover(std::size_t start) {
-    const std::string_view swallowed = text_.substr(start, scanner_.position() - start);
-    read_twice_ += swallowed.size();
-    const std::size_t line_end = read_twice_ <= 4 * text_.size() ? swallowed.find('\n') : kNone;
-    scanner_.Resume(start + std::clamp<std::size_t>(line_end, 1, swallowed.size()));
-  }
-
-  // Reads what follows the rows, unless this bracket belongs to a line of a log.
-  bool ReadEnding() {
-    const std::size_t bracket = scanner_.position();
-    scanner_.Resume(bracket + 1);
-    if (scanner_.Peek() == ',') scanner_.Resume(scanner_.position() + 1);
-    if (scanner_.Peek() != '}' && scanner_.Peek() != '"') {
-      scanner_.Resume(bracket);
-      return false;
-    }
-    for (std::string_view key; scanner_.NextMember(key);) {
-      if (key != "findings") {
-        scanner_.Scalar();
-      } else if (scanner_.Enter('[')) {
-        while (scanner_.NextElement()) records_.findings.push_back(scanner_.Scalar().Text());
-      }
-    }
-    if (scanner_.failed()) Damaged();
-    return true;
-  }
-
-  void Damaged() {
-    if (!records_.incomplete.empty()) return;
-    const std::string_view read = text_.substr(0, scanner_.position());
-    records_.incomplete = Format("it is {} at line {}",
-                                 read.size() == text_.size() ? "cut short" : "cut short or damaged",
-                                 std::ranges::count(read, '\n') + 1);
-  }
-
-  std::string_view text_;
-  const ReadOptions& options_;
-  JsonScanner scanner_;
-  Records records_;
-  std::size_t read_twice_ = 0;
+  std::array<const JsonValue*, kKeys.size()> values_{};
+  std::vector<const JsonRow::value_type*> counters_;
+  JsonValue null_;
 };
+
+double SecondsPerUnit(std::string_view unit) {
+  if (unit.empty() || unit == "ns") return 1e-9;
+  if (unit == "us") return 1e-6;
+  if (unit == "ms") return 1e-3;
+  if (unit == "s") return 1;
+  throw InputError(Format("'{}' is not a time unit of Google Benchmark", Excerpt(unit)));
+}
+
+bool IsBenchmark(const Fields& fields) {
+  const auto has = [&](Field field) { return fields.Has(field); };
+  const bool is_fit = !has(kReal) && (has(kBigO) || has(kRms));
+  return fields[kName].is_string() && !is_fit &&
+         std::ranges::any_of(
+             std::array{kRunType, kIterations, kReal, kCpu, kErrorOccurred, kSkipped}, has);
+}
+
+void AddCounters(const Fields& fields, const ReadOptions& options, Record& record) {
+  const auto is_named = [&](std::string_view counter) {
+    return std::ranges::count(options.counters, counter) > 0;
+  };
+  for (const auto* counter : fields.counters()) {
+    const auto& [name, value] = *counter;
+    if (std::isnan(NumberOf(value))) continue;
+    if (name == "rank_mean_ms") record.rank_mean_seconds = NumberOf(value) / 1e3;
+    if (options.all_counters || is_named(name)) record.counters.emplace_back(name, NumberOf(value));
+  }
+  if (is_named(kCpuTime) && !std::isnan(NumberOf(fields[kCpu]))) {
+    record.counters.emplace_back(kCpuTime, NumberOf(fields[kCpu]) * record.seconds_per_unit);
+  }
+}
+
+// "L1 Data 32 KiB, L2 Unified 1 MiB", which tells CPUs apart where a file names no model.
+std::string DescribeCaches(const JsonValue& caches) {
+  std::vector<std::string> parts;
+  for (const JsonValue& cache : caches) {
+    const auto bytes = BytesOf(Member(cache, "size"));
+    parts.push_back(Format("L{} {} {}", TextOf(Member(cache, "level")),
+                           TextOf(Member(cache, "type")), FormatBytes(bytes.value_or(0))));
+  }
+  return Join(parts, ", ");
+}
+
+Context ReadContext(const JsonValue& json) {
+  Context context;
+  if (!json.is_object()) return context;
+  for (const auto& [key, value] : json.items()) {
+    if (key == "caches" && value.is_array() && !value.empty()) {
+      context.emplace(key, DescribeCaches(value));
+    } else if (value.is_primitive() && !value.is_null()) {
+      context.emplace(key, TextOf(value));
+    }
+  }
+  return context;
+}
 
 }  // namespace
 
-std::optional<Records> ReadGoogleBenchmark(std::string_view text, const ReadOptions& options) {
-  std::size_t rows = FindRows(text, 0);
-  if (rows == kNone) {
-    // A JSON Schema of results has the same keys, each with an object.
-    const bool is_schema = FindValue(text, 0, "\"benchmarks\"", '{') != kNone;
-    const bool has_context =
-        FindValue(text, 0, "\"context\"", '{') != kNone && Contains(text, "\"num_cpus\"");
-    if (is_schema || !has_context) return std::nullopt;
-    throw InputError("it is cut short before its first benchmark");
+void ReadGoogleBenchmark(const JsonValue& document, Records& records) {
+  const JsonValue& context = Member(document, "context");
+  if (records.context.empty()) records.context = ReadContext(context);
+  if (records.incomplete.empty() && TextOf(Member(context, "rankbench_complete")) == "false") {
+    records.incomplete = "it is cut short: the run that wrote it did not finish";
   }
-  const std::string_view head = text.substr(0, rows);
-  if (Contains(head, "\"schema\"") && Contains(head, "\"verdict\"")) {
-    return std::nullopt;  // Our report.
+  for (const JsonValue& finding : Member(document, "findings")) {
+    if (finding.is_string()) records.findings.push_back(TextOf(finding));
   }
+}
 
-  std::string untangled;
-  if (!TaggedLine::Parse(head.substr(head.rfind('\n') + 1)).tag.empty()) {
-    text = untangled = Untangle(text);
-    rows = FindRows(text, 0);
+void ReadGoogleBenchmarkRow(const JsonRow& row, const ReadOptions& options, Records& records) {
+  const Fields fields(row);
+  if (!IsBenchmark(fields)) return;
+  Record& record = records.rows.emplace_back();
+  record.name = TextOf(fields[kName]);
+  if (record.name.size() > kMaxNameBytes) {
+    throw InputError(Format("a name is longer than the limit of {}", FormatBytes(kMaxNameBytes)));
   }
-  return Reader(text, options).Read(rows);
+  if (fields.Has(kRunType)) {
+    record.type = TextOf(fields[kRunType]) == "aggregate" ? Record::Type::kAggregate
+                                                          : Record::Type::kIteration;
+  }
+  record.aggregate = TextOf(fields[kAggregateName]);
+  if (TextOf(fields[kErrorOccurred]) == "true") {
+    record.status = Status::kFailed;
+    record.note = TextOf(fields[kErrorMessage]);
+  } else if (TextOf(fields[kSkipped]) == "true") {
+    record.status = Status::kSkipped;
+    record.note = TextOf(fields[kSkipMessage]);
+  } else {
+    record.note = TextOf(fields[kLabel]);
+  }
+  record.seconds_per_unit = SecondsPerUnit(TextOf(fields[kTimeUnit]));
+  record.seconds = NumberOf(fields[kReal]) * record.seconds_per_unit;
+  record.repetitions = IntegerOf(fields[kRepetitions], -1);
+  record.repetition_index = IntegerOf(fields[kRepetitionIndex], -1);
+  record.family_index = IntegerOf(fields[kFamilyIndex], -1);
+  record.instance_index = IntegerOf(fields[kInstanceIndex], -1);
+  AddCounters(fields, options, record);
+  records.threaded |= fields.Has(kThreads) ? IntegerOf(fields[kThreads], 1) > 1
+                                           : Contains(record.name, "/threads:") &&
+                                                 !record.name.ends_with("/threads:1");
 }
 
 }  // namespace rankbench::compare

@@ -1,14 +1,16 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
-
+#include "rankbench/tools/compare/input/json_parser.h"
 #include "rankbench/tools/compare/input/records.h"
 
 namespace rankbench::compare {
 
-// Reads Google Benchmark's JSON, of any version, with whatever was printed around and between its
-// rows. Empty if `text` holds none. Throws InputError.
-std::optional<Records> ReadGoogleBenchmark(std::string_view text, const ReadOptions& options);
+// Adds what Google Benchmark's JSON holds beside its rows. The first program in a file gives the
+// context.
+void ReadGoogleBenchmark(const JsonValue& document, Records& records);
+
+// Adds a row of any version of Google Benchmark, unless it is a fit of complexity or an object that
+// a program logged. Throws InputError.
+void ReadGoogleBenchmarkRow(const JsonRow& row, const ReadOptions& options, Records& records);
 
 }  // namespace rankbench::compare

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <filesystem>
 #include <map>
@@ -14,8 +15,8 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/header.h"
-#include "rankbench/tools/compare/input/gbench_json.h"
-#include "rankbench/tools/compare/input/nccl_json.h"
+#include "rankbench/tools/compare/input/json_results.h"
+#include "rankbench/tools/compare/input/log_lines.h"
 #include "rankbench/tools/compare/input/nccl_log.h"
 #include "rankbench/tools/compare/input/summarize.h"
 #include "rankbench/tools/compare/input/text_file.h"
@@ -33,6 +34,8 @@ constexpr std::string_view kNoResult =
 constexpr std::string_view kEmpty =
     "it is empty; a benchmark program leaves that when its filter matches nothing";
 
+constexpr auto kLogExtensions = std::to_array<std::string_view>({".log", ".out", ".txt"});
+
 template <typename Read>
 auto Naming(const std::string& path, const Read& read) {
   try {
@@ -42,6 +45,18 @@ auto Naming(const std::string& path, const Read& read) {
   }
 }
 
+std::optional<Records> ReadFile(const fs::path& path, ReadOptions options, bool must_have_content) {
+  std::ifstream file = OpenFile(path);
+  options.file_name = path.filename();
+  return ParseRecords(file, options, must_have_content);
+}
+
+void RequireBenchmarks(const Launch& launch) {
+  if (!launch.results.empty()) return;
+  throw InputError("it has no benchmarks" +
+                   (launch.incomplete.empty() ? "" : "; " + launch.incomplete));
+}
+
 // What became of one entry of a folder.
 struct Entry {
   std::string path;
@@ -49,19 +64,23 @@ struct Entry {
   Warnings warnings;
 };
 
-void Load(Entry& entry, const ReadOptions& options) {
+void Load(Entry& entry, const ReadOptions& options, bool is_archive) {
   std::error_code ignored;
   const fs::path path = entry.path;
   const bool is_json = path.extension() == ".json";
   // A pipe would block, and a broken link that is named like a result is an error.
   if (fs::exists(path, ignored) ? !fs::is_regular_file(path, ignored) : !is_json) return;
   if (path.filename().string().starts_with('.')) return;
-  if (!is_json && fs::file_size(path, ignored) > kMaxFileBytes) return;
-  std::string bytes = ReadBytes(entry.path);
-  if (is_json && Trim(bytes).empty()) throw InputError(std::string(kEmpty));
-  if (auto records = ParseRecords(std::move(bytes), options)) {
-    entry.launch = ToLaunch(std::move(*records), entry.path, entry.warnings);
-  }
+  // Only a log may be larger. Going through an archive or a checkpoint would take long.
+  const bool is_text = is_json || std::ranges::count(kLogExtensions, path.extension().native()) > 0;
+  if (!is_text && fs::file_size(path, ignored) > kMaxFileBytes) return;
+  auto records = ReadFile(path, options, /*must_have_content=*/is_json);
+  if (!records) return;
+  Launch launch = ToLaunch(std::move(*records), entry.path, entry.warnings);
+  // A crash before the first row is all that some hosts of a fleet have to show.
+  const bool names_crashed_hosts = !launch.incomplete.empty() && launch.context.contains("host_names");
+  if (!is_archive || !names_crashed_hosts) RequireBenchmarks(launch);
+  entry.launch = std::move(launch);
 }
 
 std::vector<Entry> List(const std::string& folder, bool recursive) {
@@ -109,7 +128,7 @@ std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& opt
   ForEachInParallel(entries.size(), [&](std::size_t index) {
     Entry& entry = entries[index];
     try {
-      Naming(entry.path, [&] { Load(entry, options); });
+      Naming(entry.path, [&] { Load(entry, options, is_archive); });
     } catch (const InputError& error) {
       if (!is_archive) throw;
       entry.warnings = {Format("left out {}", error.what())};
@@ -138,12 +157,32 @@ std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& opt
 
 }  // namespace
 
-std::optional<Records> ParseRecords(std::string bytes, const ReadOptions& options) {
-  const std::string text = DecodeText(std::move(bytes));
-  for (const auto read : {ReadGoogleBenchmark, ReadNcclJson, ReadNcclLog}) {
-    if (auto records = read(text, options)) return records;
+std::optional<Records> ParseRecords(std::istream& bytes, const ReadOptions& options, bool must_have_content) {
+  TextStream text(bytes);
+  NcclLog log;
+  LogLines lines([&](std::string line, std::size_t number) { log.Read(std::move(line), number); });
+  // A log is read as it comes, but JSON is needed whole. It may have begun in the piece before the
+  // one that has its key, so that piece is held back.
+  std::string held;
+  for (std::string piece = text.Next(); !piece.empty(); piece = text.Next()) {
+    held += piece;
+    if (MayHoldJsonResult(held)) {
+      std::string json = std::string(lines.finished_lines(), '\n') + held;  // For line numbers.
+      text.AppendRest(json);
+      json = ValidUtf8(std::move(json));
+      if (auto records = ReadJsonResults(json, options)) return records;
+      held = json.substr(lines.finished_lines());
+      break;
+    }
+    lines.Add(std::string_view(held).substr(0, held.size() - piece.size()));
+    held = std::move(piece);
   }
-  return std::nullopt;
+  if (must_have_content && lines.finished_lines() == 0 && Trim(held).empty()) {
+    throw InputError(std::string(kEmpty));
+  }
+  lines.Add(held);
+  lines.Flush();
+  return log.Finish(options);
 }
 
 Launch ToLaunch(Records records, std::string path, Warnings& warnings) {
@@ -154,13 +193,6 @@ Launch ToLaunch(Records records, std::string path, Warnings& warnings) {
                 .incomplete = std::move(records.incomplete),
                 .threaded = records.threaded};
   launch.date = ParseDate(ValueOf(launch.context, "date"));
-  if (launch.incomplete.empty() && ValueOf(launch.context, "rankbench_complete") == "false") {
-    launch.incomplete = "it is cut short: the run that wrote it did not finish";
-  }
-  if (launch.results.empty()) {
-    throw InputError("it has no benchmarks" +
-                     (launch.incomplete.empty() ? "" : "; " + launch.incomplete));
-  }
   if (!launch.incomplete.empty()) records.warnings.push_back(launch.incomplete);
   for (const std::string& warning : records.warnings) {
     warnings.push_back(Format("{}: {}", launch.path, warning));
@@ -170,7 +202,7 @@ Launch ToLaunch(Records records, std::string path, Warnings& warnings) {
 
 Contents ContentsOf(const std::string& path) {
   try {
-    const auto records = ParseRecords(ReadBytes(path), {});
+    const auto records = ReadFile(path, {}, /*must_have_content=*/false);
     if (!records) return Contents::kOther;
     const bool converted = !records->from_nccl_tests &&
                            ValueOf(records->context, std::string(kSourceKey)) == kNcclTests;
@@ -182,10 +214,8 @@ Contents ContentsOf(const std::string& path) {
 
 Records LoadRecords(const std::string& path, const ReadOptions& options) {
   return Naming(path, [&] {
-    std::string bytes = ReadBytes(path);
-    const bool is_empty = Trim(bytes).empty();
-    auto records = ParseRecords(std::move(bytes), options);
-    if (!records) throw InputError(std::string(is_empty ? kEmpty : kNoResult));
+    auto records = ReadFile(path, options, /*must_have_content=*/true);
+    if (!records) throw InputError(std::string(kNoResult));
     return std::move(*records);
   });
 }
@@ -196,7 +226,10 @@ std::vector<Launch> LoadLaunches(const std::string& path, const ReadOptions& opt
   if (fs::is_directory(path, ignored)) return LoadFolder(path, options, false, warnings);
   Records records = LoadRecords(path, options);
   std::vector<Launch> launches;
-  launches.push_back(Naming(path, [&] { return ToLaunch(std::move(records), path, warnings); }));
+  Warnings own;
+  launches.push_back(ToLaunch(std::move(records), path, own));
+  Naming(path, [&] { RequireBenchmarks(launches.front()); });
+  warnings.insert(warnings.end(), own.begin(), own.end());
   return launches;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <istream>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,9 +11,9 @@ namespace rankbench::compare {
 
 // The records in a file's bytes, whichever format they have. Empty if they are no result at all.
 // Throws InputError for a result that cannot be used.
-std::optional<Records> ParseRecords(std::string bytes, const ReadOptions& options);
+std::optional<Records> ParseRecords(std::istream& bytes, const ReadOptions& options, bool must_have_content = false);
 
-// Throws InputError if there is no benchmark.
+// The launch may have no results.
 Launch ToLaunch(Records records, std::string path, Warnings& warnings);
 
 // The subfolder in which `ab` keeps what its commands print. Folders are read without it.
@@ -34,7 +35,8 @@ Records LoadRecords(const std::string& path, const ReadOptions& options);
 std::vector<Launch> LoadLaunches(const std::string& path, const ReadOptions& options,
                                  Warnings& warnings);
 
-// Likewise with subfolders, and a result that cannot be used is left out too. Oldest first.
+// Likewise with subfolders, and a result that cannot be used is left out too. A launch that crashed
+// before its first row is kept, without results, if it names its hosts. Oldest first.
 std::vector<Launch> LoadArchive(const std::string& folder, const ReadOptions& options,
                                 Warnings& warnings);
 

@@ -1,76 +1,90 @@
 #include "rankbench/tools/compare/input/log_lines.h"
 
 #include <algorithm>
-#include <array>
-#include <iterator>
-#include <unordered_map>
 
-#include "rankbench/common/base/text.h"
+#include "rankbench/common/base/units.h"
 #include "rankbench/tools/compare/input/text_file.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
 namespace {
 
-// Without the colours of a terminal, and the no-break spaces of a page that it was copied from.
-std::string PlainLine(std::string_view line) {
+constexpr std::size_t kLongestLine = 64 * kKiB;
+
+std::size_t TagLength(std::string_view line) {
+  constexpr std::string_view kDigits = "0123456789";
+  constexpr std::size_t kLongestTag = 128;
+  const std::string_view start = line.substr(0, kLongestTag);
+  if (start.starts_with('[')) {
+    const std::size_t close = start.find(']');
+    if (close == std::string_view::npos) return 0;
+    for (const std::string_view stream : {"]<stdout>:", "]<stderr>:"}) {
+      if (start.substr(close).starts_with(stream)) return close + stream.size();
+    }
+    const bool is_rank = close > 1 && start.find_first_not_of(kDigits, 1) == close;
+    return is_rank && start.substr(close).starts_with("] ") ? close + 2 : 0;
+  }
+  const std::size_t digits = start.find_first_not_of(' ');
+  const std::size_t colon = start.find_first_not_of(kDigits, digits);
+  return colon != std::string_view::npos && colon > digits && start.substr(colon).starts_with(": ")
+             ? colon + 2
+             : 0;
+}
+
+std::string WithoutStyling(std::string line) {
+  constexpr std::string_view kColour = "\x1b[";
   constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
+  if (!Contains(line, kColour) && !Contains(line, kNoBreakSpace)) return line;
   std::string plain;
-  while (!line.empty()) {
-    if (line.starts_with("\x1b[")) {
-      line.remove_prefix(std::min(line.find_first_not_of("0123456789;", 2), line.size() - 1) + 1);
-    } else if (line.starts_with(kNoBreakSpace)) {
+  for (std::string_view rest = line; !rest.empty();) {
+    if (rest.starts_with(kColour)) {
+      rest.remove_prefix(std::min(rest.find_first_not_of("0123456789;", 2), rest.size() - 1) + 1);
+    } else if (rest.starts_with(kNoBreakSpace)) {
       plain += ' ';
-      line.remove_prefix(kNoBreakSpace.size());
+      rest.remove_prefix(kNoBreakSpace.size());
     } else {
-      plain += line.front();
-      line.remove_prefix(1);
+      plain += rest.front();
+      rest.remove_prefix(1);
     }
   }
   return plain;
 }
 
-std::vector<LogLine> UntaggedLines(std::string_view text) {
-  std::vector<LogLine> lines;
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    if (end > 0) lines.push_back({number, TaggedLine::Parse(PlainLine(text.substr(0, end))).text});
-    text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
-  }
-  return lines;
-}
-
-// CI, pdsh and kubectl put words of their own before every line. The comments show how many.
-std::size_t WordsOfPrefix(const std::vector<LogLine>& lines) {
-  std::array<std::size_t, 5> votes{};
-  for (const LogLine& line : lines) {
-    if (!Contains(line.text, "# ")) continue;
-    const std::vector<std::string_view> words = Words(line.text);
-    const auto place = static_cast<std::size_t>(std::ranges::find(words, "#") - words.begin());
-    if (place < std::min(words.size(), votes.size())) ++votes.at(place);
-  }
-  return std::ranges::max_element(votes) - votes.begin();
-}
-
 }  // namespace
 
-std::vector<LogLine> LinesOfLog(std::string_view text) {
-  std::vector<LogLine> lines = UntaggedLines(text);
-  const std::size_t prefix = WordsOfPrefix(lines);
-  if (prefix == 0) return lines;
-  std::unordered_map<std::string, std::size_t> places;
-  std::vector<std::vector<LogLine>> hosts;
-  for (const auto& [number, line] : lines) {
-    const std::vector<std::string_view> words = Words(line);
-    if (words.size() <= prefix) continue;
-    const std::string_view host = words[prefix - 1].ends_with(':') ? words[prefix - 1] : "";
-    const std::size_t place = places.try_emplace(std::string(host), hosts.size()).first->second;
-    if (place == hosts.size()) hosts.emplace_back();
-    hosts[place].push_back({number, line.substr(words[prefix].data() - line.data())});
+TaggedLine TaggedLine::Parse(std::string_view line) {
+  TaggedLine tagged{.tag = line.substr(0, TagLength(line))};
+  line.remove_prefix(tagged.tag.size());
+  // After a blank, "[0] " is more likely the program's own text.
+  const bool unmistakable = tagged.tag.ends_with(">:");
+  while (tagged.tag.starts_with('[') && Contains(line, tagged.tag)) {
+    const std::size_t at = line.find(tagged.tag);
+    const bool keep = !unmistakable && at > 0 && line[at - 1] == ' ';
+    tagged.text += line.substr(0, keep ? at + tagged.tag.size() : at);
+    line.remove_prefix(at + tagged.tag.size());
   }
-  lines.clear();
-  for (auto& host : hosts) std::ranges::move(host, std::back_inserter(lines));
-  return lines;
+  tagged.text += line;
+  return tagged;
+}
+
+void LogLines::Add(std::string_view piece) {
+  while (!piece.empty()) {
+    const auto* end = std::ranges::find_if(piece, [](char c) { return c == '\n' || c == '\r'; });
+    const auto length = static_cast<std::size_t>(end - piece.begin());
+    line_ += piece.substr(0, std::min(length, kLongestLine - line_.size()));
+    if (end == piece.end()) return;
+    const bool completes_crlf = previous_end_ == '\r' && *end == '\n' && line_.empty();
+    if (!completes_crlf) Flush();
+    previous_end_ = *end;
+    piece.remove_prefix(length + 1);
+  }
+}
+
+void LogLines::Flush() {
+  ++finished_lines_;
+  if (line_.empty()) return;
+  read_(ValidUtf8(TaggedLine::Parse(WithoutStyling(line_)).text), finished_lines_);
+  line_.clear();
 }
 
 }  // namespace rankbench::compare

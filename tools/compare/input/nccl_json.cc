@@ -1,67 +1,33 @@
 #include "rankbench/tools/compare/input/nccl_json.h"
 
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <map>
-#include <string>
 #include <vector>
 
-#include "rankbench/common/base/text.h"
 #include "rankbench/common/base/variables.h"
-#include "rankbench/tools/compare/input/json_scanner.h"
-#include "rankbench/tools/compare/input/nccl_run.h"
+#include "rankbench/tools/compare/input/nccl_records.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
 namespace {
 
-int WholeNumber(const JsonScalar& value, int otherwise) {
-  return ParseNumber<int>(Trim(value.raw)).value_or(otherwise);
-}
-
-void ForEachMember(JsonScanner& scanner, const std::function<void(std::string_view key)>& read) {
-  if (!scanner.Enter('{')) return;
-  for (std::string_view key; scanner.NextMember(key);) read(key);
-}
-
-void ForEachElement(JsonScanner& scanner, const std::function<void()>& read) {
-  if (!scanner.Enter('[')) return;
-  while (scanner.NextElement()) read();
-}
-
-using Members = std::map<std::string_view, JsonScalar>;
-
-Members ReadFlatObject(JsonScanner& scanner) {
-  Members members;
-  ForEachMember(scanner, [&](std::string_view key) { members.emplace(key, scanner.Scalar()); });
-  return members;
-}
-
-void ReadConfig(JsonScanner& scanner, NcclRun& run) {
-  Members config;
-  ForEachMember(scanner, [&](std::string_view key) {
-    if (key != "devices") {
-      config.emplace(key, scanner.Scalar());
-      return;
-    }
-    ForEachElement(scanner, [&] {
-      Members device = ReadFlatObject(scanner);
-      run.devices[WholeNumber(device["rank"], -1)] = {.group = WholeNumber(device["group"], 0),
-                                                      .host = device["hostname"].Text(),
-                                                      .number = device["device"].Text(),
-                                                      .bus = device["device_hex"].Text(),
-                                                      .model = device["device_info"].Text()};
-    });
-  });
-  run.iterations = WholeNumber(config["iterations"], 1);
-  run.aggregated = WholeNumber(config["aggregated_iterations"], 1);
-  run.graph = WholeNumber(config["graph"], 0) > 0;
-  run.blocking = config["blocking_collectives"].IsTrue();
+void ReadConfig(const JsonValue& config, NcclRun& run) {
+  for (const JsonValue& device : Member(config, "devices")) {
+    run.devices[IntegerOf(Member(device, "rank"), -1)] = {
+        .group = IntegerOf(Member(device, "group"), 0),
+        .host = TextOf(Member(device, "hostname")),
+        .number = TextOf(Member(device, "device")),
+        .bus = TextOf(Member(device, "device_hex")),
+        .model = TextOf(Member(device, "device_info"))};
+  }
+  run.iterations = IntegerOf(Member(config, "iterations"), 1);
+  run.aggregated = IntegerOf(Member(config, "aggregated_iterations"), 1);
+  run.graph = IntegerOf(Member(config, "graph"), 0) > 0;
+  run.blocking = TextOf(Member(config, "blocking_collectives")) == "true";
   // A process that drives several GPUs lists only the first.
-  const std::int64_t per_process =
-      std::int64_t{WholeNumber(config["nthreads"], 1)} * WholeNumber(config["ngpus"], 1);
+  const std::int64_t per_process = std::int64_t{IntegerOf(Member(config, "nthreads"), 1)} *
+                                   IntegerOf(Member(config, "ngpus"), 1);
   constexpr int kMostPerProcess = 1024;
   if (per_process <= 1 || per_process > kMostPerProcess) return;
   for (const auto& [first, device] : std::map(run.devices)) {
@@ -74,83 +40,66 @@ void ReadConfig(JsonScanner& scanner, NcclRun& run) {
   }
 }
 
-void ReadResult(JsonScanner& scanner, NcclRun& run) {
-  Members row;
-  std::map<bool, Members> halves;  // By whether it is in place.
-  ForEachMember(scanner, [&](std::string_view key) {
-    if (key == "in_place" || key == "out_of_place") {
-      halves[key == "in_place"] = ReadFlatObject(scanner);
-    } else {
-      row.emplace(key, scanner.Scalar());
-    }
-  });
-  const auto bytes = ParseNumber<std::size_t>(row["size"].raw);
-  if (!bytes) run.crash = "a result in its JSON has no size";
-  if (scanner.failed() || !bytes) return;
-  for (auto& [in_place, half] : halves) {
+// It writes six decimals.
+Printed FigureOf(const JsonValue& value, double unit = 1) {
+  return {NumberOf(value) * unit, 0.5e-6 * unit};
+}
+
+void ReadResult(const JsonValue& result, NcclRun& run) {
+  const auto bytes = BytesOf(Member(result, "size"));
+  if (!bytes) {
+    run.crash = "a result in its JSON has no size";
+    return;
+  }
+  for (const bool in_place : {false, true}) {
+    const JsonValue& half = Member(result, in_place ? "in_place" : "out_of_place");
     if (half.empty()) continue;
-    const double wrong = half["nwrong"].Number();
-    run.measurements.push_back(
-        {.bytes = *bytes,
-         .type = row["type"].Text(),
-         .reduction = row["redop"].Text(),
-         .root = WholeNumber(row["root"], -1),
-         .in_place = in_place,
-         .seconds = half[half.contains("time") ? "time" : "cpu_time"].Number() / 1e6,
-         .printed_busbw = half["bus_bw"].Number(),
-         .wrong = std::isnan(wrong) ? 0 : wrong});
+    run.measurements.push_back({.bytes = *bytes,
+                                .type = TextOf(Member(result, "type")),
+                                .reduction = TextOf(Member(result, "redop")),
+                                .root = IntegerOf(Member(result, "root"), -1),
+                                .in_place = in_place,
+                                .seconds = FigureOf(Member(half, "time"), 1e-6),
+                                .timed_on_cpu = half.contains("cpu_time"),
+                                .algbw = FigureOf(Member(half, "alg_bw")),
+                                .busbw = FigureOf(Member(half, "bus_bw")),
+                                .wrong = std::fmax(NumberOf(Member(half, "nwrong")), 0)});
   }
 }
 
-void ReadVariable(const std::string& assignment, NcclRun& run) {
-  const std::size_t equals = assignment.find('=');
-  const std::string name = assignment.substr(0, equals);
-  if (equals != std::string::npos && IsRecordedVariable(name)) {
-    run.context["env." + name] = assignment.substr(equals + 1);
+NcclRun ReadRun(const JsonValue& document) {
+  NcclRun run;
+  if (const JsonValue& args = Member(document, "args"); !args.empty())
+    run.program = TextOf(args.front());
+  if (document.contains("start_time")) run.context["date"] = TextOf(Member(document, "start_time"));
+  run.context["nccl_version"] = FormatNcclVersion(IntegerOf(Member(document, "nccl_version"), 0));
+  for (const JsonValue& variable : Member(document, "env")) {
+    const std::string assignment = TextOf(variable);
+    const std::size_t equals = assignment.find('=');
+    const std::string name = assignment.substr(0, equals);
+    if (equals != std::string::npos && IsRecordedVariable(name)) {
+      run.context["env." + name] = assignment.substr(equals + 1);
+    }
   }
-}
-
-void ReadMember(std::string_view key, JsonScanner& scanner, NcclRun& run) {
-  if (key == "start_time") {
-    run.context["date"] = scanner.Scalar().Text();
-  } else if (key == "nccl_version") {
-    run.context["nccl_version"] = FormatNcclVersion(WholeNumber(scanner.Scalar(), 0));
-  } else if (key == "args") {
-    ForEachElement(scanner, [&] {
-      const JsonScalar element = scanner.Scalar();
-      if (run.program.empty()) run.program = element.Text();
-    });
-  } else if (key == "env") {
-    ForEachElement(scanner, [&] { ReadVariable(scanner.Scalar().Text(), run); });
-  } else if (key == "config") {
-    ReadConfig(scanner, run);
-  } else if (key == "results") {
-    ForEachElement(scanner, [&] { ReadResult(scanner, run); });
-  } else if (key == "out_of_bounds") {
-    run.has_footer = true;
-    run.wrong_data = ReadFlatObject(scanner)["okay"].raw == "false";
-  } else if (key == "average_bus_bandwidth") {
-    run.too_slow = ReadFlatObject(scanner)["okay"].raw == "false";
-  } else {
-    scanner.Scalar();
-  }
+  ReadConfig(Member(document, "config"), run);
+  for (const JsonValue& result : Member(document, "results")) ReadResult(result, run);
+  const auto has_failed = [&](const std::string& check) {
+    return TextOf(Member(Member(document, check), "okay")) == "false";
+  };
+  run.has_footer = document.contains("out_of_bounds");
+  run.wrong_data = has_failed("out_of_bounds");
+  run.too_slow = has_failed("average_bus_bandwidth");
+  if (!run.has_footer) run.crash = "its JSON is cut short or damaged";
+  return run;
 }
 
 }  // namespace
 
-std::optional<Records> ReadNcclJson(std::string_view text, const ReadOptions& options) {
-  JsonScanner scanner(text);
-  scanner.Resume(text.find('{'));
-  if (scanner.Peek() != '{' || !Contains(text, "\"nccl_version\"") ||
-      !Contains(text, "\"ngpus\"")) {
-    return std::nullopt;
-  }
+Records ReadNcclJson(std::span<const JsonValue* const> documents, const std::string& damage,
+                     const ReadOptions& options) {
   std::vector<NcclRun> runs;
-  while (!scanner.failed() && scanner.Peek() == '{') {
-    NcclRun& run = runs.emplace_back();
-    ForEachMember(scanner, [&](std::string_view key) { ReadMember(key, scanner, run); });
-    if (scanner.failed() || !run.has_footer) run.crash = "its JSON is cut short or damaged";
-  }
+  for (const JsonValue* document : documents) runs.push_back(ReadRun(*document));
+  if (!damage.empty()) runs.back().crash = damage;
   return ToRecords(runs, options, {});
 }
 

@@ -1,13 +1,16 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
+#include <span>
+#include <string>
 
+#include "rankbench/tools/compare/input/json_parser.h"
 #include "rankbench/tools/compare/input/records.h"
 
 namespace rankbench::compare {
 
-// Reads what nccl-tests writes with -J. Empty if `text` is no such file. Throws InputError.
-std::optional<Records> ReadNcclJson(std::string_view text, const ReadOptions& options);
+// Reads what nccl-tests writes with -J, one document a run. `damage` says where the file is broken,
+// if it is. Throws InputError.
+Records ReadNcclJson(std::span<const JsonValue* const> documents, const std::string& damage,
+                     const ReadOptions& options);
 
 }  // namespace rankbench::compare

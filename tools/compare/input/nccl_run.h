@@ -6,9 +6,19 @@
 #include <string_view>
 #include <vector>
 
-#include "rankbench/tools/compare/input/records.h"
+#include "rankbench/tools/compare/model/launch.h"
 
 namespace rankbench::compare {
+
+// A number that was rounded to be printed. "1.0e+07" stands for all within 5e5 of it.
+struct Printed {
+  double value = kAbsent;
+  double rounding = 0;
+
+  static Printed Parse(std::string_view cell, double unit = 1);
+
+  double RelativeRounding() const { return rounding / value; }
+};
 
 // One size of a table of nccl-tests, either in place or out of place.
 struct NcclMeasurement {
@@ -17,10 +27,16 @@ struct NcclMeasurement {
   std::string reduction;  // Empty or "none" where there is none.
   int root = -1;
   bool in_place = false;
-  double seconds = kAbsent;
-  double printed_busbw = kAbsent;
+  Printed seconds;
+  bool timed_on_cpu = false;  // With -C 1 the time is that to enqueue, and is left absent.
+  Printed algbw;              // In GB/s.
+  Printed busbw;
   double wrong = 0;  // The number of wrong elements.
   double error = 0;  // Before 2.13, the largest difference from the right value.
+
+  // Whether `bytes` over the time, times `factor`, gives `bandwidth`, but for rounding and a share
+  // `slack`.
+  bool Yields(const Printed& bandwidth, double factor, double slack) const;
 };
 
 struct NcclDevice {
@@ -46,15 +62,11 @@ struct NcclRun {
   bool too_slow = false;       // The footer says so.
   std::string crash;           // The message with which it ended early.
   std::string launcher_error;  // Means the same where there is no footer.
+
+  bool ListsAllDevices() const;
 };
 
 // "2.28.3" for 22803, and "2.8.4" for 2804.
 std::string FormatNcclVersion(int code);
-
-// Our name for an operation as they or we spell it, with or without "_perf". Throws InputError.
-std::string OperationNamed(std::string_view spelling);
-
-// Puts the runs of one file under our names and context keys. Throws InputError.
-Records ToRecords(const std::vector<NcclRun>& runs, const ReadOptions& options, Warnings warnings);
 
 }  // namespace rankbench::compare

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "rankbench/common/base/text.h"
@@ -26,13 +26,22 @@ std::string_view KnownStart(std::string_view word, std::span<const std::string_v
   return found == known.end() ? std::string_view() : *found;
 }
 
-// A size that has lost its first digits is no multiple of the count.
-bool StartsRow(std::span<const std::string_view> words) {
+bool StartsWithSize(std::span<const std::string_view> words) {
   if (words.size() < 3 || !IsWhole(words[0]) || !IsWhole(words[1])) return false;
-  const std::size_t bytes = *ParseNumber<std::size_t>(words[0]);
-  const std::size_t count = *ParseNumber<std::size_t>(words[1]);
-  return (count == 0 || (bytes >= count && bytes % count == 0)) && !IsNumber(words[2]) &&
-         (!KnownStart(words[2], kTypes).empty() || (words.size() > 6 && IsNumber(words[6])));
+  return *ParseNumber<std::size_t>(words[0]) >= *ParseNumber<std::size_t>(words[1]);
+}
+
+// Newer versions may have types that we do not know.
+bool StartsRow(std::span<const std::string_view> words) {
+  return NcclTable::BeginsLikeRow(words) ||
+         (StartsWithSize(words) && !IsNumber(words[2]) && words.size() > 6 && IsNumber(words[6]));
+}
+
+// A size that has lost its first digits is no multiple of the count. Neither is that of alltoallv,
+// but it still gives the bandwidth.
+bool IsWholeSize(const NcclMeasurement& measurement, std::size_t count, const NcclRun& run) {
+  return count == 0 || measurement.bytes % count == 0 || Contains(run.program, "alltoallv") ||
+         measurement.Yields(measurement.algbw, 1, /*slack=*/0.01);
 }
 
 }  // namespace
@@ -43,26 +52,55 @@ NcclTable::Column NcclTable::ColumnNamed(std::string_view word) {
   if (word == "type") return Column::kType;
   if (word == "redop" || word == "op") return Column::kReduction;
   if (word == "root") return Column::kRoot;
-  if (word == "time" || word == "cputime") return Column::kTime;
+  if (word == "time") return Column::kTime;
+  if (word == "cputime") return Column::kCpuTime;
+  if (word == "algbw") return Column::kAlgbw;
   if (word == "busbw") return Column::kBusbw;
-  if (word == "#wrong") return Column::kWrong;
-  return word == "error" || word == "res" ? Column::kError : Column::kOther;
+  if (word == "wrong") return Column::kWrong;
+  if (word == "error" || word == "res") return Column::kError;
+  return word.starts_with("i_") ? Column::kIterationFigure : Column::kOther;
 }
 
-std::optional<NcclTable> NcclTable::FromHeader(std::span<const std::string_view> words) {
-  if (words.size() < 7 || ColumnNamed(words[0]) != Column::kSize || words[2] != "type") {
-    return std::nullopt;
-  }
+bool NcclTable::BeginsLikeRow(std::span<const std::string_view> words) {
+  return StartsWithSize(words) && !KnownStart(words[2], kTypes).empty();
+}
+
+std::optional<NcclTable> NcclTable::FromHeader(std::span<const std::string_view> words,
+                                               bool in_place_first) {
   NcclTable table;
   for (const std::string_view word : words) {
     if (word != "timestamp") table.columns_.push_back(ColumnNamed(word));
   }
-  const auto halves = std::ranges::count(table.columns_, Column::kTime);
-  if (halves < 1 || halves > 2 || std::ranges::count(table.columns_, Column::kSize) > 1) {
+  const auto count = [&](Column column) { return std::ranges::count(table.columns_, column); };
+  const auto halves = count(Column::kTime) + count(Column::kCpuTime);
+  constexpr std::array kFirst = {Column::kSize, Column::kCount, Column::kType};
+  if (table.columns_.size() < 6 ||
+      !std::equal(kFirst.begin(), kFirst.end(), table.columns_.begin()) || halves < 1 ||
+      halves > 2 || count(Column::kSize) > 1) {
     return std::nullopt;
   }
   if (words[0] == "bytes") table.seconds_per_unit_ = 1e-3;
+  table.in_place_first_ = in_place_first;
   return table;
+}
+
+std::optional<NcclTable> NcclTable::FromRow(std::span<const std::string_view> words) {
+  if (!BeginsLikeRow(words) || words.size() < 4) return std::nullopt;
+  const bool has_reduction = Fits(Column::kReduction, words[3]);
+  const auto rest = words.subspan(has_reduction ? 4 : 3);
+  const auto figures = std::ranges::find_if_not(
+                           rest, [](std::string_view word) { return Fits(Column::kWrong, word); }) -
+                       rest.begin();
+  if (figures != 8 && figures != 9) return std::nullopt;
+  const std::string_view time = rest[figures - 8];
+  const std::string_view check = rest[figures - 5];
+  // Only the versions that gave milliseconds printed three decimals.
+  const bool in_milliseconds = time.size() > 4 && time[time.size() - 4] == '.';
+  const std::string header = Format(
+      "{0} count type {1} {2} time algbw busbw {3} time algbw busbw {3}",
+      in_milliseconds ? "bytes" : "size", has_reduction ? "redop" : "", figures == 9 ? "root" : "",
+      Contains(check, "e") && !Contains(check, ".") ? "error" : "wrong");
+  return FromHeader(Words(header), false);
 }
 
 bool NcclTable::Fits(Column column, std::string_view cell) {
@@ -78,7 +116,10 @@ bool NcclTable::Fits(Column column, std::string_view cell) {
     case Column::kRoot:
       return ParseNumber<int>(cell).has_value();
     case Column::kTime:
+    case Column::kCpuTime:
       return IsNumber(cell);
+    case Column::kOther:
+      return !Contains(cell, ":");
     default:
       return IsNumber(cell) || cell == "N/A";
   }
@@ -104,6 +145,7 @@ std::string_view NcclTable::CellBeforeLog(Column column, std::string_view word) 
                  : KnownStart(word, std::span(kPassed).first(1));
     case Column::kWrong:
       return KnownStart(word, kPassed);
+    case Column::kIterationFigure:
     case Column::kOther:
       return word.substr(0, word.find_first_not_of("0123456789."));
     default:
@@ -111,10 +153,27 @@ std::string_view NcclTable::CellBeforeLog(Column column, std::string_view word) 
   }
 }
 
+// A run that measures only the second half prints blanks in place of the first.
+void NcclTable::SkipBlankHalf() {
+  const auto is_time = [](Column column) {
+    return column == Column::kTime || column == Column::kCpuTime;
+  };
+  const auto rest = std::span(columns_).subspan(cells_.size());
+  const auto second = std::ranges::find_if(rest.subspan(1), is_time);
+  if (is_time(rest.front()) && second != rest.end()) {
+    cells_.resize(cells_.size() + (second - rest.begin()));
+  }
+}
+
 // Returns how many words were whole cells.
-std::size_t NcclTable::Take(std::span<const std::string_view> words) {
+std::size_t NcclTable::Take(std::span<const std::string_view> words, NcclRun& run) {
+  constexpr std::ptrdiff_t kHalfWidth = 32;
   std::size_t taken = 0;
   while (taken < words.size() && cells_.size() < columns_.size()) {
+    if (taken > 0 && words.size() - taken == 4 &&
+        words[taken].begin() - words[taken - 1].end() >= kHalfWidth) {
+      SkipBlankHalf();
+    }
     const Column column = columns_[cells_.size()];
     const std::string_view word = words[taken];
     if (Fits(column, word)) {
@@ -127,7 +186,7 @@ std::size_t NcclTable::Take(std::span<const std::string_view> words) {
       if (!cell.empty()) cells_.emplace_back(cell);
       const bool is_torn_number =
           taken > 0 && cell.empty() && (IsDigit(word.front()) || word.front() == '-');
-      if (is_torn_number) Abandon();
+      if (is_torn_number) Abandon(run);
       break;
     }
   }
@@ -136,9 +195,10 @@ std::size_t NcclTable::Take(std::span<const std::string_view> words) {
 
 void NcclTable::Feed(std::span<const std::string_view> words, std::size_t line, NcclRun& run) {
   if (StartsRow(words)) {
-    Abandon();
+    Abandon(run);
     row_line_ = line;
   } else if (cells_.empty()) {
+    if (run.has_footer) return;
     // The rest of a row whose start is lost.
     const auto numbers = static_cast<std::size_t>(std::ranges::count_if(words, IsNumber));
     const bool is_rest = numbers > 2 && numbers > words.size() / 2 && !Contains(words.front(), ":");
@@ -148,27 +208,26 @@ void NcclTable::Feed(std::span<const std::string_view> words, std::size_t line, 
     return;
   }
   const std::size_t before = cells_.size();
-  const std::span<const std::string_view> rest = words.subspan(Take(words));
+  const std::span<const std::string_view> rest = words.subspan(Take(words, run));
   if (cells_.empty()) return;
   if (before > 0 && cells_.size() - before < 3 && !rest.empty() && !Contains(rest.front(), ":")) {
     cells_.resize(before);  // A line such as "2 more processes have sent a message".
   } else if (cells_.size() == columns_.size()) {
-    if (!rest.empty() && (IsNumber(rest.front()) || rest.front() == "N/A")) return Abandon();
+    if (!rest.empty() && (IsNumber(rest.front()) || rest.front() == "N/A")) return Abandon(run);
     if (rest.size() == 2 && IsDigit(rest[0].front()) && Contains(rest[1], ":")) {
       run.context.emplace("date", Format("{} {}", rest[0], rest[1]));
     }
     Emit(run);
-    cells_.clear();
   }
 }
 
-void NcclTable::Emit(NcclRun& run) const {
+void NcclTable::Emit(NcclRun& run) {
   NcclMeasurement common;
-  NcclMeasurement* current = &common;
-  bool in_place = false;
-  for (std::size_t i = 0; i < columns_.size(); ++i) {
+  std::vector<NcclMeasurement> halves;
+  bool in_place = in_place_first_;
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
     const std::string& cell = cells_[i];
-    const double number = ParseNumber<double>(cell).value_or(0);
+    NcclMeasurement& current = halves.empty() ? common : halves.back();
     switch (columns_[i]) {
       case Column::kSize:
         common.bytes = *ParseNumber<std::size_t>(cell);
@@ -180,35 +239,54 @@ void NcclTable::Emit(NcclRun& run) const {
         common.reduction = cell;
         break;
       case Column::kRoot:
-        common.root = *ParseNumber<int>(cell);
-        break;
-      case Column::kBusbw:
-        current->printed_busbw = number;
-        break;
-      case Column::kWrong:
-        current->wrong = number;
-        break;
-      case Column::kError:
-        current->error = number;
+        common.root = ParseNumber<int>(cell).value_or(-1);
         break;
       case Column::kTime:
-        current = &run.measurements.emplace_back(common);
-        current->in_place = std::exchange(in_place, true);
-        current->seconds = std::isfinite(number) ? number * seconds_per_unit_ : kAbsent;
+      case Column::kCpuTime:
+        if (!cell.empty()) {
+          NcclMeasurement& half = halves.emplace_back(common);
+          half.in_place = in_place;
+          half.timed_on_cpu = columns_[i] == Column::kCpuTime;
+          if (!half.timed_on_cpu) half.seconds = Printed::Parse(cell, seconds_per_unit_);
+        }
+        in_place = !in_place;
+        break;
+      case Column::kAlgbw:
+        current.algbw = Printed::Parse(cell);
+        break;
+      case Column::kBusbw:
+        current.busbw = Printed::Parse(cell);
+        break;
+      case Column::kWrong:
+        current.wrong = ParseNumber<double>(cell).value_or(0);
+        break;
+      case Column::kError:
+        current.error = ParseNumber<double>(cell).value_or(0);
         break;
       default:
         break;
     }
   }
-}
-
-void NcclTable::Abandon() {
-  if (!cells_.empty()) torn_lines_.push_back(row_line_);
+  if (IsWholeSize(halves.at(0), *ParseNumber<std::size_t>(cells_[1]), run)) {
+    run.measurements.insert(run.measurements.end(), halves.begin(), halves.end());
+  } else {
+    torn_lines_.push_back(row_line_);
+  }
   cells_.clear();
 }
 
-std::vector<std::size_t> NcclTable::Close() {
-  Abandon();
+// A row that lacks only columns of no use to us is whole.
+void NcclTable::Abandon(NcclRun& run) {
+  if (cells_.empty()) return;
+  const auto rest = std::span(columns_).subspan(cells_.size());
+  if (!rest.empty() && std::ranges::count(rest, Column::kOther) == std::ssize(rest))
+    return Emit(run);
+  torn_lines_.push_back(row_line_);
+  cells_.clear();
+}
+
+std::vector<std::size_t> NcclTable::Close(NcclRun& run) {
+  Abandon(run);
   return std::exchange(torn_lines_, {});
 }
 

@@ -52,6 +52,7 @@ struct ReadOptions {
   // For logs of nccl-tests that do not say.
   std::string operation;
   int ranks = 0;
+  std::string file_name;  // It may name the operation.
 };
 
 }  // namespace rankbench::compare

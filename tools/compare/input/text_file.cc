@@ -1,14 +1,13 @@
 #include "rankbench/tools/compare/input/text_file.h"
 
-#include <boost/locale/utf.hpp>
-#include <sys/stat.h>
+#include <boost/endian/conversion.hpp>
+#include <boost/nowide/utf/convert.hpp>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
-#include <iterator>
-#include <memory>
+#include <string_view>
 #include <utility>
 
 #include "rankbench/common/base/error.h"
@@ -17,120 +16,75 @@
 namespace rankbench::compare {
 namespace {
 
-namespace utf = boost::locale::utf;
+using boost::endian::order;
 
-constexpr char32_t kReplacement = 0xfffd;
+constexpr std::size_t kPieceBytes = 256 * kKiB;
 
-bool IsAscii(std::string_view text) {
-  unsigned char bits = 0;
-  for (const char byte : text) bits |= static_cast<unsigned char>(byte);
-  return bits < 0x80;
-}
-
-std::string FromUtf16(std::string_view bytes, bool big_endian) {
+std::string FromUtf16(std::string_view bytes, order byte_order) {
   std::u16string units(bytes.size() / 2, 0);
-  for (std::size_t i = 0; i < units.size(); ++i) {
-    const auto first = static_cast<unsigned char>(bytes[2 * i]);
-    const auto second = static_cast<unsigned char>(bytes[2 * i + 1]);
-    units[i] = static_cast<char16_t>(big_endian ? first << 8 | second : second << 8 | first);
+  std::memcpy(units.data(), bytes.data(), 2 * units.size());
+  for (char16_t& unit : units) {
+    boost::endian::conditional_reverse_inplace(unit, byte_order, order::native);
   }
-  std::string text;
-  for (auto next = units.cbegin(); next != units.cend();) {
-    AppendUtf8(utf::utf_traits<char16_t>::decode(next, units.cend()), text);
-  }
-  return text;
-}
-
-std::size_t TagLength(std::string_view line) {
-  constexpr std::string_view kDigits = "0123456789";
-  constexpr std::size_t kLongestTag = 128;
-  const std::string_view start = line.substr(0, kLongestTag);
-  if (start.starts_with('[')) {
-    const std::size_t close = start.find(']');
-    if (close == std::string_view::npos) return 0;
-    for (const std::string_view stream : {"]<stdout>:", "]<stderr>:"}) {
-      if (start.substr(close).starts_with(stream)) return close + stream.size();
-    }
-    const bool is_rank = close > 1 && start.find_first_not_of(kDigits, 1) == close;
-    return is_rank && start.substr(close).starts_with("] ") ? close + 2 : 0;
-  }
-  const std::size_t digits = start.find_first_not_of(' ');
-  const std::size_t colon = start.find_first_not_of(kDigits, digits);
-  return colon != std::string_view::npos && colon > digits && start.substr(colon).starts_with(": ")
-             ? colon + 2
-             : 0;
+  return boost::nowide::utf::convert_string<char>(units.data(), units.data() + units.size());
 }
 
 }  // namespace
 
-std::string ReadBytes(const std::string& path) {
-  const auto close = [](std::FILE* file) { std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"));
-  struct stat status{};
-  if (!file || fstat(fileno(file.get()), &status) != 0) throw InputError(std::strerror(errno));
-
-  // A pipe has no size, and a file may still be growing.
-  std::string bytes;
-  auto expected = static_cast<std::size_t>(status.st_size);
-  for (std::size_t size = 0; expected <= kMaxFileBytes;
-       expected = std::max(size, std::min(2 * size + 64 * kKiB, kMaxFileBytes))) {
-    bytes.resize(expected + 1);
-    size += std::fread(&bytes[size], 1, bytes.size() - size, file.get());
-    if (std::ferror(file.get()) != 0) throw InputError(std::strerror(errno));
-    if (size <= expected) {
-      bytes.resize(size);
-      return bytes;
-    }
-  }
-  throw InputError(Format("it is larger than the limit of {}", FormatBytes(kMaxFileBytes)));
+std::ifstream OpenFile(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError(std::strerror(errno));
+  return file;
 }
 
-std::string DecodeText(std::string bytes) {
-  const bool may_lack_mark = bytes.size() >= 4 && (bytes[0] == 0) != (bytes[1] == 0);
-  if (bytes.starts_with("\xff\xfe") || (may_lack_mark && bytes[1] == 0 && bytes[3] == 0)) {
-    bytes = FromUtf16(bytes, false);
-  } else if (bytes.starts_with("\xfe\xff") || (may_lack_mark && bytes[0] == 0 && bytes[2] == 0)) {
-    bytes = FromUtf16(bytes, true);
+TextStream::TextStream(std::istream& bytes) : bytes_(&bytes) {
+  std::string start = Next();
+  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
+    AppendRest(start);
+    converted_.str(FromUtf16(start, start.front() == '\xff' ? order::little : order::big));
+    bytes_ = &converted_;
+    start = Next();
   }
   constexpr std::string_view kMark = "\xef\xbb\xbf";
-  if (bytes.starts_with(kMark)) bytes.erase(0, kMark.size());
-  return ValidUtf8(std::move(bytes));
+  if (start.starts_with(kMark)) start.erase(0, kMark.size());
+  first_ = std::move(start);
+}
+
+std::string TextStream::Next() {
+  if (!first_.empty() || bytes_->eof()) return std::exchange(first_, {});
+  std::string piece(kPieceBytes, 0);
+  bytes_->read(piece.data(), std::ssize(piece));
+  if (bytes_->bad()) throw InputError(std::strerror(errno));
+  piece.resize(bytes_->gcount());
+  return piece;
+}
+
+void TextStream::AppendRest(std::string& text) {
+  const auto check = [](std::size_t bytes) {
+    if (bytes <= kMaxFileBytes) return bytes;
+    throw InputError(Format("it is larger than the limit of {}", FormatBytes(kMaxFileBytes)));
+  };
+  // A file knows how much is left, and a pipe does not.
+  text.reserve(check(text.size() + std::max<std::streamsize>(bytes_->rdbuf()->in_avail(), 0)));
+  for (std::string piece = Next(); !piece.empty(); piece = Next()) {
+    check(text.size() + piece.size());
+    text += piece;
+  }
+}
+
+std::string ReadText(const std::string& path) {
+  std::ifstream file = OpenFile(path);
+  std::string text;
+  TextStream(file).AppendRest(text);
+  return ValidUtf8(std::move(text));
 }
 
 std::string ValidUtf8(std::string text) {
-  if (IsAscii(text)) return text;
-  std::string valid;
-  valid.reserve(text.size());
-  for (auto next = text.cbegin(); next != text.cend();) {
-    const auto start = next;
-    utf::code_point code_point = utf::utf_traits<char>::decode(next, text.cend());
-    if (!utf::is_valid_codepoint(code_point)) {
-      code_point = static_cast<unsigned char>(*start);
-      next = start + 1;
-    }
-    AppendUtf8(code_point, valid);
-  }
-  return valid;
-}
-
-void AppendUtf8(char32_t code_point, std::string& text) {
-  utf::utf_traits<char>::encode(utf::is_valid_codepoint(code_point) ? code_point : kReplacement,
-                                std::back_inserter(text));
-}
-
-TaggedLine TaggedLine::Parse(std::string_view line) {
-  TaggedLine tagged{.tag = line.substr(0, TagLength(line))};
-  line.remove_prefix(tagged.tag.size());
-  // After a blank, "[0] " is more likely the program's own text.
-  const bool unmistakable = tagged.tag.ends_with(">:");
-  while (tagged.tag.starts_with('[') && Contains(line, tagged.tag)) {
-    const std::size_t at = line.find(tagged.tag);
-    const bool keep = !unmistakable && at > 0 && line[at - 1] == ' ';
-    tagged.text += line.substr(0, keep ? at + tagged.tag.size() : at);
-    line.remove_prefix(at + tagged.tag.size());
-  }
-  tagged.text += line;
-  return tagged;
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return text;
+  // Of our libraries, only this writer keeps the character after a stray byte.
+  using nlohmann::json;
+  return json::parse(json(std::move(text)).dump(-1, ' ', false, json::error_handler_t::replace))
+      .get<std::string>();
 }
 
 }  // namespace rankbench::compare

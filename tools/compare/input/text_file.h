@@ -1,32 +1,44 @@
 #pragma once
 
 #include <cstddef>
+#include <fstream>
+#include <istream>
+#include <sstream>
 #include <string>
-#include <string_view>
 
 #include "rankbench/common/base/units.h"
 
 namespace rankbench::compare {
 
+// The limit for a file that has to be held in memory.
 inline constexpr std::size_t kMaxFileBytes = 512 * kMiB;
 
-// The bytes of a file or a pipe. Throws InputError, which leaves naming the file to the caller.
-std::string ReadBytes(const std::string& path);
+// Everything here throws InputError, and leaves naming the file to the caller.
 
-// Valid UTF-8 without a byte-order mark, from UTF-8 or UTF-16. Stray bytes are taken as Latin-1.
-std::string DecodeText(std::string bytes);
+std::ifstream OpenFile(const std::string& path);
 
-// Replaces each byte that is not part of valid UTF-8 by the Latin-1 character of that number.
-std::string ValidUtf8(std::string text);
+// Reads UTF-8, or UTF-16 with its byte-order mark, as pieces of UTF-8 without the mark. A piece may
+// end inside a character, so the caller applies ValidUtf8 to what it has put together.
+class TextStream {
+ public:
+  explicit TextStream(std::istream& bytes);
 
-void AppendUtf8(char32_t code_point, std::string& text);
+  // Empty at the end.
+  std::string Next();
 
-// A line as a launcher passes it on: "[1,0]<stdout>:", "[0] " or " 0: ", then the program's text.
-struct TaggedLine {
-  std::string_view tag;  // Empty where the line has none.
-  std::string text;      // Without the tags that the launcher put in wherever output paused.
+  // Appends all that is left to `text`.
+  void AppendRest(std::string& text);
 
-  static TaggedLine Parse(std::string_view line);
+ private:
+  std::istream* bytes_;
+  std::string first_;
+  std::istringstream converted_;
 };
+
+// A whole file or pipe as valid UTF-8.
+std::string ReadText(const std::string& path);
+
+// `text` with U+FFFD for each byte that is not part of valid UTF-8.
+std::string ValidUtf8(std::string text);
 
 }  // namespace rankbench::compare

@@ -163,6 +163,8 @@ Json ToJson(const Record& row, std::size_t family_index) {
     json["error_occurred"] = true;
     json["error_message"] = row.note;
   }
+  if (row.status == Status::kSkipped)
+    json.update(Json{{"skipped", true}, {"skip_message", row.note}});
   json.update(Json{{"iterations", row.iterations},
                    {"real_time", microseconds},
                    {"cpu_time", microseconds},

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 #include <random>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -88,10 +89,14 @@ std::string Mutate(std::string_view seed, std::mt19937& random) {
 std::optional<Launch> Read(std::string bytes) {
   try {
     Warnings warnings;
-    auto records = ParseRecords(std::move(bytes), {.all_counters = true});
-    if (records) return ToLaunch(std::move(*records), "mutant", warnings);
+    std::istringstream stream(std::move(bytes));
+    auto records = ParseRecords(stream, {.all_counters = true});
+    if (!records) return std::nullopt;
+    Launch launch = ToLaunch(std::move(*records), "mutant", warnings);
+    if (!launch.results.empty()) return launch;
   } catch (const InputError& error) {
     EXPECT_STRNE(error.what(), "");
+    EXPECT_STRNE(error.what(), "its JSON is damaged beyond repair");
   }
   return std::nullopt;
 }

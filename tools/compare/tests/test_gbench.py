@@ -150,19 +150,44 @@ class TextTest(CompareTest):
 
     def test_encodings_and_line_ends(self):
         windows = CLEAN.replace("\n", "\r\n")
-        for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"):
+        for encoding in ("utf-8", "utf-8-sig", "utf-16"):
             self.reads_as_clean(windows.encode(encoding))
         self.reads_as_clean(b"\xfe\xff" + CLEAN.encode("utf-16-be"))
         self.reads_as_clean(json.dumps(json.loads(CLEAN), sort_keys=True))
 
     def test_names_read_alike_however_they_are_encoded(self):
         plain = json.dumps(json.loads(document({"é": 1, "😀": 1})), ensure_ascii=False)
-        for content in (
-            plain,
-            plain.encode("utf-16"),
-            plain.encode().replace("é".encode(), b"\xe9"),
-        ):
+        for content in (plain, plain.encode("utf-16")):
             self.assertEqual(set(self.compare({"é": 1, "😀": 1}, content)), {"é", "😀"})
+
+    def test_an_invalid_byte_is_replaced_and_takes_nothing_with_it(self):
+        content = document({"a@": 1, "@b": 1}).encode().replace(b"@", b"\xe9")
+        self.assertEqual(set(self.compare(content, content)), {"a\ufffd", "\ufffdb"})
+
+    def test_valid_json_means_what_json_says(self):
+        values = {"context": "nightly", "schema": "2", "verdict": "ok", "benchmarks": "all"}
+        values |= {"path": "A:\tb\u00e9", "quote": 'a", "b\\', "log": '{"benchmarks": [ NaN'}
+        text = json.dumps({"context": values, "benchmarks": [row("a", 1)]}, indent=2)
+        for content in (text, f"loading\n{text}"):
+            self.compare({"a": 1}, content)
+            changes = self.report["context_changes"]
+            self.assertEqual({change["key"]: change["contender"] for change in changes}, values)
+
+    def test_a_context_key_named_context_hides_no_unfinished_run(self):
+        text = document({"a": 1}, rankbench_complete="false", context="nightly")
+        self.compare({"a": 1}, text, status=1)
+
+    def test_numbers_in_quotes(self):
+        self.reads_as_clean(json.dumps(json.loads(CLEAN, parse_int=str)))
+
+    def test_results_that_a_script_wrapped(self):
+        self.reads_as_clean(f'{{"runs": [{CLEAN}]}}')
+
+    def test_a_result_after_a_long_log_keeps_its_line_numbers(self):
+        for lines in (2**17 - 20, 2**17 - 50, 2**19):
+            self.reads_as_clean("x\n" * lines + CLEAN)
+            self.compare(CLEAN, "x\n" * lines + CLEAN[:-1], status=1)
+            self.assertIn(f"line {lines + len(CLEAN.splitlines())}", self.report["problems"][0])
 
     def test_raw_control_bytes_backslashes_and_quotes(self):
         text = document([row("a", 1, label="@1"), row("@2", 1)], executable="@3", folder="@4")
@@ -237,6 +262,7 @@ class TextTest(CompareTest):
         good = self.write("good.json", CLEAN)
         causes = {
             "": "empty",
+            "\n": "empty",
             document([]): "no benchmarks",
             document({"other": 1}): "no benchmark name in common",
             "name,time\na,1\n": "neither",
@@ -251,6 +277,7 @@ class TextTest(CompareTest):
         self.refuses([self.write("deep.json", deep), "deep.json"], "nesting", "64")
         self.refuses([self.write("long.json", document({"x" * 70_000: 1})), "long.json"], "64 KiB")
         with open(self.folder / "huge.json", "wb") as sparse:
+            sparse.write(CLEAN.encode())
             sparse.truncate(2**30)
         self.refuses(["huge.json", "huge.json"], "512 MiB")
 

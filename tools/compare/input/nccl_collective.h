@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "rankbench/tools/compare/input/nccl_run.h"
+#include "rankbench/tools/compare/input/records.h"
+
+namespace rankbench::compare {
+
+// An operation of nccl-tests.
+struct KnownCollective {
+  std::string_view family;
+  std::string_view in_nccl_tests;
+  bool reduces = false;
+  int bus_passes = 0;
+  bool checked_in_place = true;
+
+  constexpr double BusFactor(int ranks) const {
+    return bus_passes == 0 ? 1 : bus_passes * (ranks - 1.0) / ranks;
+  }
+};
+
+// What a run measured.
+struct NcclCollective {
+  const KnownCollective* operation = nullptr;
+  int ranks = 0;
+
+  double BusFactor() const { return operation->BusFactor(ranks); }
+};
+
+// Takes the operation from the run, or else from `options`, or else from the file's name, and
+// likewise the ranks. The bandwidths that nccl-tests printed are a check on both. The run has a
+// measurement. Throws InputError.
+NcclCollective Identify(const NcclRun& run, const ReadOptions& options, Warnings& warnings);
+
+// Our name for an operation as they or we spell it, with or without "_perf". Throws InputError.
+std::string OperationNamed(std::string_view spelling);
+
+}  // namespace rankbench::compare

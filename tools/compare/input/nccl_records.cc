@@ -1,0 +1,199 @@
+#include "rankbench/tools/compare/input/nccl_records.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+#include "rankbench/common/base/error.h"
+#include "rankbench/common/base/layout.h"
+#include "rankbench/common/base/text.h"
+#include "rankbench/common/base/units.h"
+#include "rankbench/common/report/header.h"
+#include "rankbench/tools/compare/input/nccl_collective.h"
+#include "rankbench/tools/compare/model/format.h"
+
+namespace rankbench::compare {
+namespace {
+
+// Rounding by more than this share could move a verdict at a threshold of a few percent.
+constexpr double kCoarse = 0.005;
+
+std::string_view OurType(std::string_view type) {
+  if (type == "float") return "float32";
+  if (type == "half") return "float16";
+  if (type == "double") return "float64";
+  if (type == "int") return "int32";
+  return type == "char" ? "int8" : type;
+}
+
+Context DescribeDevices(const NcclRun& run) {
+  std::vector<std::string> hosts;
+  std::set<std::string> places;
+  for (const auto& [rank, device] : run.devices) {
+    hosts.push_back(device.host);
+    places.insert(Format("{} {} {}", device.host, device.number, device.bus));
+  }
+  const Layout layout(hosts);
+  const NcclDevice& first = run.devices.begin()->second;
+  Context context = {{"gpu_name", first.model},
+                     {"host_name", first.host},
+                     {"host_names", Join(layout.host_names(), ",")},
+                     {"hosts", std::to_string(layout.hosts())},
+                     {"layout", layout.Shape()},
+                     {"ranks", std::to_string(layout.ranks())}};
+  // Older logs leave out the PCI domain, in which alone the GPUs of some machines differ.
+  const bool all_differ = places.size() == hosts.size();
+  if (all_differ || Contains(first.bus, ":")) context["gpu_shared"] = all_differ ? "false" : "true";
+  return context;
+}
+
+// A name holds the number of ranks but not where they are, so such runs would pass for repetitions.
+void RefuseMixedLayouts(const std::vector<NcclRun>& runs) {
+  std::map<std::size_t, std::string> by_ranks;
+  for (const NcclRun& run : runs) {
+    if (run.measurements.empty() || !run.ListsAllDevices()) continue;
+    const Context devices = DescribeDevices(run);
+    const std::string layout =
+        devices.at("layout") + (ValueOf(devices, "gpu_shared") == "true" ? " on shared GPUs" : "");
+    if (const std::string& first = by_ranks.emplace(run.devices.size(), layout).first->second;
+        first != layout) {
+      throw InputError(Format("it holds runs of the layouts {} and {}. Give each a file of its own",
+                              first, layout));
+    }
+  }
+}
+
+std::string NameOf(const NcclRun& run, const NcclCollective& collective,
+                   const NcclMeasurement& measurement) {
+  const auto& [operation, ranks] = collective;
+  std::string name = Format("{}/{}", operation->family, OurType(measurement.type));
+  if (operation->reduces) name += '/' + measurement.reduction;
+  name += measurement.in_place ? "/in_place" : "/out_of_place";
+  name += run.blocking ? "/isolated" : "/pipelined";
+  if (run.graph) name += "/graph";
+  if (run.aggregated > 1) name += Format("/aggregated:{}", run.aggregated);
+  if (run.ListsAllDevices() && std::ssize(run.devices) > ranks) {
+    name += Format("/groups:{}", std::ssize(run.devices) / ranks);
+  }
+  if (measurement.root > 0) name += Format("/root:{}", measurement.root);
+  return name + Format("/bytes:{}/ranks:{}/manual_time", measurement.bytes, ranks);
+}
+
+// Rounding makes a float's error grow with the ranks. Where there is a footer, it is the judge.
+bool IsWrong(const NcclRun& run, const NcclCollective& collective,
+             const NcclMeasurement& measurement) {
+  if (measurement.in_place && !collective.operation->checked_in_place) return false;
+  const bool is_coarse = measurement.type == "half" || measurement.type == "bfloat16";
+  const double tolerance = (is_coarse ? 1e-2 : 1e-5) * collective.ranks;
+  return measurement.wrong != 0 ||
+         (!(measurement.error <= tolerance) && (!run.has_footer || run.wrong_data));
+}
+
+// The printed time, unless a bandwidth gives it with more digits. Every version means the same by
+// busbw, but on one rank it is 0.
+Printed TimeOf(const NcclMeasurement& measurement, double bus_factor) {
+  const Printed& bandwidth = bus_factor > 0 ? measurement.busbw : measurement.algbw;
+  const double factor = bus_factor > 0 ? bus_factor : 1;
+  const double seconds = static_cast<double>(measurement.bytes) * factor / bandwidth.value / 1e9;
+  const double rounding = measurement.seconds.RelativeRounding();
+  const bool is_finer = rounding > std::max(kCoarse, bandwidth.RelativeRounding()) &&
+                        measurement.Yields(bandwidth, factor, 0);
+  return measurement.timed_on_cpu || is_finer
+             ? Printed{seconds, seconds * bandwidth.RelativeRounding()}
+             : measurement.seconds;
+}
+
+void AddRows(const NcclRun& run, const NcclCollective& collective, Records& records) {
+  const auto is_wrong = [&](const NcclMeasurement& measurement) {
+    return IsWrong(run, collective, measurement);
+  };
+  const bool all_wrong = run.wrong_data && std::ranges::none_of(run.measurements, is_wrong);
+  for (const NcclMeasurement& measurement : run.measurements) {
+    if (measurement.bytes == 0) continue;
+    const Printed time = TimeOf(measurement, collective.BusFactor());
+    Record& row = records.rows.emplace_back(Record{.name = NameOf(run, collective, measurement),
+                                                   .type = Record::Type::kIteration,
+                                                   .seconds = time.value,
+                                                   .rank_mean_seconds = time.value,
+                                                   .iterations = run.iterations});
+    row.counters = {{"bytes", static_cast<double>(measurement.bytes)}, {"ranks", collective.ranks}};
+    const auto reject = [&](Status status, std::string_view why) {
+      row.status = status;
+      row.note = why;
+    };
+    if (all_wrong || is_wrong(measurement)) {
+      reject(Status::kFailed, "nccl-tests FAILED: wrong data");
+    } else if (run.too_slow) {
+      reject(Status::kFailed, "nccl-tests FAILED its check of the average bandwidth");
+    } else if (measurement.timed_on_cpu && !(time.RelativeRounding() <= kCoarse)) {
+      reject(Status::kSkipped,
+             "with -C 1 only the bandwidth gives the time, and it has too few digits");
+    } else if (!(time.value > 0) || !std::isfinite(time.value)) {
+      reject(Status::kFailed, "nccl-tests gives it no time");
+    }
+    if (row.status != Status::kMeasured) continue;
+    row.counters.emplace_back("rank_mean_ms", row.seconds * 1e3);
+    if (collective.ranks == 1) continue;
+    const double algbw = GigabytesPerSecond(measurement.bytes, row.seconds);
+    row.counters.emplace_back("algbw_GBps", algbw);
+    row.counters.emplace_back("busbw_GBps", algbw * collective.BusFactor());
+  }
+}
+
+void AddRun(const NcclRun& run, const ReadOptions& options, Records& records) {
+  const std::string& crash = run.crash.empty() && !run.has_footer ? run.launcher_error : run.crash;
+  if (!crash.empty()) {
+    records.incomplete = Format("nccl-tests ended early: {}", Excerpt(crash));
+  } else if (!run.has_footer) {
+    records.warnings.emplace_back(
+        "a table has no footer: it is an excerpt, or the run did not finish");
+  }
+  if (run.measurements.empty()) return;
+  const NcclCollective collective = Identify(run, options, records.warnings);
+  if (run.ListsAllDevices() && std::ssize(run.devices) >= collective.ranks) {
+    records.context.merge(DescribeDevices(run));
+  }
+  records.context.emplace("ranks", std::to_string(collective.ranks));
+  records.context.insert(run.context.begin(), run.context.end());
+  AddRows(run, collective, records);
+}
+
+// A size that a sweep repeats, or a run that a log repeats, is a repetition.
+void NumberRepetitions(std::vector<Record>& rows) {
+  std::unordered_map<std::string_view, int> counts;
+  for (Record& row : rows) row.repetition_index = counts[row.name]++;
+  for (Record& row : rows) row.repetitions = counts[row.name];
+}
+
+}  // namespace
+
+Records ToRecords(const std::vector<NcclRun>& runs, const ReadOptions& options, Warnings warnings) {
+  Records records{.context = {{"backend", "cuda"}, {"rankbench_schema", "1"}},
+                  .from_nccl_tests = true,
+                  .warnings = std::move(warnings)};
+  records.context.emplace(kSourceKey, kNcclTests);
+  RefuseMixedLayouts(runs);
+  for (const NcclRun& run : runs) AddRun(run, options, records);
+  NumberRepetitions(records.rows);
+
+  std::set<std::string> said;
+  std::erase_if(records.warnings,
+                [&](const std::string& text) { return !said.insert(text).second; });
+  if (records.rows.empty() && records.incomplete.empty()) {
+    records.warnings.insert(records.warnings.begin(),
+                            "this output of nccl-tests has no complete row");
+    throw InputError(Join(records.warnings, "; "));
+  }
+  // A run that crashed before its first row still tells where and when.
+  const NcclRun& first = runs.front();
+  if (records.rows.empty() && first.ListsAllDevices())
+    records.context.merge(DescribeDevices(first));
+  records.context.insert(first.context.begin(), first.context.end());
+  return records;
+}
+
+}  // namespace rankbench::compare
