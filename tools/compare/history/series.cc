@@ -32,7 +32,7 @@ std::string LabelOf(const Launch& launch, const HistoryOptions& options) {
     // Google Benchmark records no CPU model, but cache sizes tell most CPUs apart. They do not
     // split a table whose purpose is to set machines side by side.
     const bool by_machine = NamesMachine(options.by) || options.by == "num_cpus";
-    if (!launch.context.contains("cpu_model") && !by_machine) add("caches", "caches ");
+    if (ValueOf(launch.context, "cpu_model").empty() && !by_machine) add("caches", "caches ");
     const bool by_shape = options.by == "ranks" || options.by == "hosts" || options.by == "layout";
     const bool has_layout = launch.context.contains("layout");
     if (!by_shape) add(has_layout ? "layout" : "ranks", has_layout ? "layout " : "ranks ");

@@ -122,13 +122,16 @@ std::vector<double> Discounts(std::span<const Step> own_steps, std::vector<doubl
 }
 
 // The newest value stands out if its residual r is over the threshold and over kDeviationsOff * s,
-// and at most one earlier outlier came near it. Outliers directly before it do not count, since
+// and at most one recent outlier came near it. Outliers directly before it do not count, since
 // they may be the start of the same step.
 bool NewestStandsOut(std::span<const double> residuals, double deviation, double least_change) {
   // Normal noise goes this far once in 16,000 runs: once in 30 nights for 500 benchmarks.
   constexpr double kDeviationsOff = 4;
   // Outliers have long tails, so a new record by a small margin is no news.
   constexpr double kNear = 2.0 / 3;
+  // A few bad nights in years past must not hide this one.
+  constexpr std::size_t kRecentRuns = 100;
+  residuals = residuals.last(std::min(residuals.size(), kRecentRuns));
   const double newest = residuals.back();
   if (std::abs(newest) <= std::max(least_change, kDeviationsOff * deviation)) return false;
   const auto is_near = [&](double residual) { return residual / newest > kNear; };

@@ -72,6 +72,11 @@ TEST(FindChanges, WhatIsFarBeyondTheSlowNightsStandsOutAtOnceAndIsAStepAfterTwoR
   EXPECT_FALSE(changes[1].newest);
 }
 
+TEST(FindChanges, OnlyRecentBadNightsKeepTheNewestFromStandingOut) {
+  EXPECT_TRUE(ChangesInLevels({{20, 0}, {1, 1}, {20, 0}, {1, 1}, {200, 0}, {1, 0.5}}).newest);
+  EXPECT_FALSE(ChangesInLevels({{200, 0}, {1, 1}, {20, 0}, {1, 1}, {20, 0}, {1, 0.5}}).newest);
+}
+
 TEST(FindChanges, APartialRepairLeavesAStepFromTheStartOfTheEpisode) {
   const Changes changes = ChangesInLevels({{40, 0}, {5, 0.7}, {40, 0.2}});
   ASSERT_EQ(changes.episodes.size(), 1);
