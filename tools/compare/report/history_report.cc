@@ -110,7 +110,8 @@ std::string DescribeContext(const Event& event) {
 Section SectionOf(const Event& event, bool name_series) {
   const bool stands_out = !event.standing_out.empty();
   const std::string lead =
-      stands_out ? Format("The newest run{} stands out:", name_series ? " of a series" : "") : "From";
+      stands_out ? Format("The newest run{} stands out:", name_series ? " of a series" : "")
+                 : "From";
   Section section{Format("{} {}", lead, DescribeRun(event.launch()))};
   if (name_series) {
     section.blocks.emplace_back(Paragraph{"Series: " + event.timeline->series().label});
