@@ -156,8 +156,9 @@ std::string TitleOf(const std::vector<Timeline>& timelines, const std::vector<Ev
   if (passing > 0) title += "; " + Count(passing, "episode");
   if (standing_out > 0) {
     title += "; the newest run stands out";
-    if (timelines.size() > 1)
+    if (timelines.size() > 1) {
       title += Format(" in {} of {} series", standing_out, timelines.size());
+    }
   }
   return title;
 }

@@ -113,6 +113,7 @@ std::vector<double> Discounts(std::span<const Step> own_steps, std::vector<doubl
   for (const Step& step : own_steps) --steps_by_run[step.first_run];
   const auto others = static_cast<double>(std::max(benchmarks - 1, kFewestOthers));
   std::vector<double> discounts;
+  discounts.reserve(steps_by_run.size());
   for (std::size_t run = 0; run < steps_by_run.size(); ++run) {
     discounts.push_back(
         std::min(eventful[run] ? kAtEvent : 1,

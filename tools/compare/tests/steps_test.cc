@@ -12,8 +12,8 @@ namespace rankbench::compare {
 namespace {
 
 // Flat benchmarks, each of which is 10% to 20% slower on one night in ten.
-Matrix WithSlowNights(std::size_t benchmarks, std::size_t runs) {
-  std::mt19937 random(1);
+Matrix WithSlowNights(std::size_t benchmarks, std::size_t runs, unsigned seed) {
+  std::mt19937 random(seed);
   std::normal_distribution<double> noise(0, 0.005);
   std::bernoulli_distribution is_slow(0.1);
   std::uniform_real_distribution<double> slowdown(0.1, 0.18);
@@ -39,7 +39,7 @@ Changes ChangesInLevels(const std::vector<std::pair<std::size_t, double>>& level
 }
 
 TEST(FindChanges, SlowNightsThatFallTogetherAreNoLevel) {
-  const auto changes = ChangesIn(WithSlowNights(100, 200));
+  const auto changes = ChangesIn(WithSlowNights(100, 200, 1));
   EXPECT_LE(std::ranges::count_if(changes,
                                   [](const Changes& each) {
                                     return !each.steps.empty() || !each.episodes.empty() ||
@@ -49,7 +49,7 @@ TEST(FindChanges, SlowNightsThatFallTogetherAreNoLevel) {
 }
 
 TEST(FindChanges, AStepNoLargerThanTheSlowNightsIsFoundOnceItHasLasted) {
-  Matrix times = WithSlowNights(30, 100);
+  Matrix times = WithSlowNights(30, 100, 1);
   for (std::size_t i = 0; i < times.size(); ++i) {
     for (std::size_t run = 60 + i; run < 100; ++run) times[i][run] += 0.14;
   }
@@ -62,7 +62,7 @@ TEST(FindChanges, AStepNoLargerThanTheSlowNightsIsFoundOnceItHasLasted) {
 }
 
 TEST(FindChanges, WhatIsFarBeyondTheSlowNightsStandsOutAtOnceAndIsAStepAfterTwoRuns) {
-  Matrix times = WithSlowNights(2, 100);
+  Matrix times = WithSlowNights(2, 100, 1);
   times[0][99] = times[1][98] = times[1][99] = 0.5;
   const auto changes = ChangesIn(times);
   EXPECT_TRUE(changes[0].steps.empty());
