@@ -2,22 +2,25 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <cmath>
 #include <cstddef>
 #include <ctime>
 #include <filesystem>
+#include <optional>
 #include <random>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 #include <vector>
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/report/header.h"
 #include "rankbench/tools/compare/cli/output.h"
-#include "rankbench/tools/compare/cli/process.h"
-#include "rankbench/tools/compare/input/load.h"
-#include "rankbench/tools/compare/input/text_file.h"
+#include "rankbench/tools/compare/cli/recorder.h"
+#include "rankbench/tools/compare/gate/forecast.h"
+#include "rankbench/tools/compare/gate/launch_checks.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
@@ -25,7 +28,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kPlaceholder = "{out}";
+// A command that keeps crashing is not launched for the whole budget.
+constexpr int kMostBrokenLaunches = 3;
 
 fs::path FolderOf(const AbOptions& options) {
   if (!options.folder.empty()) return options.folder;
@@ -36,124 +40,170 @@ fs::path FolderOf(const AbOptions& options) {
   return name.data();
 }
 
-std::vector<std::string> WithOutput(std::vector<std::string> command, const std::string& path) {
-  bool placed = false;
-  for (std::string& argument : command) {
-    for (std::size_t at = argument.find(kPlaceholder); at != std::string::npos;
-         at = argument.find(kPlaceholder, at + path.size())) {
-      argument.replace(at, kPlaceholder.size(), path);
-      placed = true;
-    }
-  }
-  if (!placed) {
-    command.insert(command.end(), {"--benchmark_out=" + path, "--benchmark_out_format=json"});
-  }
-  return command;
-}
-
-std::string LastLineOf(const std::string& path) {
-  const std::string log = ReadText(path);
-  const std::string_view text = Trim(log);
-  return text.empty() ? "It printed nothing"
-                      : Format("Its output, in {}, ends: {}", path,
-                               Excerpt(text.substr(text.rfind('\n') + 1), 300));
-}
-
-// Launches one command again and again into one folder, and never overwrites a file there.
-class Recorder {
- public:
-  Recorder(const Options& options, std::size_t command, fs::path folder)
-      : options_(options), command_(options.ab.commands[command]), folder_(std::move(folder)) {
-    std::error_code error;
-    fs::create_directories(folder_ / kLogFolder, error);
-    if (error) throw InputError(Format("cannot create {}: {}", folder_.string(), error.message()));
-  }
-
-  Launch Next(Warnings& warnings) {
-    std::string result;
-    std::string log;
-    do {
-      const std::string stem = Format("launch_{:03}", ++number_);
-      result = folder_ / (stem + (options_.ab.capture ? ".log" : ".json"));
-      log = folder_ / kLogFolder / (stem + ".log");
-    } while (fs::exists(result) || fs::exists(log));
-    Say("launching " + result);
-    const auto failure = options_.ab.capture
-                             ? RunProcess(command_, result, log)
-                             : RunProcess(WithOutput(command_, fs::absolute(result)), log, log);
-    try {
-      Launch launch = std::move(LoadLaunches(result, options_.read, warnings).front());
-      // A benchmark that failed explains the status, and the rules may allow it.
-      const bool explained =
-          std::ranges::count(launch.results, Status::kFailed, &Result::status) > 0;
-      if (failure) warnings.push_back(Format("{}: the command ended with {}", result, *failure));
-      if (failure && !explained && launch.incomplete.empty()) {
-        launch.incomplete = "the command ended with " + *failure;
-      }
-      succeeded_ &= !failure && launch.incomplete.empty();
-      return launch;
-    } catch (const InputError& error) {
-      throw InputError(Format("'{}' ended with {} and left no usable result ({}). {}",
-                              command_.front(), failure.value_or("exit status 0"), error.what(),
-                              LastLineOf(log)));
-    }
-  }
-
-  bool succeeded() const { return succeeded_; }
-
- private:
-  const Options& options_;
-  const std::vector<std::string>& command_;
-  fs::path folder_;
-  int number_ = 0;
-  bool succeeded_ = true;
-};
-
-Comparison RunStage(const Options& options, GateOptions gate, const fs::path& folder, int launches,
-                    std::mt19937& random, Warnings& warnings) {
+Comparison RunStage(const Options& options, GateOptions gate, const fs::path& folder,
+                    std::size_t launches, std::mt19937& random, Warnings& warnings) {
   Sides sides{.baseline_label = folder / "baseline", .contender_label = folder / "contender"};
   Recorder baseline(options, 0, sides.baseline_label);
   Recorder contender(options, 1, sides.contender_label);
-  for (int pair = 0; pair < launches; ++pair) {
+  if (options.ab.resume) {
+    sides.baseline = baseline.Earlier(warnings);
+    sides.contender = contender.Earlier(warnings);
+    sides.baseline_crashes = CrashesIn(sides.baseline_label);
+    sides.contender_crashes = CrashesIn(sides.contender_label);
+  }
+  for (std::size_t pair = 0; pair < launches; ++pair) {
+    const auto launch = [&](Recorder& recorder, std::vector<Launch>& side) {
+      if (side.size() <= pair) side.push_back(recorder.Next(warnings));
+    };
     const bool baseline_first = random() % 2 == 0;
-    if (baseline_first) sides.baseline.push_back(baseline.Next(warnings));
-    sides.contender.push_back(contender.Next(warnings));
-    if (!baseline_first) sides.baseline.push_back(baseline.Next(warnings));
+    if (baseline_first) launch(baseline, sides.baseline);
+    launch(contender, sides.contender);
+    launch(baseline, sides.baseline);
     // Sides that cannot be compared are refused before the other launches are spent.
     if (Warnings unsaid; pair == 0) Compare(sides, gate, unsaid);
   }
   return Compare(std::move(sides), std::move(gate), warnings);
 }
 
+// Launches one command into a folder that is to be one side of a later comparison.
+class SideRecording {
+ public:
+  SideRecording(const Options& options, Warnings& warnings)
+      : options_(options),
+        warnings_(warnings),
+        folder_(FolderOf(options.ab)),
+        recorder_(options, 0, folder_),
+        launches_(recorder_.Earlier(warnings)),
+        uncounted_(options.ab.resume ? 0 : launches_.size()) {
+    if (uncounted_ == 0) return;
+    const std::string driver = ValueOf(MergeContexts(PointersTo(launches_)), "driver_version");
+    Say(
+        Format("warning: {} already holds {}{}, and the new ones will join them as one side. After "
+               "an upgrade, give --out a new folder",
+               folder_, Count(uncounted_, "launch"), driver.empty() ? "" : " on driver " + driver));
+  }
+
+  void RunCount(std::size_t count) {
+    for (std::size_t done = Counted(); done < count; ++done) LaunchOnce();
+    Say(Format("recorded {} in {}", Count(Counted(), "launch"), folder_));
+  }
+
+  void RunUntilResolved() {
+    std::optional<Forecast> forecast;
+    std::optional<std::string> reason;
+    while (true) {
+      if (Counted() > 1) forecast = ForecastComparison(launches_, options_.gate);
+      reason = ReasonToStop(forecast && forecast->Resolves());
+      if (reason) break;
+      LaunchOnce();
+    }
+    Say(Format("recorded {} in {}: {}", Count(Counted(), "launch"), folder_, *reason));
+    if (forecast) Say(forecast->Describe());
+  }
+
+  bool succeeded() const { return recorder_.succeeded(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  static double SecondsSince(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+  }
+
+  std::size_t Counted() const { return launches_.size() - uncounted_; }
+
+  void LaunchOnce() {
+    const Clock::time_point start = Clock::now();
+    Launch launch = recorder_.Next(warnings_);
+    durations_.push_back(SecondsSince(start));
+    if (!launch.incomplete.empty()) {
+      ++broken_;
+      return;
+    }
+    launches_.push_back(std::move(launch));
+    const std::optional<Mix> mix = warned_of_mix_ ? std::nullopt : FindMix(PointersTo(launches_));
+    if (!mix) return;
+    Say(Format("warning: {} now mixes {}", folder_, mix->description));
+    warned_of_mix_ = true;
+  }
+
+  // As long as the longest so far. The first counts only while it is alone: it may have built the
+  // program, or filled caches.
+  double NextDuration() const {
+    return *std::max_element(durations_.begin() + (durations_.size() > 1 ? 1 : 0),
+                             durations_.end());
+  }
+
+  std::optional<std::string> ReasonToStop(bool resolves) const {
+    const std::string threshold =
+        "the threshold of " + FormatShare(options_.gate.defaults.threshold);
+    if (resolves && Counted() >= kDefaultLaunches) return "enough to resolve " + threshold;
+    if (broken_ >= kMostBrokenLaunches) {
+      return Format("{} others broke", kMostBrokenLaunches);
+    }
+    if (Counted() >= kMostLaunches) return "even so many do not resolve " + threshold;
+    if (durations_.empty() || SecondsSince(start_) + NextDuration() <= options_.ab.budget_seconds) {
+      return std::nullopt;
+    }
+    return Format("the time budget of {:g} s is spent before {} is resolved. --resume adds more",
+                  options_.ab.budget_seconds, threshold);
+  }
+
+  const Options& options_;
+  Warnings& warnings_;
+  Clock::time_point start_ = Clock::now();
+  std::string folder_;
+  Recorder recorder_;
+  std::vector<Launch> launches_;  // All that the folder holds.
+  std::size_t uncounted_;         // Those of an earlier use that is not resumed.
+  std::vector<double> durations_;
+  int broken_ = 0;
+  bool warned_of_mix_ = false;
+};
+
 }  // namespace
 
+double ParseBudget(std::string_view text) {
+  for (const auto& [unit, seconds] :
+       {std::pair('s', 1), std::pair('m', 60), std::pair('h', 3600)}) {
+    if (!text.ends_with(unit)) continue;
+    const double number = ParseNumber<double>(text.substr(0, text.size() - 1)).value_or(0);
+    if (number > 0 && std::isfinite(number)) return number * seconds;
+  }
+  throw InputError(Format("--budget takes a time such as 90s, 5m or 1h, not '{}'", Excerpt(text)));
+}
+
 bool RecordLaunches(const Options& options, Warnings& warnings) {
-  const fs::path folder = FolderOf(options.ab);
-  Recorder recorder(options, 0, folder);
-  for (int launch = 0; launch < options.ab.launches; ++launch) recorder.Next(warnings);
-  Say(Format("recorded {} in {}", Count(options.ab.launches, "launch"), folder.string()));
-  return recorder.succeeded();
+  SideRecording recording(options, warnings);
+  if (options.ab.launches) {
+    recording.RunCount(*options.ab.launches);
+  } else {
+    recording.RunUntilResolved();
+  }
+  return recording.succeeded();
 }
 
 Comparison RunAb(const Options& options, Warnings& warnings) {
   const fs::path folder = FolderOf(options.ab);
   for (const char* part : {"baseline", "contender", "confirm"}) {
-    if (fs::exists(folder / part)) {
+    if (!options.ab.resume && fs::exists(folder / part)) {
       throw InputError(
-          Format("{} holds an earlier comparison. Give --out a new folder", folder.string()));
+          Format("{} holds an earlier comparison. Give --out a new folder, or go on with --resume",
+                 folder.string()));
     }
   }
+  const int launches = options.ab.launches.value_or(kDefaultLaunches);
   std::mt19937 random(options.ab.seed ? *options.ab.seed : std::random_device()());
   GateOptions gate = options.gate;
   gate.design = Design{.separation = 0};
-  Comparison comparison = RunStage(options, gate, folder, options.ab.launches, random, warnings);
+  Comparison comparison = RunStage(options, gate, folder, launches, random, warnings);
 
   gate.design = kConfirmation;
   gate.suspects.emplace();
   for (const Outcome& outcome : comparison.outcomes) {
     if (outcome.suspect) gate.suspects->insert(outcome.name);
   }
-  const int confirmations = options.ab.confirmations.value_or(options.ab.launches);
+  const int confirmations = options.ab.confirmations.value_or(launches);
   if (gate.suspects->empty() || confirmations == 0) return comparison;
   Say(Format("confirming {} on fresh launches", Count(gate.suspects->size(), "suspect")));
   Confirm(comparison, RunStage(options, gate, folder / "confirm", confirmations, random, warnings));

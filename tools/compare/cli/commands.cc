@@ -9,6 +9,7 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/tools/compare/cli/ab.h"
 #include "rankbench/tools/compare/cli/output.h"
+#include "rankbench/tools/compare/cli/recorder.h"
 #include "rankbench/tools/compare/input/load.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/report/breakdown_report.h"
@@ -50,6 +51,8 @@ int RunComparison(Options& options, Warnings& warnings) {
   sides.baseline = LoadLaunches(options.baseline, options.read, warnings);
   sides.contender =
       one_result ? sides.baseline : LoadLaunches(options.contender, options.read, warnings);
+  sides.baseline_crashes = CrashesIn(options.baseline);
+  sides.contender_crashes = CrashesIn(options.contender);
   if (!options.noise.empty()) {
     sides.noise = LoadLaunches(options.noise, options.read, warnings);
     if (sides.noise.size() < 2) {
@@ -72,22 +75,23 @@ int RunCalibration(const Options& options, Warnings& warnings) {
   if (const auto mismatch = FindMismatch(PointersTo(launches))) {
     throw InputError("the launches measured different things: " + *mismatch);
   }
-  Matrix logarithms;
-  std::vector<std::string_view> names;
+  Recording recording;
   std::size_t partial = 0;
   for (const Track& track : Align(PointersTo(launches))) {
-    if (!options.gate.filter.Admits(track.name)) continue;
+    const bool is_reference = IsReference(launches.front(), track.name);
+    if (!(is_reference || options.gate.filter.Admits(track.name)) || HasNoWork(track.results))
+      continue;
     std::vector<double> times = Present(Logarithms(track.results));
     partial += times.size() < launches.size() ? 1 : 0;
     if (times.size() < launches.size()) continue;
-    logarithms.push_back(std::move(times));
-    names.push_back(track.name);
+    (is_reference ? recording.references : recording.logarithms).push_back(std::move(times));
+    if (!is_reference) recording.names.push_back(track.name);
   }
   if (partial > 0) {
     warnings.push_back(
         Format("left out {} without a time in every launch", Count(partial, "benchmark")));
   }
-  const Calibration calibration = Calibrate(logarithms, names, options.calibration);
+  const Calibration calibration = Calibrate(recording, options.calibration);
   WriteOutputs(options.outputs, {.document = [&](Medium) { return ReportCalibration(calibration); },
                                  .json = [&] { return WriteJson(calibration); }});
   return kExitOk;
@@ -141,7 +145,8 @@ int RunConvert(const Options& options, Warnings& warnings) {
     throw InputError(Format("{}: it is Google Benchmark's JSON already", options.baseline));
   }
   if (records.rows.empty()) {
-    throw InputError(Format("{}: it has no complete row; {}", options.baseline, records.incomplete));
+    throw InputError(
+        Format("{}: it has no complete row; {}", options.baseline, records.incomplete));
   }
   ToLaunch(records, options.baseline, warnings);  // For its warnings.
   WriteOutputs(options.outputs, {.json = [&] { return WriteJson(records); }});

@@ -30,6 +30,9 @@ inline constexpr std::string_view kAbHelp = R"(Commands follow the options, each
 
 No shell is involved; set variables with env, as in `-- env NCCL_ALGO=Tree bench`.
 Each launch gets --benchmark_out=FILE --benchmark_out_format=json as its last arguments,
-unless an argument holds {out}, which stands for FILE, or --capture is given.)";
+unless an argument holds {out}, which stands for FILE, or --capture is given.
+
+One command is recorded until two such recordings could resolve the threshold, or until
+--budget is spent. After an interruption, the same command line with --resume goes on.)";
 
 }  // namespace rankbench::compare

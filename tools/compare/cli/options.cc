@@ -12,6 +12,7 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
+#include "rankbench/tools/compare/cli/ab.h"
 #include "rankbench/tools/compare/cli/help.h"
 #include "rankbench/tools/compare/cli/output.h"
 #include "rankbench/tools/compare/input/nccl_collective.h"
@@ -28,6 +29,7 @@ struct Typed {
   std::string filter;
   std::string order;
   std::string series;
+  std::string budget;
   std::string separator = "--";
 };
 
@@ -66,7 +68,10 @@ class Parser {
       throw InputError(Format("{}; see --help", error.what()));
     }
     Interpret();
-    if (options_.command == Command::kAb) SplitCommands(commands);
+    if (options_.command == Command::kAb) {
+      SplitCommands(commands);
+      InterpretAb();
+    }
     return std::move(options_);
   }
 
@@ -165,7 +170,12 @@ class Parser {
     CLI::App& app = AddGate(Command::kAb, "ab",
                             "Launch two commands alternately and compare them, or record one");
     Text(app, "--out", "DIR", options_.ab.folder, "Where every file is kept (ab-DATE-TIME)");
-    Number(app, "--launches", options_.ab.launches, 1, 10'000, "Launches of each command (5)");
+    Number(app, "--launches", options_.ab.launches, 1, 10'000,
+           "Launches of each command (5 of two; of one, until the threshold is resolved)");
+    Text(app, "--budget", "TIME", typed_.budget,
+         "The time that recording one command may take, such as 90s or 1h (5m)");
+    app.add_flag("--resume", options_.ab.resume,
+                 "Count the launches that --out holds, and run the rest");
     Number(app, "--confirm", options_.ab.confirmations, 0, 10'000,
            "Fresh launches of each that decide the suspects (as --launches); 0 for none");
     Number(app, "--seed", options_.ab.seed, 0, std::numeric_limits<int>::max(),
@@ -241,6 +251,7 @@ class Parser {
     }
     if (!options_.rules.empty()) options_.gate.rules = Rules::Load(options_.rules);
     options_.read.counters = options_.gate.rules.counters();
+    options_.read.counters.emplace_back("no_work");
     for (const std::string_view key : Split(typed_.series, ',')) {
       if (!key.empty()) options_.history.series_keys.emplace_back(Trim(key));
     }
@@ -271,6 +282,16 @@ class Parser {
     if (commands.size() == 1 && !typed_.outputs.empty()) {
       throw InputError("one command is only recorded, so there is no report for --output");
     }
+  }
+
+  void InterpretAb() {
+    AbOptions& ab = options_.ab;
+    if (ab.resume && ab.folder.empty()) throw InputError("--resume needs the folder as --out=DIR");
+    if (typed_.budget.empty()) return;
+    if (ab.launches || ab.commands.size() > 1) {
+      throw InputError("--budget is for recording one command without --launches");
+    }
+    ab.budget_seconds = ParseBudget(typed_.budget);
   }
 
   CLI::App app_;

@@ -31,7 +31,9 @@ struct Output {
 struct AbOptions {
   std::vector<std::vector<std::string>> commands;  // One or two.
   std::string folder;
-  int launches = kDefaultLaunches;
+  std::optional<int> launches;  // Otherwise five pairs, or for one command as many as it takes.
+  double budget_seconds = 300;
+  bool resume = false;
   std::optional<int> confirmations;  // Launches a side; as many as `launches` unless given.
   std::optional<unsigned> seed;
   bool capture = false;

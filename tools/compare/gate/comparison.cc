@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
-#include <system_error>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -11,6 +9,9 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/report/header.h"
+#include "rankbench/tools/compare/gate/launch_checks.h"
+#include "rankbench/tools/compare/gate/limits.h"
+#include "rankbench/tools/compare/input/copies.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
@@ -27,14 +28,12 @@ SideSummary Summarize(const std::string& label, const std::vector<Launch>& launc
   return {label, launches.size(), DescribeHardware(MergeContexts(PointersTo(launches)))};
 }
 
-bool HasAny(Case::Results results) {
-  return std::ranges::any_of(results, [](const Result* result) { return result != nullptr; });
-}
-
+// The reference rows that --filter leaves out come along, with `counts` unset.
 std::vector<Case> MakeCases(const std::vector<Track>& tracks, const Sides& sides,
                             GateOptions& options) {
   std::vector<Case> cases;
   cases.reserve(tracks.size());
+  bool any_admitted = false;
   bool any_in_common = false;
   for (const Track& track : tracks) {
     const Case::Results results = track.results;
@@ -44,11 +43,15 @@ std::vector<Case> MakeCases(const std::vector<Track>& tracks, const Sides& sides
                    .noise = results.last(sides.noise.size())};
     if (!HasAny(benchmark.baseline) && !HasAny(benchmark.contender)) continue;
     benchmark.policy = options.rules.Apply(track.name, options.defaults);
-    if (benchmark.policy.ignored || !options.filter.Admits(track.name)) continue;
-    any_in_common |= HasAny(benchmark.baseline) && HasAny(benchmark.contender);
+    benchmark.is_reference = IsReference(sides.contender.front(), track.name);
+    const bool admitted = options.filter.Admits(track.name);
+    if (benchmark.policy.ignored || !(admitted || benchmark.is_reference)) continue;
+    benchmark.counts = admitted && (!options.suspects || options.suspects->contains(track.name));
+    any_admitted |= admitted;
+    any_in_common |= admitted && HasAny(benchmark.baseline) && HasAny(benchmark.contender);
     cases.push_back(std::move(benchmark));
   }
-  if (cases.empty()) throw InputError("--filter and the rules leave no benchmark to compare");
+  if (!any_admitted) throw InputError("--filter and the rules leave no benchmark to compare");
   if (!any_in_common) {
     throw InputError(
         Format("{} and {} have no benchmark name in common: they start with '{}' and '{}'",
@@ -78,34 +81,72 @@ std::optional<std::string> FindGaps(const std::vector<Case>& cases) {
                 Count(count, "benchmark"));
 }
 
-std::vector<Outcome> Decide(const std::vector<Case>& cases, const GateOptions& options,
-                            const Design& design) {
-  std::vector<Outcome> outcomes(cases.size());
-  std::vector<Samples> suite;
-  std::vector<std::size_t> judged;
-  suite.reserve(cases.size());
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    std::optional<Samples> samples = OpenCase(cases[i], outcomes[i]);
-    if (!samples) continue;
-    samples->counts = !options.suspects || options.suspects->contains(cases[i].name);
-    suite.push_back(std::move(*samples));
-    judged.push_back(i);
+void CheckLaunches(const Sides& sides, bool force, Comparison& comparison) {
+  std::set<std::string> broken;
+  for (const auto& [role, side] :
+       {std::pair("contender", &sides.contender), std::pair("baseline", &sides.baseline)}) {
+    for (const Launch& launch : *side) {
+      if (!launch.incomplete.empty()) {
+        broken.insert(Format("{}: {}", launch.path, launch.incomplete));
+      }
+    }
+    for (std::string& finding : StoredFindings(role, PointersTo(*side))) {
+      comparison.stored_findings.push_back(std::move(finding));
+    }
+    const std::optional<Mix> mix = FindMix(PointersTo(*side));
+    if (!mix) continue;
+    const std::string text = Format("the {} mixes {}", role, mix->description);
+    if (mix->spans_upgrade && !force) {
+      comparison.problems.push_back(
+          {Problem::Kind::kMixedSide,
+           text + ". Give each its own folder; --force judges the mix anyway"});
+    } else {
+      comparison.caveats.push_back(text);
+    }
   }
-  const std::vector<Estimate> estimates = Judge(suite, SweepsOf(suite), design);
-  for (std::size_t k = 0; k < judged.size(); ++k) {
-    ApplyEstimate(estimates[k], cases[judged[k]].policy, outcomes[judged[k]]);
+  if (const auto mix = FindMix(PointersTo(sides.noise))) {
+    comparison.caveats.push_back("--noise mixes " + mix->description);
   }
+  // A baseline cannot be recorded again after an upgrade, but a crash may be what the upgrade did.
+  for (const std::string& path : sides.baseline_crashes) {
+    comparison.caveats.push_back(Format("{}: this launch crashed, and is left out", path));
+  }
+  for (const std::string& path : sides.contender_crashes) {
+    broken.insert(Format("{}: this launch crashed. If the cause is gone, delete the file", path));
+  }
+  for (const std::string& text : broken) {
+    comparison.problems.push_back({Problem::Kind::kBrokenLaunch, text});
+  }
+}
+
+void AddOutcomes(const std::vector<Case>& cases, const Fleet& fleet, const Design& design,
+                 const Filter& filter, Comparison& comparison) {
+  std::vector<Outcome>& outcomes = comparison.outcomes = JudgeCases(
+      cases, design, [&](std::size_t, Samples& samples) { fleet.RemoveHostLevels(samples); });
   for (std::size_t i = 0; i < cases.size(); ++i) ApplyLimits(cases[i], outcomes[i]);
-  return outcomes;
+  fleet.JudgeHosts(cases, design, outcomes);
+  for (const Outcome& outcome : outcomes) {
+    if (outcome.is_reference && !std::isnan(outcome.change)) {
+      comparison.references.push_back(outcome);
+    }
+  }
+  std::erase_if(outcomes, [&](const Outcome& outcome) {
+    return outcome.is_reference && !filter.Admits(outcome.name);
+  });
+  std::set<std::string_view> failing;
+  for (const Outcome& outcome : outcomes) {
+    for (const Outcome& on_host : outcome.on_hosts) failing.insert(on_host.host);
+  }
+  comparison.host_changes = fleet.ContextChanges();
+  std::erase_if(comparison.host_changes,
+                [&](const HostChanges& host) { return !failing.contains(host.host); });
 }
 
 // A launch that is on a side would count twice, and launches of another kind vary otherwise.
 void VetNoise(Sides& sides, const Launches& compared, bool force) {
   std::erase_if(sides.noise, [&](const Launch& earlier) {
-    return std::ranges::any_of(compared, [&](const Launch* launch) {
-      std::error_code ignored;
-      return std::filesystem::equivalent(earlier.path, launch->path, ignored);
-    });
+    return std::ranges::any_of(
+        compared, [&](const Launch* launch) { return IsSameLaunch(earlier, *launch); });
   });
   Launches all = PointersTo(sides.noise);
   all.push_back(compared.front());
@@ -130,7 +171,8 @@ double Comparison::GeomeanChange() const {
   std::vector<double> logarithms;
   for (const Outcome& outcome : outcomes) {
     const double ratio = outcome.contender.seconds / outcome.baseline.seconds;
-    if (!std::isnan(ratio) && outcome.verdict != Verdict::kFailed) {
+    if (!std::isnan(ratio) && outcome.verdict != Verdict::kFailed &&
+        outcome.verdict != Verdict::kNoWork && !outcome.is_reference) {
       logarithms.push_back(std::log(ratio));
     }
   }
@@ -159,15 +201,8 @@ Comparison Compare(Sides sides, GateOptions options, Warnings& warnings) {
     }
     comparison.caveats.push_back("the launches measured different things: " + *mismatch);
   }
-  std::set<std::string> problems;
-  for (const Launch* launch : all) {
-    if (!launch->incomplete.empty()) {
-      problems.insert(Format("{}: {}", launch->path, launch->incomplete));
-    }
-  }
-  comparison.problems.assign(problems.begin(), problems.end());
-
   VetNoise(sides, all, options.force);
+  CheckLaunches(sides, options.force, comparison);
   if (!sides.noise.empty()) {
     comparison.notes.push_back(Format("Run-to-run noise is taken from {} of --noise too.",
                                       Count(sides.noise.size(), "launch")));
@@ -183,7 +218,15 @@ Comparison Compare(Sides sides, GateOptions options, Warnings& warnings) {
   const std::vector<Case> cases = MakeCases(tracks, sides, options);
   if (!sides.noise.empty()) RequireNoiseInCommon(cases);
   if (const auto gaps = FindGaps(cases)) comparison.caveats.push_back(*gaps);
-  comparison.outcomes = Decide(cases, options, design);
+  const Fleet fleet(baseline, contender);
+  if (fleet.paired()) {
+    comparison.notes.emplace_back(
+        "The files are paired by host, and each host is also judged against its own baseline.");
+  }
+  AddOutcomes(cases, fleet, design, options.filter, comparison);
+  for (const Warnings& more : {fleet.Caveats(), DescribeOutliers(comparison.outcomes, all)}) {
+    comparison.caveats.insert(comparison.caveats.end(), more.begin(), more.end());
+  }
   options.rules.CheckUsed(warnings);
   warnings.insert(warnings.end(), comparison.caveats.begin(), comparison.caveats.end());
   return comparison;
@@ -205,6 +248,13 @@ void Confirm(Comparison& comparison, const Comparison& fresh) {
       AddNote(Format("on fresh launches, after {} at first", FormatChange(first)), outcome);
     }
   }
+  const auto add_new = [](const std::vector<std::string>& more, std::vector<std::string>& lines) {
+    for (const std::string& line : more) {
+      if (std::ranges::count(lines, line) == 0) lines.push_back(line);
+    }
+  };
+  add_new(fresh.caveats, comparison.caveats);
+  add_new(fresh.stored_findings, comparison.stored_findings);
   comparison.problems.insert(comparison.problems.end(), fresh.problems.begin(),
                              fresh.problems.end());
   comparison.notes.push_back(Format("{} went to {} more a side, and those launches alone decide.",

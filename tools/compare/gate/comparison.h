@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "rankbench/tools/compare/gate/context.h"
+#include "rankbench/tools/compare/gate/fleet.h"
 #include "rankbench/tools/compare/gate/outcome.h"
 
 namespace rankbench::compare {
@@ -34,6 +35,9 @@ struct Sides {
   std::vector<Launch> baseline;
   std::vector<Launch> contender;
   std::vector<Launch> noise;
+  // The files of launches that crashed, which `ab` has set aside.
+  std::vector<std::string> baseline_crashes;
+  std::vector<std::string> contender_crashes;
 };
 
 struct GateOptions {
@@ -53,6 +57,14 @@ struct SideSummary {
   std::string hardware;
 };
 
+// What fails the gate, whatever the benchmarks did.
+struct Problem {
+  enum class Kind { kBrokenLaunch, kMixedSide };
+
+  Kind kind = Kind::kBrokenLaunch;
+  std::string text;
+};
+
 struct Comparison {
   SideSummary baseline;
   SideSummary contender;
@@ -60,17 +72,20 @@ struct Comparison {
   double separation = 1;
   bool strict = false;
   std::vector<ContextChange> context_changes;
+  std::vector<HostChanges> host_changes;     // Of the hosts that fail on their own.
+  std::vector<std::string> stored_findings;  // What the launches themselves found wrong.
   std::vector<Outcome> outcomes;
-  std::vector<std::string> problems;  // Each fails the gate, whatever the benchmarks did.
-  std::vector<std::string> caveats;   // Reasons to doubt the verdict.
-  std::vector<std::string> notes;     // How it was reached.
+  std::vector<Outcome> references;  // The host's own speed, even where --filter leaves it out.
+  std::vector<Problem> problems;
+  std::vector<std::string> caveats;  // Reasons to doubt the verdict.
+  std::vector<std::string> notes;    // How it was reached.
 
   bool Fails(const Outcome& outcome) const {
     return outcome.fails_gate || (strict && outcome.verdict == Verdict::kInconclusive);
   }
   bool Passes() const;
 
-  // Over the benchmarks that have a time on both sides and did not fail.
+  // Over the benchmarks that time some work on both sides and did not fail, without references.
   double GeomeanChange() const;
 };
 

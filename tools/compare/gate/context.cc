@@ -73,6 +73,28 @@ bool IsFromNcclTests(const Launch& launch) {
   return ValueOf(launch.context, kSourceKey) == kNcclTests;
 }
 
+std::string MethodOf(const Launch& launch) {
+  if (const auto method = Find(launch.context, kMethodKey)) return *method;
+  // Release 0.1.0 had one method, and did not record it.
+  const bool is_ours = launch.context.contains("rankbench_version") && !IsFromNcclTests(launch);
+  return is_ours ? "repetitions" : "";
+}
+
+std::string HostOf(const Launch& launch) {
+  return Find(launch.context, "host_names").value_or(ValueOf(launch.context, "host_name"));
+}
+
+bool IsReference(const Launch&, std::string_view) { return false; }  // WIP
+
+bool IsSetting(std::string_view key) {
+  // A scheduler hands out other GPUs and CPUs each time, and throttling is a finding.
+  const bool varies = NamesMachine(key) || key.ends_with("_binding") ||
+                      key.ends_with("_VISIBLE_DEVICES") || key == "gpu_throttle_reasons";
+  return !varies && std::ranges::any_of(kLikelyCauses, [&](std::string_view start) {
+    return key.starts_with(start);
+  });
+}
+
 Context MergeContexts(const Launches& launches) {
   std::map<std::string_view, std::set<std::string_view>> values;
   for (const Launch* launch : launches) {
@@ -135,6 +157,14 @@ Warnings FindCaveats(const Launches& baseline, const Launches& contender) {
         Format("the sides ran on different machines ({}), which can differ by more than any change "
                "in software",
                Join(differences, ", ")));
+  }
+  const std::string before = MethodOf(*baseline.front());
+  const std::string after = MethodOf(*contender.front());
+  if (before != after && !before.empty() && !after.empty()) {
+    caveats.push_back(
+        Format("the method of measuring differs ({} in the baseline, {} in the contender), which "
+               "can itself change times. Record the baseline again when you can",
+               Excerpt(before), Excerpt(after)));
   }
   std::set<bool> conventions;
   for (const Launches* side : {&baseline, &contender}) {

@@ -19,7 +19,21 @@ struct ContextChange {
   std::string Describe() const;
 };
 
+inline constexpr std::string_view kMethodKey = "method";
+
 bool IsFromNcclTests(const Launch& launch);
+
+// How rankbench measured: "slices" or "repetitions". Empty for the files of other programs.
+std::string MethodOf(const Launch& launch);
+
+// The host or hosts that a launch ran on, or empty.
+std::string HostOf(const Launch& launch);
+
+// Whether the benchmark `name` measures the host's own speed.
+bool IsReference(const Launch& launch, std::string_view name);
+
+// Whether `key` describes software or a setting that is known to change times.
+bool IsSetting(std::string_view key);
 
 // Where launches disagree, their values are listed: "570.86 | 580.65".
 Context MergeContexts(const Launches& launches);
@@ -33,7 +47,8 @@ bool NamesMachine(std::string_view key);
 // Why launches measured different things, if they did: backends, GPU sharing or layouts differ.
 std::optional<std::string> FindMismatch(const Launches& launches);
 
-// That the sides ran on different machines, or count threaded times differently.
+// That the sides ran on different machines, measured by different methods, or count threaded times
+// differently.
 Warnings FindCaveats(const Launches& baseline, const Launches& contender);
 
 // nccl-tests reports the mean over ranks and rankbench the slowest rank. If both wrote some of

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "rankbench/common/base/statistics.h"
-#include "rankbench/common/base/units.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
@@ -41,14 +41,6 @@ std::vector<double> ValuesOf(Case::Results results, std::string_view counter) {
   return values;
 }
 
-double Centre(std::vector<double> values) {
-  if (values.empty()) return kAbsent;
-  if (values.size() == 1) return values.front();
-  if (std::ranges::min(values) <= 0) return Mean(values);
-  for (double& value : values) value = std::log(value);
-  return std::exp(Mean(values));
-}
-
 // Of the first launch that has one.
 double SpreadOf(Case::Results results, std::string_view counter) {
   for (const Result* result : results) {
@@ -62,24 +54,23 @@ double SpreadOf(Case::Results results, std::string_view counter) {
 Level LevelOf(Case::Results results, std::string_view counter) {
   const std::vector<double> times = ValuesOf(results, kRealTime);
   if (times.empty()) return {};
-  Level level{.seconds = Centre(times)};
+  Level level{.seconds = TypicalValue(results, kRealTime)};
   const double factor = times.size() > 1 ? 1 : 1 + SpreadOf(results, kRealTime);
   level.low_seconds = std::ranges::min(times) / factor;
   level.high_seconds = std::ranges::max(times) * factor;
-  level.value = counter == kRealTime ? level.seconds : Centre(ValuesOf(results, counter));
+  level.value = counter == kRealTime ? level.seconds : TypicalValue(results, counter);
   return level;
 }
 
-void Decide(Verdict verdict, bool fails, std::string_view note, Outcome& outcome) {
-  outcome.verdict = verdict;
-  outcome.fails_gate = fails;
-  AddNote(note, outcome);
+// Whether a larger share of the contender's launches has the fault than of the baseline's.
+bool IsMoreOften(std::size_t Tally::*fault, const Tally& before, const Tally& after) {
+  return after.*fault * before.total() > before.*fault * after.total();
 }
 
 void DecideFailed(const Tally& before, const Tally& after, const Policy& policy, Outcome& outcome) {
-  const bool more_often = after.failed * before.total() > before.failed * after.total();
-  const bool is_new = before.failed == 0 || (before.measured > 0 && more_often);
-  Decide(Verdict::kFailed, is_new && !policy.may_fail, after.sample->note, outcome);
+  const bool is_new =
+      before.failed == 0 || (before.measured > 0 && IsMoreOften(&Tally::failed, before, after));
+  SetVerdict(Verdict::kFailed, is_new && !policy.may_fail, after.sample->note, outcome);
   if (after.failed < after.total()) {
     AddNote(Format("in {} of {} launches", after.failed, after.total()), outcome);
   }
@@ -89,28 +80,36 @@ void DecideFailed(const Tally& before, const Tally& after, const Policy& policy,
 void DecideNotRun(const Tally& before, const Tally& after, const Policy& policy, Outcome& outcome) {
   const bool excused = policy.may_be_missing || (after.skipped == 0 && policy.may_be_absent);
   if (before.measured > 0) {
-    Decide(Verdict::kMissing, !excused,
-           after.skipped > 0 ? "now skipped: " + after.sample->note : "", outcome);
+    SetVerdict(Verdict::kMissing, !excused,
+               after.skipped > 0 ? "now skipped: " + after.sample->note : "", outcome);
   } else if (after.skipped + before.skipped > 0) {
-    Decide(Verdict::kSkipped, false, (after.skipped > 0 ? after : before).sample->note, outcome);
+    SetVerdict(Verdict::kSkipped, false, (after.skipped > 0 ? after : before).sample->note,
+               outcome);
   } else {
-    Decide(Verdict::kMissing, !excused, "failed in the baseline", outcome);
+    SetVerdict(Verdict::kMissing, !excused, "failed in the baseline", outcome);
   }
 }
 
-// Returns false if both sides have a time and the contender never failed.
+// Returns whether the times are left to judge. They are even beside a failure that passes the gate,
+// which would otherwise hide a regression.
 bool DecideByStatus(const Case& benchmark, Outcome& outcome) {
+  const Policy& policy = benchmark.policy;
   const Tally before = TallyOf(benchmark.baseline);
   const Tally after = TallyOf(benchmark.contender);
   if (after.failed > 0) {
-    DecideFailed(before, after, benchmark.policy, outcome);
+    DecideFailed(before, after, policy, outcome);
   } else if (after.measured == 0) {
-    DecideNotRun(before, after, benchmark.policy, outcome);
+    DecideNotRun(before, after, policy, outcome);
   } else if (before.measured == 0) {
     outcome.verdict = Verdict::kNew;
     if (before.total() > 0) {
       outcome.note = before.failed > 0 ? "failed in the baseline" : "skipped in the baseline";
     }
+  } else if (IsMoreOften(&Tally::skipped, before, after)) {
+    SetVerdict(Verdict::kMissing, !policy.may_be_missing && !policy.may_fail,
+               Format("now skipped in {} of {} launches: {}", after.skipped, after.total(),
+                      after.sample->note),
+               outcome);
   } else {
     if (before.failed > 0) {
       AddNote(Format("failed in {} of the baseline", Count(before.failed, "launch")), outcome);
@@ -121,9 +120,8 @@ bool DecideByStatus(const Case& benchmark, Outcome& outcome) {
     if (const std::size_t absent = benchmark.contender.size() - after.total(); absent > 0) {
       AddNote(Format("absent from {}", Count(absent, "launch")), outcome);
     }
-    return false;
   }
-  return true;
+  return !outcome.fails_gate && before.measured > 0 && after.measured > 0;
 }
 
 // A counter that is absent, zero or negative has no logarithm. Returns false for any other.
@@ -132,11 +130,11 @@ bool DecideWithoutRatio(const Case& benchmark, Outcome& outcome) {
   const std::vector<double> before = ValuesOf(benchmark.baseline, policy.counter);
   const std::vector<double> after = ValuesOf(benchmark.contender, policy.counter);
   if (after.empty()) {
-    Decide(Verdict::kFailed, !policy.may_fail, "it has no counter " + policy.counter, outcome);
+    SetVerdict(Verdict::kFailed, !policy.may_fail, "it has no counter " + policy.counter, outcome);
     return true;
   }
   if (before.empty()) {
-    Decide(Verdict::kNew, false, "the baseline has no counter " + policy.counter, outcome);
+    SetVerdict(Verdict::kNew, false, "the baseline has no counter " + policy.counter, outcome);
     return true;
   }
   const auto [least_before, most_before] = std::ranges::minmax(before);
@@ -144,22 +142,15 @@ bool DecideWithoutRatio(const Case& benchmark, Outcome& outcome) {
   if (std::min(least_before, least_after) > 0) return false;
   if (least_after > most_before || most_after < least_before) {
     const bool worse = (least_after > most_before) != policy.higher_is_better;
-    Decide(worse ? Verdict::kRegressed : Verdict::kImproved, worse, "", outcome);
+    SetVerdict(worse ? Verdict::kRegressed : Verdict::kImproved, worse, "", outcome);
     outcome.suspect = worse;
   } else if (outcome.baseline.value != outcome.contender.value) {
-    Decide(Verdict::kInconclusive, false, "", outcome);
+    SetVerdict(Verdict::kInconclusive, false, "", outcome);
   }
   return true;
 }
 
-std::vector<double> Oriented(Case::Results results, const Policy& policy) {
-  std::vector<double> logarithms = Logarithms(results, policy.counter);
-  for (double& value : logarithms) value = policy.higher_is_better ? -value : value;
-  return logarithms;
-}
-
-}  // namespace
-
+// Decides what needs no statistics, such as a failure. Otherwise returns the samples to judge.
 std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
   const Policy& policy = benchmark.policy;
   outcome.name = benchmark.name;
@@ -167,7 +158,14 @@ std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
   outcome.baseline = LevelOf(benchmark.baseline, policy.counter);
   outcome.contender = LevelOf(benchmark.contender, policy.counter);
   if (policy.counter != kRealTime) outcome.counter = policy.counter;
-  if (DecideByStatus(benchmark, outcome)) return std::nullopt;
+  outcome.is_reference = benchmark.is_reference;
+  if (!HasAny(benchmark.baseline) && !HasAny(benchmark.contender)) return std::nullopt;
+  if (!DecideByStatus(benchmark, outcome)) return std::nullopt;
+  const bool on_time = policy.counter == kRealTime || policy.counter == kCpuTime;
+  if (on_time && (HasNoWork(benchmark.baseline) || HasNoWork(benchmark.contender))) {
+    if (outcome.verdict == Verdict::kUnchanged) outcome.verdict = Verdict::kNoWork;
+    return std::nullopt;
+  }
   if (!outcome.counter.empty() && DecideWithoutRatio(benchmark, outcome)) return std::nullopt;
 
   // A side without repetitions is taken to spread like the other.
@@ -179,42 +177,100 @@ std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
                  .noise = Oriented(benchmark.noise, policy),
                  .repetition_spread = std::hypot(std::isnan(before) ? after : before,
                                                  std::isnan(after) ? before : after),
-                 .threshold = policy.threshold};
+                 .threshold = policy.threshold,
+                 .counts = benchmark.counts,
+                 .is_reference = benchmark.is_reference};
 }
 
-void ApplyEstimate(const Estimate& estimate, const Policy& policy, Outcome& outcome) {
-  const double change = policy.higher_is_better ? -estimate.change : estimate.change;
-  outcome.verdict = estimate.verdict;
+// `first` is the number of the side's first launch.
+Level LevelWithout(std::span<const Outlier> outliers, Case::Results side, std::size_t first,
+                   std::string_view counter) {
+  std::vector<const Result*> kept(side.begin(), side.end());
+  for (const Outlier& outlier : outliers) {
+    if (outlier.launch >= first && outlier.launch < first + kept.size()) {
+      kept[outlier.launch - first] = nullptr;
+    }
+  }
+  return LevelOf(kept, counter);
+}
+
+void ApplyEstimate(Estimate estimate, const Case& benchmark, Outcome& outcome) {
+  const Policy& policy = benchmark.policy;
+  if (!estimate.outliers.empty()) {
+    outcome.baseline = LevelWithout(estimate.outliers, benchmark.baseline, 0, policy.counter);
+    outcome.contender = LevelWithout(estimate.outliers, benchmark.contender,
+                                     benchmark.baseline.size(), policy.counter);
+  }
   outcome.fails_gate = estimate.verdict == Verdict::kRegressed;
+  if (outcome.verdict == Verdict::kUnchanged || outcome.fails_gate) {
+    outcome.verdict = estimate.verdict;
+  }
+  const double change = policy.higher_is_better ? -estimate.change : estimate.change;
   outcome.suspect = estimate.suspect;
-  outcome.change = outcome.contender.value / outcome.baseline.value - 1;
+  outcome.change = std::expm1(change);
   outcome.low = std::expm1(change - estimate.half_width);
   outcome.high = std::expm1(change + estimate.half_width);
   outcome.noise_known = estimate.noise_known;
   outcome.more_launches = estimate.more_launches;
+  outcome.error = estimate.error;
+  outcome.detectable = estimate.detectable;
+  outcome.outliers = std::move(estimate.outliers);
 }
 
-void ApplyLimits(const Case& benchmark, Outcome& outcome) {
-  if (std::isnan(outcome.contender.seconds)) return;
-  for (const Limit& limit : benchmark.policy.limits) {
-    const double value = Centre(ValuesOf(benchmark.contender, limit.counter));
-    const auto text = [&](double number) {
-      return limit.counter == kRealTime || limit.counter == kCpuTime ? FormatSeconds(number)
-                                                                     : Format("{:g}", number);
-    };
-    // Units and logarithms must not round a value that is on the limit over it.
-    const double slack = std::abs(limit.value) * 1e-12;
-    if (std::isnan(value)) {
-      Decide(Verdict::kFailed, outcome.fails_gate || !benchmark.policy.may_fail,
-             "it has no counter " + limit.counter, outcome);
-    } else if (limit.is_minimum ? value < limit.value - slack : value > limit.value + slack) {
-      Decide(Verdict::kRegressed, true,
-             Format("{} is {}, {} the limit of {}", limit.counter, text(value),
-                    limit.is_minimum ? "under" : "over", text(limit.value)),
-             outcome);
-      outcome.suspect = outcome.breaks_limit = true;
-    }
+}  // namespace
+
+std::vector<Outcome> JudgeCases(std::span<const Case> cases, const Design& design,
+                                const std::function<void(std::size_t, Samples&)>& prepare) {
+  std::vector<Outcome> outcomes(cases.size());
+  std::vector<Samples> suite;
+  std::vector<std::size_t> judged;
+  suite.reserve(cases.size());
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    std::optional<Samples> samples = OpenCase(cases[i], outcomes[i]);
+    if (!samples) continue;
+    prepare(i, suite.emplace_back(std::move(*samples)));
+    judged.push_back(i);
   }
+  std::vector<Estimate> estimates = Judge(suite, SweepsOf(suite), design);
+  for (std::size_t k = 0; k < judged.size(); ++k) {
+    Outcome& outcome = outcomes[judged[k]];
+    const std::optional<HostFit> fit = estimates[k].host;
+    ApplyEstimate(std::move(estimates[k]), cases[judged[k]], outcome);
+    if (!fit) continue;
+    outcome.following = {std::string(suite[fit->reference].name), fit->slope,
+                         outcome.contender.value / outcome.baseline.value - 1};
+  }
+  return outcomes;
+}
+
+bool HasAny(Case::Results results) {
+  return std::ranges::any_of(results, [](const Result* result) { return result != nullptr; });
+}
+
+bool HasNoWork(Case::Results results) {
+  return std::ranges::any_of(results,
+                             [](const Result* result) { return Measured(result, "no_work") > 0; });
+}
+
+double TypicalValue(Case::Results results, std::string_view counter) {
+  std::vector<double> values = ValuesOf(results, counter);
+  if (values.empty()) return kAbsent;
+  if (values.size() == 1) return values.front();
+  if (std::ranges::min(values) <= 0) return Mean(values);
+  for (double& value : values) value = std::log(value);
+  return std::exp(Mean(values));
+}
+
+std::vector<double> Oriented(Case::Results results, const Policy& policy) {
+  std::vector<double> logarithms = Logarithms(results, policy.counter);
+  for (double& value : logarithms) value = policy.higher_is_better ? -value : value;
+  return logarithms;
+}
+
+void SetVerdict(Verdict verdict, bool fails, std::string_view note, Outcome& outcome) {
+  outcome.verdict = verdict;
+  outcome.fails_gate = fails;
+  AddNote(note, outcome);
 }
 
 void AddNote(std::string_view note, Outcome& outcome) {

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "rankbench/tools/compare/gate/rules.h"
 #include "rankbench/tools/compare/model/table.h"
 #include "rankbench/tools/compare/stats/judge.h"
+#include "rankbench/tools/compare/stats/launch_effect.h"
 
 namespace rankbench::compare {
 
@@ -17,6 +21,13 @@ struct Level {
   double low_seconds = kAbsent;  // The range of the launches, or the spread of one's repetitions.
   double high_seconds = kAbsent;
   double value = kAbsent;  // Of the counter that is judged.
+};
+
+// How a benchmark follows the host's own speed.
+struct Following {
+  std::string reference;  // The row that it follows.
+  double slope = 0;
+  double raw_change = 0;  // With the host's drift left in.
 };
 
 struct Outcome {
@@ -35,6 +46,18 @@ struct Outcome {
   double high = kAbsent;
   bool noise_known = false;
   int more_launches = 0;
+  double error = kAbsent;  // Both are as in Estimate.
+  double detectable = kAbsent;
+  std::vector<Outlier> outliers;
+  bool is_reference = false;
+  std::optional<Following> following;  // If so, `change` and its interval are without the drift.
+
+  // In a fleet: the outcomes of single hosts that fail the gate, and whether only they do.
+  std::vector<Outcome> on_hosts;
+  bool only_on_hosts = false;
+  std::string host;  // Of such an outcome.
+
+  double RawChange() const { return following ? following->raw_change : change; }
 };
 
 // A benchmark's results on each side, one per launch.
@@ -46,15 +69,27 @@ struct Case {
   Results contender;
   Results noise;
   Policy policy;
+  bool counts = true;  // Both are as in Samples.
+  bool is_reference = false;
 };
 
-// Decides what needs no statistics, such as a failure. Otherwise returns the samples to judge.
-std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome);
+// The outcome of each case, without its limits. `prepare` gets the index and the samples of each
+// case that needs the statistical test, and may change them.
+std::vector<Outcome> JudgeCases(std::span<const Case> cases, const Design& design,
+                                const std::function<void(std::size_t, Samples&)>& prepare);
 
-void ApplyEstimate(const Estimate& estimate, const Policy& policy, Outcome& outcome);
+bool HasAny(Case::Results results);
 
-// Holds the contender to the absolute limits, whatever the baseline did.
-void ApplyLimits(const Case& benchmark, Outcome& outcome);
+// Whether some launch says that the benchmark times nothing.
+bool HasNoWork(Case::Results results);
+
+// The geometric mean over launches, or the mean where a value is not positive. kAbsent for none.
+double TypicalValue(Case::Results results, std::string_view counter);
+
+// The logarithms of what `policy` judges, with the sign that makes a larger one worse.
+std::vector<double> Oriented(Case::Results results, const Policy& policy);
+
+void SetVerdict(Verdict verdict, bool fails, std::string_view note, Outcome& outcome);
 
 void AddNote(std::string_view note, Outcome& outcome);
 

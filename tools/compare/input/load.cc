@@ -15,6 +15,7 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/header.h"
+#include "rankbench/tools/compare/input/copies.h"
 #include "rankbench/tools/compare/input/json_results.h"
 #include "rankbench/tools/compare/input/log_lines.h"
 #include "rankbench/tools/compare/input/nccl_log.h"
@@ -78,7 +79,8 @@ void Load(Entry& entry, const ReadOptions& options, bool is_archive) {
   if (!records) return;
   Launch launch = ToLaunch(std::move(*records), entry.path, entry.warnings);
   // A crash before the first row is all that some hosts of a fleet have to show.
-  const bool names_crashed_hosts = !launch.incomplete.empty() && launch.context.contains("host_names");
+  const bool names_crashed_hosts =
+      !launch.incomplete.empty() && launch.context.contains("host_names");
   if (!is_archive || !names_crashed_hosts) RequireBenchmarks(launch);
   entry.launch = std::move(launch);
 }
@@ -152,12 +154,14 @@ std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& opt
   if (launches.empty()) {
     throw InputError(Format("{}: the folder holds no usable result file", folder));
   }
+  DropCopies(launches, warnings);
   return launches;
 }
 
 }  // namespace
 
-std::optional<Records> ParseRecords(std::istream& bytes, const ReadOptions& options, bool must_have_content) {
+std::optional<Records> ParseRecords(std::istream& bytes, const ReadOptions& options,
+                                    bool must_have_content) {
   TextStream text(bytes);
   NcclLog log;
   LogLines lines([&](std::string line, std::size_t number) { log.Read(std::move(line), number); });
@@ -245,7 +249,7 @@ void SortByDate(std::vector<Launch>& launches, Warnings& warnings) {
   for (Launch& launch : launches) {
     if (!launch.date) launch.date = DateInPath(launch.path);
     if (launch.date) continue;
-    struct stat status{};
+    struct stat status {};
     launch.date =
         stat(launch.path.c_str(), &status) == 0 ? static_cast<double>(status.st_mtime) : 0;
     undated.push_back(launch.path);

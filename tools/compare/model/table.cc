@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
 
 namespace rankbench::compare {
@@ -111,6 +112,11 @@ std::vector<double> Present(std::span<const double> values) {
   std::vector<double> present(values.begin(), values.end());
   std::erase_if(present, [](double value) { return std::isnan(value); });
   return present;
+}
+
+double MedianOfPresent(std::span<const double> values) {
+  const std::vector<double> present = Present(values);
+  return present.empty() ? kAbsent : Median(present);
 }
 
 }  // namespace rankbench::compare

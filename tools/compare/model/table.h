@@ -28,4 +28,7 @@ std::vector<double> Logarithms(std::span<const Result* const> results,
 // `values` without the absent ones.
 std::vector<double> Present(std::span<const double> values);
 
+// The median of those, or kAbsent if there is none.
+double MedianOfPresent(std::span<const double> values);
+
 }  // namespace rankbench::compare

@@ -15,11 +15,13 @@ enum class Verdict {
   kInconclusive,
   kNew,
   kSkipped,
+  kNoWork,
   kUnchanged
 };
 
-inline constexpr auto kVerdictNames = std::to_array<std::string_view>(
-    {"regressed", "failed", "missing", "improved", "inconclusive", "new", "skipped", "unchanged"});
+inline constexpr auto kVerdictNames =
+    std::to_array<std::string_view>({"regressed", "failed", "missing", "improved", "inconclusive",
+                                     "new", "skipped", "no_work", "unchanged"});
 
 constexpr std::string_view NameOf(Verdict verdict) {
   return kVerdictNames.at(static_cast<std::size_t>(verdict));

@@ -13,6 +13,7 @@
 #include "rankbench/common/base/units.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/report/comparison_plots.h"
+#include "rankbench/tools/compare/report/findings.h"
 #include "rankbench/tools/compare/report/wording.h"
 
 namespace rankbench::compare {
@@ -27,8 +28,9 @@ std::string Describe(std::string_view role, const SideSummary& side) {
 }
 
 Section Opening(const Comparison& comparison) {
-  List lines = ListOf(
-      {Describe("baseline: ", comparison.baseline), Describe("contender:", comparison.contender)});
+  List lines = Alerts(comparison);
+  lines.items.push_back({Describe("baseline: ", comparison.baseline)});
+  lines.items.push_back({Describe("contender:", comparison.contender)});
   const double geomean = comparison.GeomeanChange();
   lines.items.push_back(
       {"threshold: " + FormatShare(comparison.threshold) +
@@ -46,12 +48,13 @@ Table::Row RowOf(const Outcome& outcome) {
                                                                   : FormatNumber(level.value);
   };
   const std::string interval = DescribeInterval(outcome.low, outcome.high);
-  return {{outcome.name, outcome.counter, value(outcome.baseline), value(outcome.contender),
-           std::isnan(outcome.change) ? "" : FormatChange(outcome.change),
-           outcome.noise_known ? interval : "", outcome.noise_known ? "" : interval,
-           std::string(NameOf(outcome.verdict))},
-          Excerpt(DescribeNote(outcome), 300),
-          ToneOf(outcome.verdict)};
+  return {
+      {outcome.name, outcome.counter, value(outcome.baseline), value(outcome.contender),
+       std::isnan(outcome.change) ? "" : FormatChange(outcome.RawChange()),
+       outcome.following ? FormatChange(outcome.change) : "", outcome.noise_known ? interval : "",
+       outcome.noise_known ? "" : interval, std::string(NameOf(outcome.verdict))},
+      Excerpt(DescribeNote(outcome), 300),
+      ToneOf(outcome.verdict)};
 }
 
 Section TableSection(const Comparison& comparison, bool all_rows) {
@@ -70,6 +73,7 @@ Section TableSection(const Comparison& comparison, bool all_rows) {
                           {"baseline"},
                           {"contender"},
                           {"change"},
+                          {"without drift"},
                           {"95% interval"},
                           {"repetitions span"},
                           {"verdict", kLeft}}};
@@ -96,8 +100,9 @@ Section TableSection(const Comparison& comparison, bool all_rows) {
 }  // namespace
 
 Document ReportComparison(const Comparison& comparison, Medium medium, bool all_rows) {
+  const Tone passed = IsMostlyInconclusive(comparison) ? Tone::kUnsure : Tone::kGood;
   Document document{.title = Headline(comparison),
-                    .tone = comparison.Passes() ? Tone::kGood : Tone::kBad,
+                    .tone = comparison.Passes() ? passed : Tone::kBad,
                     .sections = {Opening(comparison)}};
   std::vector<Section>& sections = document.sections;
   List changes;

@@ -12,6 +12,7 @@
 
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/report/findings.h"
 #include "rankbench/tools/compare/report/wording.h"
 
 namespace rankbench::compare {
@@ -63,7 +64,7 @@ Json ToJson(const Outcome& outcome, bool fails) {
   json["verdict"] = NameOf(outcome.verdict);
   json["baseline_seconds"] = outcome.baseline.seconds;
   json["contender_seconds"] = outcome.contender.seconds;
-  json["change"] = outcome.change;
+  json["change"] = outcome.RawChange();
   json["interval"] = Interval(outcome.low, outcome.high);
   json["noise_known"] = outcome.noise_known;
   json["threshold"] = outcome.threshold;
@@ -75,6 +76,17 @@ Json ToJson(const Outcome& outcome, bool fails) {
   }
   if (outcome.verdict == Verdict::kInconclusive) json["more_launches"] = outcome.more_launches;
   if (!outcome.note.empty()) json["note"] = outcome.note;
+  if (outcome.is_reference) json["reference"] = true;
+  if (outcome.following) {
+    json["change_without_drift"] = outcome.change;
+    json["follows"] = {{"name", outcome.following->reference}, {"slope", outcome.following->slope}};
+  }
+  for (const Outcome& on_host : outcome.on_hosts) {
+    json["hosts"].push_back({{"host", on_host.host},
+                             {"verdict", NameOf(on_host.verdict)},
+                             {"change", on_host.RawChange()},
+                             {"note", on_host.note}});
+  }
   return json;
 }
 
@@ -181,8 +193,19 @@ std::string WriteJson(const Comparison& comparison) {
   for (std::size_t i = 0; i < tally.size(); ++i) counts[std::string(kVerdictNames[i])] = tally[i];
   Json findings = Json::array();
   for (const Item& item : Findings(comparison).items) findings.push_back(item.text);
+  Json problems = Json::array();
+  for (const Problem& problem : comparison.problems) problems.push_back(problem.text);
+  Json hosts = Json::array();
+  for (const auto& [host, changes] : comparison.host_changes) {
+    hosts.push_back({{"host", host}, {"context_changes", ToJson(changes)}});
+  }
+  Json references = Json::array();
+  for (const Outcome& row : comparison.references) {
+    references.push_back(ToJson(row, comparison.Fails(row)));
+  }
   const Json head = {{"schema", kSchema},
                      {"verdict", comparison.Passes() ? "pass" : "fail"},
+                     {"headline", Headline(comparison)},
                      {"geomean_change", comparison.GeomeanChange()},
                      {"threshold", comparison.threshold},
                      {"baseline", ToJson(comparison.baseline)},
@@ -190,7 +213,10 @@ std::string WriteJson(const Comparison& comparison) {
                      {"counts", std::move(counts)},
                      {"context_changes", ToJson(comparison.context_changes)},
                      {"findings", std::move(findings)},
-                     {"problems", comparison.problems},
+                     {"stored_findings", comparison.stored_findings},
+                     {"hosts", std::move(hosts)},
+                     {"references", std::move(references)},
+                     {"problems", std::move(problems)},
                      {"warnings", comparison.caveats},
                      {"notes", Advice(comparison)}};
   return DumpWithArray(head, "benchmarks", [&](const auto& add) {

@@ -15,8 +15,9 @@ std::string MessageOf(const Outcome& outcome) {
   std::string message(NameOf(outcome.verdict));
   if (!std::isnan(outcome.change)) {
     message += Format(": {} {}", outcome.counter.empty() ? "time" : outcome.counter,
-                      FormatChange(outcome.change));
+                      FormatChange(outcome.RawChange()));
   }
+  if (outcome.following) message += ", without the host's drift " + FormatChange(outcome.change);
   if (!std::isnan(outcome.low)) {
     message += Format(" ({})", DescribeInterval(outcome.low, outcome.high));
   }
@@ -36,9 +37,11 @@ std::string WriteJunit(const Comparison& comparison) {
   std::string cases;
   std::size_t failures = comparison.problems.size();
   std::size_t skipped = 0;
-  for (const std::string& problem : comparison.problems) {
-    cases += TestCase("launches", problem, 0,
-                      Format("<failure type=\"incomplete\" message=\"{}\"/>", EscapeXml(problem)));
+  for (const auto& [kind, text] : comparison.problems) {
+    cases += TestCase(
+        "launches", text, 0,
+        Format("<failure type=\"{}\" message=\"{}\"/>",
+               kind == Problem::Kind::kMixedSide ? "mixed" : "incomplete", EscapeXml(text)));
   }
   for (const Outcome& outcome : comparison.outcomes) {
     const Verdict verdict = outcome.verdict;
@@ -55,6 +58,7 @@ std::string WriteJunit(const Comparison& comparison) {
     cases += TestCase(FamilyOf(outcome.name), outcome.name, outcome.contender.seconds, content);
   }
   std::string remarks = Headline(comparison) + '\n';
+  for (const Item& alert : Alerts(comparison).items) remarks += EscapeXml(alert.text) + '\n';
   for (const ContextChange& change : comparison.context_changes) {
     remarks += EscapeXml(change.Describe()) + '\n';
   }

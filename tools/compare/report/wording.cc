@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <optional>
-#include <span>
 #include <utility>
 
 #include "rankbench/common/base/statistics.h"
@@ -14,55 +11,44 @@
 namespace rankbench::compare {
 namespace {
 
-// Not significant after the correction, but with all of its interval past the threshold.
-bool LooksWorse(const Outcome& outcome) {
-  return outcome.verdict == Verdict::kInconclusive && outcome.suspect &&
-         (outcome.low > outcome.threshold || outcome.high < -outcome.threshold);
+constexpr std::size_t kMostStoredFindings = 12;
+
+// The reference row that tells most: the slowest if the host was slower, or else the fastest if it
+// was faster. A change counts if it is over the threshold or surely over 1%.
+const Outcome* ChangedReference(const Comparison& comparison) {
+  constexpr double kNoticeable = 0.01;
+  const Outcome* slowest = nullptr;
+  const Outcome* fastest = nullptr;
+  for (const Outcome& row : comparison.references) {
+    if ((row.change > row.threshold || row.low > kNoticeable) &&
+        (slowest == nullptr || row.change > slowest->change)) {
+      slowest = &row;
+    }
+    if ((row.change < -row.threshold || row.high < -kNoticeable) &&
+        (fastest == nullptr || row.change < fastest->change)) {
+      fastest = &row;
+    }
+  }
+  return slowest != nullptr ? slowest : fastest;
 }
 
-// Outcomes that one sentence can describe have one key.
-class FoldingKeys {
- public:
-  explicit FoldingKeys(const Comparison& comparison) : comparison_(comparison) {}
+std::string DescribeHostChange(const Outcome& reference) {
+  return "the host itself was " + DescribeChanges(std::array{reference.change});
+}
 
-  std::optional<int> operator()(std::size_t index) {
-    const Outcome& outcome = comparison_.outcomes[index];
-    if (outcome.verdict > Verdict::kImproved && !comparison_.Fails(outcome) &&
-        !LooksWorse(outcome)) {
-      return std::nullopt;
+// The far ends of the inconclusive benchmarks' intervals.
+std::string DescribeUnresolved(const Comparison& comparison) {
+  std::vector<double> ends;
+  for (const Outcome& outcome : comparison.outcomes) {
+    if (outcome.verdict == Verdict::kInconclusive && !std::isnan(outcome.low)) {
+      ends.push_back(std::max(std::abs(outcome.low), std::abs(outcome.high)));
     }
-    const bool by_change =
-        !std::isnan(outcome.change) && !outcome.breaks_limit && outcome.verdict != Verdict::kFailed;
-    const std::string key =
-        Format("{} {} {} {} {}", NameOf(outcome.verdict), comparison_.Fails(outcome),
-               LooksWorse(outcome), outcome.counter, by_change ? "" : '.' + outcome.note);
-    return numbers_.try_emplace(key, static_cast<int>(numbers_.size())).first->second;
   }
-
- private:
-  const Comparison& comparison_;
-  std::map<std::string, int> numbers_;
-};
-
-std::string DescribeWhat(const Comparison& comparison, std::span<const std::size_t> stretch) {
-  const Outcome& first = comparison.outcomes[stretch.front()];
-  const bool moved = first.verdict == Verdict::kRegressed || first.verdict == Verdict::kImproved;
-  if (first.breaks_limit) return first.note;
-  if (moved && std::isnan(first.change)) {
-    return Format("{} {:g} -> {:g}", first.counter, first.baseline.value, first.contender.value);
-  }
-  if (moved || LooksWorse(first)) {
-    std::vector<double> changes;
-    for (const std::size_t index : stretch) changes.push_back(comparison.outcomes[index].change);
-    const std::string what =
-        first.counter.empty()
-            ? DescribeChanges(changes)
-            : Format("{} {}", first.counter, DescribeChanges(changes, "higher", "lower"));
-    return moved ? what : "inconclusive, but it looks " + what;
-  }
-  std::string what(NameOf(first.verdict));
-  if (!comparison.Fails(first)) what += ", which does not fail the gate";
-  return first.note.empty() ? what : Format("{}: {}", what, Excerpt(first.note, 300));
+  if (ends.empty()) return "";
+  const std::string typical = Format("{:.0f}%", std::ceil(Median(ends) * 100));
+  const std::string worst = Format("{:.0f}%", std::ceil(std::ranges::max(ends) * 100));
+  return Format("; it could have missed a change of {}{}", typical,
+                worst == typical ? "" : Format(" in a typical one, and of {} at worst", worst));
 }
 
 std::string DescribeMore(int launches) {
@@ -93,14 +79,52 @@ std::array<std::size_t, kVerdictNames.size()> CountVerdicts(const Comparison& co
 
 std::string Headline(const Comparison& comparison) {
   std::vector<std::string> parts;
-  if (!comparison.problems.empty()) {
-    parts.push_back(Count(comparison.problems.size(), "broken launch"));
+  for (const auto& [kind, noun] : {std::pair(Problem::Kind::kBrokenLaunch, "broken launch"),
+                                   std::pair(Problem::Kind::kMixedSide, "mixed side")}) {
+    const auto count = std::ranges::count(comparison.problems, kind, &Problem::kind);
+    if (count > 0) parts.push_back(Count(count, noun));
   }
   const auto counts = CountVerdicts(comparison);
   for (std::size_t i = 0; i < counts.size(); ++i) {
     if (counts[i] > 0) parts.push_back(Format("{} {}", counts[i], kVerdictNames[i]));
   }
-  return Format("{}: {}", comparison.Passes() ? "PASS" : "FAIL", Join(parts, ", "));
+  const std::string tally = Join(parts, ", ");
+  const Outcome* host = ChangedReference(comparison);
+  const std::string cause =
+      host != nullptr && host->change > 0 ? DescribeHostChange(*host) + "; " : "";
+  if (!comparison.Passes()) return Format("FAIL: {}{}", cause, tally);
+  if (!IsMostlyInconclusive(comparison)) return Format("PASS: {}{}", cause, tally);
+  return Format("PASS, BUT UNSURE: {}{}{}", cause, tally, DescribeUnresolved(comparison));
+}
+
+bool IsMostlyInconclusive(const Comparison& comparison) {
+  const auto count = [&](Verdict verdict) {
+    return std::ranges::count(comparison.outcomes, verdict, &Outcome::verdict);
+  };
+  return count(Verdict::kInconclusive) >
+         count(Verdict::kUnchanged) + count(Verdict::kImproved) + count(Verdict::kRegressed);
+}
+
+List Alerts(const Comparison& comparison) {
+  List alerts;
+  if (const Outcome* host = ChangedReference(comparison)) {
+    const bool is_sure =
+        host->verdict == Verdict::kRegressed || host->verdict == Verdict::kImproved;
+    alerts.items.push_back(
+        {Format("{} in the contender, by {}{}", DescribeHostChange(*host), host->name,
+                is_sure && host->noise_known ? ", which is beyond its noise between launches" : ""),
+         host->verdict == Verdict::kRegressed ? Tone::kBad : Tone::kUnsure});
+  }
+  const std::vector<std::string>& stored = comparison.stored_findings;
+  for (std::size_t i = 0; i < std::min(stored.size(), kMostStoredFindings); ++i) {
+    alerts.items.push_back({"found in the " + stored[i], Tone::kUnsure});
+  }
+  if (stored.size() > kMostStoredFindings) {
+    alerts.items.push_back({Format("and {} more; --format=json lists all as stored_findings",
+                                   stored.size() - kMostStoredFindings),
+                            Tone::kUnsure});
+  }
+  return alerts;
 }
 
 std::string DescribeNote(const Outcome& outcome) {
@@ -109,39 +133,26 @@ std::string DescribeNote(const Outcome& outcome) {
                 DescribeMore(outcome.more_launches));
 }
 
-List Findings(const Comparison& comparison) {
-  Sweeps stretches = FoldNeighbours(SweepsOf(comparison.outcomes), FoldingKeys(comparison));
-  const auto order = [&](const std::vector<std::size_t>& stretch) {
-    const auto size = [&](std::size_t index) {
-      const double change = comparison.outcomes[index].change;
-      return std::isnan(change) ? 0 : std::abs(change);
-    };
-    return std::pair(comparison.outcomes[stretch.front()].verdict,
-                     -size(std::ranges::max(stretch, {}, size)));
-  };
-  std::ranges::stable_sort(stretches, {}, order);
-  List findings = ListOf(comparison.problems, Tone::kBad);
-  for (const auto& stretch : stretches) {
-    const Outcome& first = comparison.outcomes[stretch.front()];
-    findings.items.push_back({DescribeStretch(first.name, comparison.outcomes[stretch.back()].name,
-                                              DescribeWhat(comparison, stretch)),
-                              ToneOf(first.verdict)});
-  }
-  return findings;
-}
-
 std::vector<std::string> Advice(const Comparison& comparison) {
   std::vector<std::string> advice = comparison.notes;
   std::size_t judged = 0;
   std::size_t blind = 0;
+  std::size_t following = 0;
   std::vector<double> more;
   for (const Outcome& outcome : comparison.outcomes) {
     if (std::isnan(outcome.change)) continue;
     ++judged;
+    following += outcome.following ? 1 : 0;
     blind += outcome.noise_known ? 0 : 1;
     if (outcome.noise_known && outcome.verdict == Verdict::kInconclusive) {
       more.push_back(outcome.more_launches);
     }
+  }
+  if (following > 0) {
+    advice.push_back(
+        Format("The host's own speed explains some noise in {}. Verdict and interval are for the "
+               "change without the host's drift, and the raw change is shown beside it.",
+               Count(following, "benchmark")));
   }
   if (blind > 0) {
     advice.push_back(

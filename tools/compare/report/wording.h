@@ -17,17 +17,20 @@ Tone ToneOf(Verdict verdict);
 // "+8.1% to +14.0%", or empty where there is no interval.
 std::string DescribeInterval(double low, double high);
 
-// "FAIL: 2 regressed, 1 missing, 37 unchanged".
+// "FAIL: 2 regressed, 1 missing, 37 unchanged". It also says if most benchmarks are inconclusive,
+// and if the host itself was slower.
 std::string Headline(const Comparison& comparison);
+
+// Whether most of the benchmarks that were tested are inconclusive.
+bool IsMostlyInconclusive(const Comparison& comparison);
+
+// What a report opens with: that the host's own speed changed, and what the launches found wrong.
+List Alerts(const Comparison& comparison);
 
 std::array<std::size_t, kVerdictNames.size()> CountVerdicts(const Comparison& comparison);
 
 // The outcome's note, with the launches that would settle it.
 std::string DescribeNote(const Outcome& outcome);
-
-// What regressed, failed, went missing or improved, in that order and with neighbouring sizes
-// folded into one.
-List Findings(const Comparison& comparison);
 
 // How far the verdict can be trusted, and what would make it firmer.
 std::vector<std::string> Advice(const Comparison& comparison);

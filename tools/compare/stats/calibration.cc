@@ -20,7 +20,7 @@ enum class Way { kAlternately, kOneAfterTheOther, kConfirmed };
 constexpr auto kWayNames = std::to_array<std::string_view>(
     {"alternately", "one after the other", "ab, with confirmation"});
 
-struct Deal {
+struct Stage {
   std::vector<Samples> suite;
   Design design;
 };
@@ -30,43 +30,42 @@ struct Trial {
   std::size_t smallest_found = 0;  // An index into kPlantedChanges, or its size.
 };
 
-class Dealer {
+// One random way to split the recording into sides.
+class RandomSplit {
  public:
-  Dealer(const Matrix& logarithms, const Sweeps& sweeps, const CalibrationOptions& options,
-         std::size_t draw)
-      : logarithms_(logarithms),
+  RandomSplit(const Recording& recording, const Sweeps& sweeps, const CalibrationOptions& options,
+              std::size_t draw)
+      : recording_(recording),
         sweeps_(sweeps),
         options_(options),
         side_(options.launches),
         random_(std::uint64_t{options.seed} << 32 | draw) {}
 
   Trial Run(Way way) {
-    const std::size_t launches = logarithms_.front().size();
+    const std::size_t launches = recording_.logarithms.front().size();
     if (way == Way::kOneAfterTheOther) {
       const std::size_t slack = launches - 2 * side_ + 1;
       const std::size_t one = Below(slack);
       const std::size_t other = Below(slack);
-      DealBlocks(std::min(one, other), std::max(one, other) + side_);
+      AddBlocks(std::min(one, other), std::max(one, other) + side_);
     } else {
       const std::size_t stages = way == Way::kConfirmed ? 2 : 1;
       const std::size_t first = Below(launches - stages * 2 * side_ + 1);
-      for (std::size_t stage = 0; stage < stages; ++stage) DealPairs(first + stage * 2 * side_);
+      for (std::size_t stage = 0; stage < stages; ++stage) AddPairs(first + stage * 2 * side_);
     }
     Trial trial{.false_alarm = !Regressions().empty()};
-    // A change that is found would also be found if it were larger.
-    const std::size_t slowed = Below(logarithms_.size());
-    for (double planted = 0; trial.smallest_found < kPlantedChanges.size();
-         ++trial.smallest_found) {
-      const double wanted = std::log1p(kPlantedChanges[trial.smallest_found]);
-      for (Deal& deal : deals_) {
-        for (double& value : deal.suite[slowed].contender) value += wanted - planted;
+    // A change that is found would also be found if it were larger, so this is a binary search.
+    const std::size_t slowed = Below(recording_.logarithms.size());
+    double planted = 0;
+    const auto is_missed = [&](double change) {
+      for (Stage& stage : stages_) {
+        for (double& value : stage.suite[slowed].contender) value += std::log1p(change) - planted;
       }
-      planted = wanted;
-      if (MayRegress(deals_.front().suite[slowed]) &&
-          std::ranges::count(Regressions(), slowed) > 0) {
-        break;
-      }
-    }
+      planted = std::log1p(change);
+      return std::ranges::count(Regressions(), slowed) == 0;
+    };
+    trial.smallest_found =
+        std::ranges::partition_point(kPlantedChanges, is_missed) - kPlantedChanges.begin();
     return trial;
   }
 
@@ -74,12 +73,8 @@ class Dealer {
   // The standard distributions differ between libraries, and a seed should not.
   std::size_t Below(std::size_t limit) { return random_() % limit; }
 
-  static bool MayRegress(const Samples& samples) {
-    return Mean(samples.contender) - Mean(samples.baseline) > std::log1p(samples.threshold);
-  }
-
   // As `ab` runs them: in pairs, each in random order.
-  void DealPairs(std::size_t first) {
+  void AddPairs(std::size_t first) {
     std::array<std::vector<double>, 2> sides;
     for (std::size_t pair = 0; pair < side_; ++pair) {
       const std::size_t leader = Below(2);
@@ -89,7 +84,7 @@ class Dealer {
     Add(sides[0], sides[1]);
   }
 
-  void DealBlocks(std::size_t earlier, std::size_t later) {
+  void AddBlocks(std::size_t earlier, std::size_t later) {
     std::array<std::vector<double>, 2> sides = {std::vector<double>(side_),
                                                 std::vector<double>(side_)};
     const std::size_t leader = Below(2);
@@ -100,27 +95,30 @@ class Dealer {
 
   // A launch's number serves as its date.
   void Add(std::span<const double> baseline, std::span<const double> contender) {
-    Deal deal{.design = deals_.empty() ? Design{.separation = Separation(baseline, contender)}
-                                       : kConfirmation};
-    for (const auto& times : logarithms_) {
-      Samples& samples = deal.suite.emplace_back(Samples{.threshold = options_.threshold});
+    Stage stage{.design = stages_.empty() ? Design{.separation = Separation(baseline, contender)}
+                                          : kConfirmation};
+    const auto add = [&](const std::vector<double>& times, bool is_reference) {
+      Samples& samples = stage.suite.emplace_back(
+          Samples{.threshold = options_.threshold, .is_reference = is_reference});
       for (const double launch : baseline) {
         samples.baseline.push_back(times[static_cast<std::size_t>(launch)]);
       }
       for (const double launch : contender) {
         samples.contender.push_back(times[static_cast<std::size_t>(launch)]);
       }
-    }
-    deals_.push_back(std::move(deal));
+    };
+    for (const auto& times : recording_.logarithms) add(times, false);
+    for (const auto& times : recording_.references) add(times, true);
+    stages_.push_back(std::move(stage));
   }
 
   std::vector<std::size_t> Regressions() {
-    std::vector<Estimate> estimates = Judge(deals_.front().suite, sweeps_, deals_.front().design);
-    if (deals_.size() > 1) {
+    std::vector<Estimate> estimates = Judge(stages_.front().suite, sweeps_, stages_.front().design);
+    if (stages_.size() > 1) {
       for (std::size_t i = 0; i < estimates.size(); ++i) {
-        deals_.back().suite[i].counts = estimates[i].suspect;
+        stages_.back().suite[i].counts = estimates[i].suspect;
       }
-      estimates = Judge(deals_.back().suite, sweeps_, deals_.back().design);
+      estimates = Judge(stages_.back().suite, sweeps_, stages_.back().design);
     }
     std::vector<std::size_t> regressed;
     for (std::size_t i = 0; i < estimates.size(); ++i) {
@@ -129,19 +127,19 @@ class Dealer {
     return regressed;
   }
 
-  const Matrix& logarithms_;
+  const Recording& recording_;
   const Sweeps& sweeps_;
   const CalibrationOptions& options_;
   std::size_t side_;
   std::mt19937_64 random_;
-  std::vector<Deal> deals_;
+  std::vector<Stage> stages_;
 };
 
-Schedule Evaluate(const Matrix& logarithms, const Sweeps& sweeps, const CalibrationOptions& options,
-                  Way way) {
+Schedule Evaluate(const Recording& recording, const Sweeps& sweeps,
+                  const CalibrationOptions& options, Way way) {
   std::vector<Trial> trials(options.draws);
   ForEachInParallel(trials.size(), [&](std::size_t draw) {
-    trials[draw] = Dealer(logarithms, sweeps, options, draw).Run(way);
+    trials[draw] = RandomSplit(recording, sweeps, options, draw).Run(way);
   });
   const auto share = [&](const auto& holds) {
     return static_cast<double>(std::ranges::count_if(trials, holds)) / options.draws;
@@ -163,8 +161,8 @@ std::optional<double> Schedule::Resolution() const {
   return std::nullopt;
 }
 
-Calibration Calibrate(const Matrix& logarithms, std::span<const std::string_view> names,
-                      const CalibrationOptions& options) {
+Calibration Calibrate(const Recording& recording, const CalibrationOptions& options) {
+  const Matrix& logarithms = recording.logarithms;
   if (logarithms.empty()) throw InputError("no benchmark has a time in every launch");
   Calibration calibration{
       .options = options, .launches = logarithms.front().size(), .benchmarks = logarithms.size()};
@@ -180,12 +178,12 @@ Calibration Calibrate(const Matrix& logarithms, std::span<const std::string_view
   const auto worst = std::ranges::max_element(deviations);
   calibration.median_noise = Median(deviations);
   calibration.worst_noise = *worst;
-  calibration.worst_name = names[worst - deviations.begin()];
+  calibration.worst_name = recording.names[worst - deviations.begin()];
 
-  const Sweeps sweeps = FindSweeps(names);
+  const Sweeps sweeps = FindSweeps(recording.names);
   for (const Way way : {Way::kAlternately, Way::kOneAfterTheOther, Way::kConfirmed}) {
     if (way != Way::kConfirmed || calibration.launches >= 2 * needed) {
-      calibration.schedules.push_back(Evaluate(logarithms, sweeps, options, way));
+      calibration.schedules.push_back(Evaluate(recording, sweeps, options, way));
     }
   }
   return calibration;

@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,10 +42,15 @@ struct Calibration {
   std::vector<Schedule> schedules;
 };
 
-// Deals launches of one unchanged program, in order and with every time present, to two sides again
-// and again, and judges them as they are and with one benchmark slowed. Throws InputError if there
-// are too few.
-Calibration Calibrate(const Matrix& logarithms, std::span<const std::string_view> names,
-                      const CalibrationOptions& options);
+// Launches of one unchanged program, in order and with every time present.
+struct Recording {
+  std::vector<std::string_view> names;
+  Matrix logarithms;  // A row for each name.
+  Matrix references;  // The rows that measure the host's own speed. None of them is ever slowed.
+};
+
+// Splits the launches into two sides again and again, and judges them as they are and with one
+// benchmark slowed. Throws InputError if there are too few.
+Calibration Calibrate(const Recording& recording, const CalibrationOptions& options);
 
 }  // namespace rankbench::compare

@@ -1,3 +1,20 @@
+// The test behind a verdict. A value is the logarithm of a benchmark's time in one launch. Odd
+// launches, the host's drift and outliers are taken out first (outliers.h, host_drift.h). Then, for
+// a benchmark with n baseline, m contender and k earlier launches:
+//
+//   change d   = mean(contender) - mean(baseline)
+//   weight w   = 1/n + 1/m, so that var(d) = w s^2
+//   s^2        = sum of squared distances from each group's mean / f, moderated (variance.h)
+//   freedom f  = (n - 1) + (m - 1) + (k - 1) - fitted parameters
+//   interval   = d +- t(97.5%, f) s sqrt(w)
+//   statistic  = (+-(d - chance shift s) - margin) / (scale s' sqrt(w))
+//
+// s' is s without what a launch does to the whole suite, and the chance shift is that effect's part
+// in d (RemoveLaunchEffects). Margin and scale allow for sides that ran one after the other
+// (AllowForDrift). A benchmark has changed if the statistic is significant after Holm's correction
+// and |d| exceeds both the threshold and the interval's half width. It is unchanged if its whole
+// interval is within the threshold, and otherwise inconclusive.
+
 #include "rankbench/tools/compare/stats/judge.h"
 
 #include <algorithm>
@@ -7,6 +24,7 @@
 #include <utility>
 
 #include "rankbench/common/base/statistics.h"
+#include "rankbench/tools/compare/model/table.h"
 #include "rankbench/tools/compare/stats/distributions.h"
 #include "rankbench/tools/compare/stats/launch_effect.h"
 #include "rankbench/tools/compare/stats/variance.h"
@@ -14,11 +32,15 @@
 namespace rankbench::compare {
 namespace {
 
-constexpr double kTail = 0.025;
-constexpr double kMadToDeviation = 1.4826;
-constexpr double kMostDriftScale = 1.5;
+constexpr double kTail = 0.025;             // Each side of a 95% interval.
+constexpr double kMadToDeviation = 1.4826;  // For normal values: 1 / the quantile of 75%.
+constexpr double kFourInFive = 0.84;        // The normal quantile of 80%.
+// A benchmark far calmer than the suite does not drift by the suite's typical deviation.
 constexpr double kMostMarginInDeviations = 2;
-constexpr double kFourInFive = 0.84;  // The normal quantile.
+// With very few launches, Student's wide bound would explain any shift of the suite away.
+constexpr double kMostChanceShiftInErrors = 3;
+// Rounding must not push a change that is exactly on a bound to the other side of it.
+constexpr double kRounding = 1e-12;
 
 struct Summary {
   double change = 0;
@@ -45,7 +67,8 @@ Summary Summarize(const Samples& samples, std::vector<double>& residuals) {
   const auto [before, n] = Centre(samples.baseline, residuals);
   const auto [after, m] = Centre(samples.contender, residuals);
   const double earlier = Centre(samples.noise, residuals).second;
-  return {after - before, 1 / n + 1 / m, std::min(n, m), n + m - 2 + std::max(0.0, earlier - 1)};
+  const double freedom = n + m - 2 + std::max(0.0, earlier - 1) - samples.fitted;
+  return {after - before, 1 / n + 1 / m, std::min(n, m), std::max(0.0, freedom)};
 }
 
 Variance VarianceOf(std::span<const double> residuals, double freedom) {
@@ -54,17 +77,40 @@ Variance VarianceOf(std::span<const double> residuals, double freedom) {
   return {freedom > 0 ? squares / freedom : 0, freedom};
 }
 
-// Rounding must not push a change of exactly the threshold over it.
-double LogThreshold(const Samples& samples) { return std::log1p(samples.threshold) + 1e-12; }
+double LogThreshold(const Samples& samples) { return std::log1p(samples.threshold) + kRounding; }
 
 Verdict Direction(double change) { return change > 0 ? Verdict::kRegressed : Verdict::kImproved; }
 
-class Jury {
+// The verdict that needs no test, because every launch of one side is kPlainChange slower than
+// every launch of the other. Five a side fall apart by chance once in C(10, 5) = 252 times, and by
+// so wide a gap far more rarely. It goes by the times as measured, whatever the host did.
+std::optional<Verdict> PlainVerdict(Samples samples, std::span<const Outlier> outliers) {
+  const std::size_t n = samples.baseline.size();
+  if (std::min(Present(samples.baseline).size(), Present(samples.contender).size()) <
+      kDefaultLaunches) {
+    return std::nullopt;
+  }
+  for (const Outlier& outlier : outliers) {
+    if (outlier.launch >= n + samples.contender.size()) continue;
+    (outlier.launch < n ? samples.baseline[outlier.launch]
+                        : samples.contender[outlier.launch - n]) = kAbsent;
+  }
+  const auto before = std::ranges::minmax(Present(samples.baseline));
+  const auto after = std::ranges::minmax(Present(samples.contender));
+  const double gap = std::max(std::log1p(kPlainChange) - kRounding, LogThreshold(samples));
+  if (after.min - before.max >= gap) return Verdict::kRegressed;
+  if (before.min - after.max >= gap) return Verdict::kImproved;
+  return std::nullopt;
+}
+
+class SuiteTest {
  public:
-  Jury(std::span<const Samples> suite, const Sweeps& sweeps, const Design& design)
+  SuiteTest(std::span<const Samples> suite, std::span<const std::optional<HostFit>> fits,
+            const Sweeps& sweeps, const Design& design)
       : suite_(suite), design_(design), residuals_(suite.size()) {
     for (std::size_t i = 0; i < suite.size(); ++i) {
       summaries_.push_back(Summarize(suite[i], residuals_[i]));
+      if (fits[i]) summaries_[i].weight += fits[i]->weight;
       if (summaries_[i].freedom > 0) tested_.push_back(i);
     }
     if (tested_.empty()) return;
@@ -108,8 +154,13 @@ class Jury {
     return Moderate(variances, sweeps);
   }
 
-  // The suite's common shift is put down to chance only as far as its launches vary together, so
-  // that a driver which slows everything is still found.
+  // With e the launches' effects (launch_effect.h), a residual r becomes r - e s, and
+  //
+  //   shift        = median over the suite of d / s
+  //   chance shift = shift, clamped to +- t(97.5%, f) sd(e) sqrt(w)
+  //
+  // So the suite's common shift is put down to chance only as far as its launches vary together,
+  // and a driver which slows everything is still found.
   void RemoveLaunchEffects() {
     if (tested_.size() < kSmallestSuite) return;
     const std::vector<double> effects = LaunchEffects(residuals_, deviations_);
@@ -120,15 +171,19 @@ class Jury {
     }
     const double freedom = MedianOverSuite([&](std::size_t i) { return summaries_[i].freedom; });
     const double weight = MedianOverSuite([&](std::size_t i) { return summaries_[i].weight; });
-    // With very few launches, Student's wide bound would explain any shift away.
-    const double bound =
-        std::min(Critical(freedom), 3.0) * std::sqrt(VarianceOf(effects, freedom).value * weight);
+    const double bound = std::min(Critical(freedom), kMostChanceShiftInErrors) *
+                         std::sqrt(VarianceOf(effects, freedom).value * weight);
     shift_ = MedianOverSuite([&](std::size_t i) { return summaries_[i].change / deviations_[i]; });
     chance_shift_ = std::clamp(shift_, -bound, bound);
   }
 
   // A machine drifts between two sides more than within one. Its traces are a shift of about one
-  // typical deviation, and changes that scatter more widely than their errors say.
+  // typical deviation, and changes that scatter more widely than their errors say:
+  //
+  //   exposure = separation^2, so that sides which mostly alternate pay little
+  //   margin   = exposure x median s
+  //   scatter  = 1.4826 median |d - shift s| / (s' sqrt(w)), which is 1 without drift
+  //   scale    = 1 + exposure (scatter - 1), with the scatter clamped to 1..kMostDriftScale
   void AllowForDrift() {
     const double exposure = design_.separation * design_.separation;
     margin_ = exposure * MedianOverSuite([&](std::size_t i) { return deviations_[i]; });
@@ -142,13 +197,19 @@ class Jury {
 
   double OwnError(std::size_t i) const { return std::sqrt(own_[i].value * summaries_[i].weight); }
 
+  double Margin(std::size_t i) const {
+    return std::min(margin_, kMostMarginInDeviations * deviations_[i]);
+  }
+
+  // One-sided tests for a change of this sign. A statistic under 1 has a tail of 16% or more, which
+  // is never significant, so it is not computed.
   std::vector<bool> Significant(double sign) {
     std::vector<std::size_t> counted;
     std::vector<double> p_values;
     for (const std::size_t i : tested_) {
       if (!suite_[i].counts) continue;
-      const double margin = std::min(margin_, kMostMarginInDeviations * deviations_[i]);
-      const double excess = sign * (summaries_[i].change - chance_shift_ * deviations_[i]) - margin;
+      const double excess =
+          sign * (summaries_[i].change - chance_shift_ * deviations_[i]) - Margin(i);
       const double t = excess / (OwnError(i) * error_scale_);
       counted.push_back(i);
       p_values.push_back(t > 1 ? StudentTail(t, own_[i].freedom) : 1);
@@ -170,12 +231,17 @@ class Jury {
 
   Estimate ByLaunches(std::size_t i, bool significant) {
     const Summary& summary = summaries_[i];
-    Estimate estimate{
-        .change = summary.change,
-        .half_width = Critical(overall_[i].freedom) * deviations_[i] * std::sqrt(summary.weight),
-        .noise_known = true};
     const double size = std::abs(summary.change);
     const double threshold = LogThreshold(suite_[i]);
+    Estimate estimate{.change = summary.change,
+                      .noise_known = true,
+                      .error = deviations_[i] * std::sqrt(summary.weight)};
+    estimate.half_width = Critical(overall_[i].freedom) * estimate.error;
+    const double critical = Critical(own_[i].freedom, design_.alpha / tests_);
+    estimate.detectable = std::max(
+        {threshold, estimate.half_width, Margin(i) + critical * OwnError(i) * error_scale_});
+    // Between sides that did not alternate, the host's usual drift is no regression of the host.
+    if (suite_[i].is_reference && design_.separation > 0.5) significant &= ExceedsDrift(suite_[i]);
     if (significant && size > std::max(threshold, estimate.half_width)) {
       estimate.verdict = Direction(summary.change);
     } else if (size + estimate.half_width > threshold) {
@@ -185,7 +251,9 @@ class Jury {
     return estimate;
   }
 
-  // Enough four times in five, if change and noise are as they were seen and the sides alternate.
+  // The least number N of launches a side with (t + 0.84) s sqrt(2 / N) < distance, less those that
+  // there are. The distance is from zero for a change over the threshold, and otherwise from the
+  // threshold. That is enough four times in five, if change and noise stay and the sides alternate.
   int MoreLaunches(std::size_t i, double size, double threshold) {
     const double distance = size > threshold ? size : threshold - size;
     const double tail = size > threshold ? std::min(kTail, design_.alpha / tests_) : kTail;
@@ -198,6 +266,7 @@ class Jury {
     return std::min(more, kMostLaunches);
   }
 
+  // The band is d +- 2 sqrt(a^2 + b^2), with a and b the spreads of each side's repetitions.
   // Repetitions are not independent, so their spread is not divided by their number.
   Estimate ByRepetitions(std::size_t i) const {
     Estimate estimate{.change = summaries_[i].change,
@@ -230,9 +299,25 @@ class Jury {
 
 std::vector<Estimate> Judge(std::span<const Samples> suite, const Sweeps& sweeps,
                             const Design& design) {
-  return Jury(suite, sweeps, design).Decide();
+  std::vector<Samples> cleaned(suite.begin(), suite.end());
+  std::vector<std::vector<Outlier>> outliers = SetAsideOddLaunches(cleaned);
+  const std::vector<std::optional<HostFit>> fits = RemoveHostDrift(cleaned);
+  for (std::size_t i = 0; i < suite.size(); ++i) {
+    for (const Outlier& outlier : SetAsideOutliers(cleaned[i])) outliers[i].push_back(outlier);
+  }
+  std::vector<Estimate> estimates = SuiteTest(cleaned, fits, sweeps, design).Decide();
+  for (std::size_t i = 0; i < suite.size(); ++i) {
+    Estimate& estimate = estimates[i];
+    estimate.outliers = std::move(outliers[i]);
+    estimate.host = fits[i];
+    if (!suite[i].counts || !estimate.noise_known) continue;
+    estimate.verdict = PlainVerdict(suite[i], estimate.outliers).value_or(estimate.verdict);
+    estimate.suspect |= estimate.verdict == Verdict::kRegressed;
+  }
+  return estimates;
 }
 
+// |pairs in which the baseline ran first - pairs in which the contender did| / all pairs.
 double Separation(std::span<const double> baseline_dates, std::span<const double> contender_dates) {
   double balance = 0;
   bool all_equal = true;

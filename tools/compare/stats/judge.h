@@ -1,26 +1,17 @@
 #pragma once
 
+#include <optional>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "rankbench/tools/compare/model/launch.h"
 #include "rankbench/tools/compare/model/sweep.h"
 #include "rankbench/tools/compare/model/verdict.h"
+#include "rankbench/tools/compare/stats/host_drift.h"
+#include "rankbench/tools/compare/stats/outliers.h"
+#include "rankbench/tools/compare/stats/samples.h"
 
 namespace rankbench::compare {
-
-// One benchmark on two sides. Values are logarithms, a larger one is worse, and there is one per
-// launch, kAbsent where the launch lacks it. Each side has at least one.
-struct Samples {
-  std::string_view name;
-  std::vector<double> baseline;
-  std::vector<double> contender;
-  std::vector<double> noise;           // Earlier launches, which only tell how launches vary.
-  double repetition_spread = kAbsent;  // Of both sides together.
-  double threshold = kDefaultThreshold;
-  bool counts = true;  // Whether it is one of the tests that the correction is for.
-};
 
 struct Design {
   // 0 if the sides ran alternately, 1 if one ran after the other.
@@ -34,16 +25,28 @@ inline constexpr Design kConfirmation = {.separation = 0, .alpha = 0.02};
 
 inline constexpr int kMostLaunches = 100;
 
+// A change that needs no test once every launch shows it. At 5% that rule alone raised a false
+// alarm in 4% of the comparisons of unchanged H100 launches.
+inline constexpr double kPlainChange = 0.2;
+
+// How much more the change between two sides that ran one after the other may scatter than the
+// launches within a side predict. Wider scatter is taken for real changes.
+inline constexpr double kMostDriftScale = 1.5;
+
 struct Estimate {
   Verdict verdict = Verdict::kUnchanged;
-  double change = 0;            // Of the logarithm.
+  double change = 0;            // Of the logarithm, without outliers and the host's drift.
   double half_width = kAbsent;  // Of the 95% interval, or of the band that repetitions span.
   bool noise_known = false;     // Whether launches, and not repetitions, gave the interval.
   bool suspect = false;         // Worse by more than the threshold, significantly or not.
   int more_launches = 0;        // A side, to settle an inconclusive one. At most kMostLaunches.
+  double error = kAbsent;       // The standard error of `change`.
+  double detectable = kAbsent;  // The least `change` that would be a regression on its own.
+  std::vector<Outlier> outliers;
+  std::optional<HostFit> host;
 };
 
-// The method is described in the manual. Swapping the sides swaps regressed and improved.
+// The method is at the top of judge.cc. Swapping the sides swaps regressed and improved.
 std::vector<Estimate> Judge(std::span<const Samples> suite, const Sweeps& sweeps,
                             const Design& design);
 

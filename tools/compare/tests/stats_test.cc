@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <random>
@@ -81,10 +82,61 @@ TEST(Judge, DatesTellHowTheSidesRan) {
   EXPECT_EQ(Separation(std::vector{1.0, kAbsent}, std::vector{2.0, 3.0}), 1);
 }
 
+// Five launches a side of the simulated machine, with its first `benchmarks` benchmarks.
+std::vector<Samples> SimulateSides(std::size_t benchmarks, double typical_noise, unsigned seed) {
+  std::vector<Samples> suite;
+  for (const std::vector<double>& times : Simulate(10, typical_noise, seed)) {
+    suite.push_back({.baseline = {times.begin(), times.begin() + 5},
+                     .contender = {times.begin() + 5, times.end()}});
+  }
+  suite.resize(benchmarks);
+  return suite;
+}
+
+// The changes are under kPlainChange, so the test itself has to find them.
+TEST(Judge, OneSlowLaunchNeverHidesAClearRegression) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    std::vector<Samples> suite = SimulateSides(std::array{1, 4, 40}[seed % 3], 0.004, seed);
+    for (std::size_t i = 0; i < (seed % 2 == 0 ? 1 : suite.size()); ++i) {
+      for (double& value : suite[i].contender) value += std::log(1.15);
+    }
+    ASSERT_EQ(Judge(suite, {}, {}).front().verdict, Verdict::kRegressed) << seed;
+    for (const auto side : {&Samples::baseline, &Samples::contender}) {
+      for (const double factor : {1.01, 1.03, 1.05, 1.1, 1.15, 1.3, 2.0, 1000.0}) {
+        std::vector<Samples> spoilt = suite;
+        for (Samples& samples : spoilt) (samples.*side)[seed % 5] += std::log(factor);
+        EXPECT_EQ(Judge(spoilt, {}, {}).front().verdict, Verdict::kRegressed)
+            << "seed " << seed << ", factor " << factor;
+      }
+    }
+  }
+}
+
+TEST(Judge, FiveLaunchesThatAreAllAFifthSlowerAlwaysFail) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    const double noise = std::array{0.01, 0.1, 0.5, 2.0}[seed % 4];
+    std::vector<Samples> suite = SimulateSides(1 + seed % 40, noise, seed);
+    Samples& slowed = suite.front();
+    const double shift =
+        std::ranges::max(slowed.baseline) + std::log(1.2) - std::ranges::min(slowed.contender);
+    for (double& value : slowed.contender) value += shift;
+    suite.back().is_reference = seed % 3 == 0;
+    EXPECT_EQ(Judge(suite, {}, {}).front().verdict, Verdict::kRegressed) << seed;
+    for (Samples& samples : suite) std::swap(samples.baseline, samples.contender);
+    EXPECT_EQ(Judge(suite, {}, {}).front().verdict, Verdict::kImproved) << seed;
+  }
+}
+
+TEST(Judge, ALaunchAsFastAsTheBaselineIsEvidenceAndStays) {
+  const std::vector<Samples> suite = {
+      {.baseline = Logs({100, 101, 99, 100, 100}), .contender = Logs({140, 141, 100, 140, 139})}};
+  EXPECT_TRUE(Judge(suite, {}, {}).front().outliers.empty());
+}
+
 TEST(Calibrate, FalseAlarmsStayRareOnQuietAndNoisyMachines) {
   const std::vector<std::string_view> names(40, "name");
-  const Calibration quiet = Calibrate(Simulate(400, 0.005, 1), names, {.draws = 100});
-  const Calibration noisy = Calibrate(Simulate(400, 0.06, 2), names, {.draws = 300});
+  const Calibration quiet = Calibrate({names, Simulate(400, 0.005, 1)}, {.draws = 100});
+  const Calibration noisy = Calibrate({names, Simulate(400, 0.06, 2)}, {.draws = 300});
   for (std::size_t way = 0; way < 3; ++way) {
     EXPECT_EQ(quiet.schedules.at(way).false_alarms, 0);
     EXPECT_EQ(quiet.schedules.at(way).Resolution(), 0.075);

@@ -1,14 +1,18 @@
 """`ab`, with a stand-in for a benchmark program whose times the test chooses."""
 
 import json
+import os
+import signal
+import subprocess
 import sys
 import unittest
 
-from support import CompareTest, verdicts
+from support import PROGRAM, CompareTest, verdicts
 
-# Its arguments are a label, the times of its successive launches, and anything else.
+# Its arguments are a label, the times of its successive launches, and anything else. What follows
+# the label's first letter is its driver. "cut" and "hang" leave a result that is cut short.
 STAND_IN = """\
-import json, pathlib, sys
+import json, os, pathlib, signal, sys
 label, times = sys.argv[1], sys.argv[2].split(",")
 calls = pathlib.Path("calls")
 with calls.open("a") as log:
@@ -18,9 +22,20 @@ time = times[min(count, len(times)) - 1]
 print("chatter", file=sys.stderr)
 if time == "crash":
     sys.exit("out of luck")
+cut = time in ("cut", "hang")
+context = {"driver_version": label[1:], "rankbench_complete": "false" if cut else "true"}
+time = "100" if cut else time
 row = {"name": "a", "iterations": 1, "real_time": abs(float(time)) + count / 100}
 paths = [word.split("=", 1)[1] for word in sys.argv if "_out=" in word]
-print(json.dumps({"benchmarks": [row]}), file=open(paths[0], "w") if paths else sys.stdout)
+result = json.dumps({"context": context, "benchmarks": [row]})
+print(result, file=open(paths[0], "w") if paths else sys.stdout, flush=True)
+if times[min(count, len(times)) - 1] == "hang":
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+    pathlib.Path("ready").write_text(str(os.getpid()))
+    signal.sigwait({signal.SIGTERM})
+    pathlib.Path("cleaned_up").touch()
+if cut:
+    sys.exit(1)
 sys.exit(3 if float(time) < 0 else 0)
 """
 
@@ -43,6 +58,77 @@ class AbTest(CompareTest):
 
     def files(self, folder):
         return sorted(path.name for path in (self.folder / folder).glob("launch_*.*"))
+
+    def interrupt(self, *arguments):
+        """Sends `ab` SIGTERM once the stand-in hangs."""
+        os.mkfifo(self.folder / "ready")
+        with subprocess.Popen(
+            [PROGRAM, "ab", *arguments], cwd=self.folder, stderr=subprocess.PIPE, text=True
+        ) as process:
+            (self.folder / "ready").read_text()
+            process.terminate()
+            self.stderr = process.communicate(timeout=300)[1]
+        self.assertEqual(process.returncode, -signal.SIGTERM)
+        self.assertTrue((self.folder / "cleaned_up").exists())
+
+    def test_passes_sigterm_on_sets_the_launch_aside_and_resumes(self):
+        arguments = ["--out=o", "--launches=4", *self.command("A", "100,100,hang,100")]
+        self.interrupt(*arguments)
+        self.assertIn("--resume", self.stderr)
+        self.assertEqual(self.files("o"), ["launch_001.json", "launch_002.json"])
+        self.assertIn("launch_003.interrupted.json", self.files("o/launch_logs"))
+        self.run_tool("ab", "--resume", *arguments)
+        self.assertEqual((len(self.files("o")), len(self.calls())), (4, 5))
+        self.assertNotIn("warning", self.stderr)
+        self.judge("o", "o")
+
+    def test_resumes_two_commands_into_their_confirmation(self):
+        commands = self.command("A", "100") + self.command("B", "150,150,150,150,hang,150")
+        self.interrupt("--out=o", "--launches=3", *commands)
+        self.judge("ab", "--resume", "--out=o", "--launches=3", *commands, status=1)
+        self.assertEqual((self.report["problems"], len(self.calls())), ([], 13))
+        self.refuses(["ab", "--resume", *commands], "--out")
+
+    def test_sets_aside_what_a_killed_ab_left(self):
+        self.write("o/launch_001.json", '{"context": {')
+        self.write("o/launch_logs/launch_001.log", "")
+        self.write("o/notes.json", "{")
+        self.run_tool("ab", "--resume", "--out=o", "--launches=1", *self.command("A", "100"))
+        self.assertEqual(self.files("o"), ["launch_002.json"])
+        self.assertTrue((self.folder / "o/notes.json").exists())
+
+    def test_a_crash_spoils_no_baseline_but_fails_a_contender(self):
+        self.run_tool("ab", "--out=a", "--launches=3", *self.command("A", "100,cut,100"), status=1)
+        self.run_tool("ab", "--out=b", "--launches=2", *self.command("B", "100"))
+        self.judge("a", "b")
+        self.assertIn("launch_002.crashed.json", self.stderr)
+        self.judge("b", "a", status=1)
+        self.assertIn("launch_002.crashed.json", self.report["problems"][0])
+
+    def test_warns_before_it_adds_to_a_folder(self):
+        self.run_tool("ab", "--out=o", "--launches=2", *self.command("A570", "100"))
+        self.run_tool("ab", "--out=o", "--launches=1", *self.command("A580", "100"))
+        self.assertRegex(
+            self.stderr,
+            r"(?s)holds 2 launches on driver 570.*launching.*"
+            r"mixes driver_version 570 \(2 launches\) and 580",
+        )
+
+    def test_records_until_the_threshold_is_resolved(self):
+        self.run_tool("ab", "--out=calm", *self.command("A", "100"))
+        self.assertIn("5 launches in calm: enough to resolve the threshold of 5%", self.stderr)
+        self.run_tool("ab", "--out=noisy", *self.command("B", ",".join(["97,103,100"] * 20)))
+        self.assertIn("enough to resolve", self.stderr)
+        self.assertIn(len(self.files("noisy")), range(8, 25))
+
+    def test_stops_at_the_budget_or_when_launches_keep_breaking(self):
+        self.run_tool("ab", "--out=a", "--budget=0.000001s", *self.command("A", "100"))
+        self.assertIn("time budget", self.stderr)
+        self.assertEqual(len(self.files("a")), 1)
+        self.run_tool("ab", "--out=b", *self.command("B", "cut"), status=1)
+        self.assertEqual(len(self.calls()), 4)
+        for options in (["--budget=5"], ["--budget=-1m"], ["--budget=1m", "--launches=2"]):
+            self.refuses(["ab", *options, *self.command("C", "100")], "--budget")
 
     def test_launches_in_pairs_of_random_order_and_keeps_every_file(self):
         result = self.judge(

@@ -107,14 +107,14 @@ class LaunchesTest(CompareTest):
         sides = [self.write(name, document({"a": 1})) for name in ("a.json", "b.json")]
         self.refuses([*sides, f"--noise={noise}"], "--noise has no benchmark name in common")
 
-    def test_a_slowdown_that_a_stalled_launch_leaves_unproven_is_a_finding(self):
+    def test_a_slowdown_that_wild_launches_leave_unproven_is_a_finding(self):
         name = all_reduce(2**20)
         before = self.side("before", [noisy(SWEEP, seed, 0.02) for seed in range(5)])
-        runs = [slowed(SWEEP, {name}, factor) for factor in (1.5, 1.5, 1.5, 1.5, 6)]
+        runs = [slowed(SWEEP, {name}, factor) for factor in (1.05, 1.2, 2, 3, 4.5)]
         after = self.side("after", [noisy(run, 5 + seed, 0.02) for seed, run in enumerate(runs)])
         self.assertEqual(self.judge(before, after)[name]["verdict"], "inconclusive")
         (finding,) = self.report["findings"]
-        self.assertRegex(finding, r"1 MiB: inconclusive, but it looks 9\d% slower")
+        self.assertRegex(finding, r"1 MiB: inconclusive, but it looks 10\d% slower")
 
     def test_a_benchmark_that_most_launches_lack_is_pointed_out(self):
         before = self.side("before", [{"a": 1, "b": 1}] * 3)

@@ -286,8 +286,8 @@ class TextTest(CompareTest):
         self.assertEqual(len(self.compare(times, times, "--filter=^(a|b)*c$")), 1)
 
     def test_a_folder_leaves_out_other_files_and_says_so(self):
-        for name in ("runs/1.json", "runs/2.json", "runs/older/3.json"):
-            self.write(name, CLEAN)
+        for day, name in enumerate(("runs/1.json", "runs/2.json", "runs/older/3.json"), 1):
+            self.write(name, CLEAN.replace("2026-03-01", f"2026-03-0{day}"))
         self.write("runs/README.md", "# Results")
         self.write("runs/schema.json", '{"context": {"num_cpus": {}}, "benchmarks": {}}')
         self.write("runs/.DS_Store", b"\0\0\0\1Bud1")

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rankbench/tools/compare/cli/options.h"
+
+namespace rankbench::compare {
+
+// Launches one command of `ab` again and again into one folder, and never overwrites a file there.
+// A result that is cut short goes among the logs, where no comparison takes it for a launch.
+class Recorder {
+ public:
+  Recorder(const Options& options, std::size_t command, std::filesystem::path folder);
+
+  // The launches that the folder holds. Sets aside those that an earlier `ab` left cut short, as it
+  // does when it is killed.
+  std::vector<Launch> Earlier(Warnings& warnings) const;
+
+  // Throws InputError if the command leaves no usable result. On SIGTERM, SIGINT or SIGHUP, it
+  // waits for the command to end, and then ends this program by that signal.
+  Launch Next(Warnings& warnings);
+
+  bool succeeded() const { return succeeded_; }
+
+ private:
+  std::filesystem::path LogOf(const std::filesystem::path& result) const;
+
+  // Moves launch_003.json to launch_logs/launch_003.WHY.json, and returns that path.
+  std::string SetAside(const std::filesystem::path& result, std::string_view why) const;
+
+  const Options& options_;
+  const std::vector<std::string>& command_;
+  std::filesystem::path folder_;
+  int number_ = 0;
+  bool succeeded_ = true;
+};
+
+// The results that a Recorder set aside in `folder` because the command crashed.
+std::vector<std::string> CrashesIn(const std::string& folder);
+
+}  // namespace rankbench::compare

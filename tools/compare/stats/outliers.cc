@@ -1,0 +1,136 @@
+#include "rankbench/tools/compare/stats/outliers.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+
+#include "rankbench/common/base/statistics.h"
+#include "rankbench/tools/compare/model/table.h"
+
+namespace rankbench::compare {
+namespace {
+
+// How far off an outlier is: both so many robust deviations, and so large a logarithm.
+struct Reach {
+  double deviations;
+  double least;
+};
+
+// A stall: the logarithm of 1.2. Some benchmarks flip between two speeds that are closer than this,
+// and on an H100 setting the rarer speed aside tripled the false alarms.
+constexpr double kStall = 0.182;
+
+// The median benchmark of a suite hardly flips, so a launch is odd sooner than one value is. These
+// are the shortest reaches tried that add no false alarm on unchanged H100 launches.
+constexpr Reach kOddLaunch = {.deviations = 4, .least = 0.03};
+constexpr Reach kOddValue = {.deviations = 8, .least = kStall};
+
+// One in five, rounded: a side of three to seven launches may lose one.
+std::size_t MostOutliers(std::size_t launches) { return (launches + 2) / 5; }
+
+bool MayHaveOutliers(const Samples& samples) {
+  return std::ranges::any_of(samples.groups(),
+                             [](const auto* group) { return MostOutliers(group->size()) > 0; });
+}
+
+// Shamos's estimate of a standard deviation, 1.048 median |x_i - x_j| over the pairs within each
+// group. One wild value in five spoils only four pairs in ten, and it wastes far less of a small
+// sample than the median absolute deviation. A long group gives evenly spaced pairs, not all.
+double RobustDeviation(const Samples& samples) {
+  std::vector<double> distances;
+  for (const auto* group : samples.groups()) {
+    const std::vector<double> values = Present(*group);
+    const std::size_t stride = 1 + values.size() / 16;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      for (std::size_t j = i + stride; j < values.size(); j += stride) {
+        distances.push_back(std::abs(values[i] - values[j]));
+      }
+    }
+  }
+  return distances.empty() ? kAbsent : 1.048 * Median(distances);
+}
+
+// A slow value is held against its own side. A fast one must be a stall's length below both sides:
+// a contender launch that is as fast as the baseline is evidence against a regression, and has to
+// stay.
+std::vector<Outlier> FindOutliers(const Samples& samples, Reach odd) {
+  if (!MayHaveOutliers(samples)) return {};
+  const double reach = std::max(odd.least, odd.deviations * RobustDeviation(samples));
+  const double faster_side =
+      std::min(MedianOfPresent(samples.baseline), MedianOfPresent(samples.contender));
+  std::vector<Outlier> outliers;
+  std::size_t launch = 0;
+  for (const auto* group : samples.groups()) {
+    const double centre = MedianOfPresent(*group);
+    const double floor = (group == &samples.noise ? centre : faster_side) - std::max(reach, kStall);
+    std::vector<Outlier> far;
+    for (const double value : *group) {
+      if (value > centre + reach || value < floor) far.push_back({launch, value - centre});
+      ++launch;
+    }
+    std::ranges::sort(far, std::greater(), [](Outlier one) { return std::abs(one.distance); });
+    far.resize(std::min(far.size(), MostOutliers(Present(*group).size())));
+    outliers.insert(outliers.end(), far.begin(), far.end());
+  }
+  return outliers;
+}
+
+// The median benchmark: each launch's median distance from its side, plus the side's median change.
+Samples MedianBenchmark(std::span<const Samples> suite) {
+  std::array<std::vector<double>, 3> centres;
+  std::vector<double> changes;
+  for (const Samples& samples : suite) {
+    for (std::size_t g = 0; g < centres.size(); ++g) {
+      centres[g].push_back(MedianOfPresent(*samples.groups()[g]));
+    }
+    changes.push_back(centres[1].back() - centres[0].back());
+  }
+  Samples median = suite.front();
+  std::vector<double> distances(suite.size());
+  for (std::size_t g = 0; g < centres.size(); ++g) {
+    std::vector<double>& group = *median.groups()[g];
+    for (std::size_t launch = 0; launch < group.size(); ++launch) {
+      for (std::size_t i = 0; i < suite.size(); ++i) {
+        distances[i] = (*suite[i].groups()[g])[launch] - centres[g][i];
+      }
+      group[launch] = MedianOfPresent(distances);
+    }
+  }
+  const double change = Median(changes);
+  for (double& value : median.contender) value += change;
+  return median;
+}
+
+// Returns those that it could set aside: a benchmark that few launches hold keeps them.
+std::vector<Outlier> SetAside(std::span<const Outlier> outliers, Samples& samples) {
+  std::vector<Outlier> gone;
+  std::size_t first = 0;
+  for (auto* group : samples.groups()) {
+    for (const Outlier& outlier : outliers) {
+      if (outlier.launch < first || outlier.launch >= first + group->size()) continue;
+      double& value = (*group)[outlier.launch - first];
+      if (std::isnan(value) || MostOutliers(Present(*group).size()) == 0) continue;
+      value = kAbsent;
+      gone.push_back(outlier);
+    }
+    first += group->size();
+  }
+  return gone;
+}
+
+}  // namespace
+
+std::vector<std::vector<Outlier>> SetAsideOddLaunches(std::span<Samples> suite) {
+  std::vector<std::vector<Outlier>> gone(suite.size());
+  if (suite.empty() || !MayHaveOutliers(suite.front())) return gone;
+  const std::vector<Outlier> odd = FindOutliers(MedianBenchmark(suite), kOddLaunch);
+  for (std::size_t i = 0; i < suite.size(); ++i) gone[i] = SetAside(odd, suite[i]);
+  return gone;
+}
+
+std::vector<Outlier> SetAsideOutliers(Samples& samples) {
+  return SetAside(FindOutliers(samples, kOddValue), samples);
+}
+
+}  // namespace rankbench::compare

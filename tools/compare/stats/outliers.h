@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "rankbench/tools/compare/stats/samples.h"
+
+namespace rankbench::compare {
+
+// One stalled launch widens a variance so much that no change is significant any more. These
+// functions replace such values by kAbsent, at most one in five of a side.
+
+struct Outlier {
+  std::size_t launch = 0;  // Numbered as in Samples.
+  double distance = 0;     // From the median of its side.
+};
+
+// Sets aside the launches that are far off in the median benchmark, and returns for each benchmark
+// what it lost. All benchmarks have the same launches.
+std::vector<std::vector<Outlier>> SetAsideOddLaunches(std::span<Samples> suite);
+
+// Sets aside the values that are far from the other launches of this one benchmark.
+std::vector<Outlier> SetAsideOutliers(Samples& samples);
+
+}  // namespace rankbench::compare

@@ -1,0 +1,70 @@
+"""Sides that hold the launches of many hosts."""
+
+import unittest
+
+from support import CompareTest, date, document, failed, h100_launches, having, row, slowed
+
+REAL = h100_launches()
+PINNED = {name for name in REAL[0] if "h2d_pinned" in name}
+
+
+class FleetTest(CompareTest):
+    def fleet(self, side, launches, odd_context=None):
+        """A launch for each host. gpu7 gets `odd_context`."""
+        for host, rows in enumerate(launches):
+            context = {"host_name": f"gpu{host}", "pcie_width": "16"}
+            context |= odd_context if host == 7 and odd_context else {}
+            when = date(host / 100 + (side == "after"))
+            self.write(f"{side}/{host}.json", document(rows, date=when, **context))
+        return side
+
+    def test_a_limit_holds_for_each_host(self):
+        hosts = [[row("a", 1, busbw_GBps=200 if host == 7 else 480)] for host in range(32)]
+        rules = "--rules=" + self.write("gate.rules", "a busbw_GBps>=400")
+        after = self.fleet("after", hosts)
+        for before in (after, "after/0.json"):
+            self.judge(before, after, rules, status=1)
+            self.assertEqual(
+                self.report["findings"][0], "on gpu7: a: busbw_GBps is 200, under the limit of 400"
+            )
+
+    def test_names_the_one_host_that_became_slower_and_what_changed_there(self):
+        before = self.fleet("before", REAL)
+        later = REAL[11:] + REAL[:11]
+        self.judge(before, self.fleet("after", later))
+        later[7] = slowed(later[7], PINNED, 2)
+        result = self.judge(before, self.fleet("after", later, {"pcie_width": "8"}), status=1)
+        self.assertEqual(having("regressed", result), PINNED)
+        name = min(PINNED)
+        (host,) = result[name]["hosts"]
+        self.assertEqual(host["host"], "gpu7")
+        self.assertAlmostEqual(host["change"], later[7][name] / REAL[7][name] - 1)
+        slower, changed = self.report["findings"]
+        self.assertRegex(slower, "^on gpu7: copy.* slower")
+        self.assertEqual(changed, "on gpu7: pcie_width 16 -> 8")
+
+    def test_unlike_hosts_are_no_noise_and_a_common_change_names_none(self):
+        speeds = [1 + host / 4 for host in range(8)]
+        sides = [
+            self.fleet(side, [slowed(REAL[first + n], REAL[0], x) for n, x in enumerate(factors)])
+            for side, first, factors in (
+                ("before", 0, speeds),
+                ("after", 8, [1.15 * speed for speed in speeds]),
+            )
+        ]
+        self.assertGreater(len(having("regressed", self.judge(*sides, status=1))), 30)
+        self.assertEqual(self.report["hosts"], [])
+
+    def test_a_failure_that_moves_to_another_host_is_new(self):
+        before = self.fleet("before", [[failed("a")], {"a": 1}, {"a": 1}])
+        after = self.fleet("after", [{"a": 1}, [failed("a")], {"a": 1}])
+        self.judge(before, after, status=1)
+        self.assertEqual(self.report["findings"][0], "on gpu1: a: failed: broke")
+
+    def test_names_a_host_that_is_gone(self):
+        self.judge(self.fleet("before", [{"a": 1}] * 4), self.fleet("after", [{"a": 1}] * 3))
+        self.assertIn("the contender has no launch of 1 host: gpu3", self.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
