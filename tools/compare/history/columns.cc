@@ -8,6 +8,7 @@
 
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/report/header.h"
+#include "rankbench/tools/compare/gate/outcome.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/parallel.h"
 
@@ -56,6 +57,7 @@ class ColumnMaker {
         threshold_(threshold) {
     for (const Launch* run : series.runs) dates_.push_back(run->date.value_or(kAbsent));
     for (const Track& track : series.tracks) {
+      no_work_.push_back(HasNoWork(track.results));
       times_.push_back(Logarithms(track.results));
       references_.push_back(against_fleet ? WithoutOddMachines(times_.back(), groups_, threshold)
                                           : times_.back());
@@ -81,6 +83,7 @@ class ColumnMaker {
       cells[i].seconds = std::exp(MeanOf(samples.contender));
       if (std::isnan(cells[i].seconds)) cells[i].verdict = WhyNoTime(i, own);
       if (std::isnan(cells[i].seconds) || std::isnan(MeanOf(samples.baseline))) continue;
+      if (no_work_[i]) continue;
       samples.repetition_spread = std::hypot(Spread(i, own), Spread(i, reference));
       suite.push_back(std::move(samples));
       judged.push_back(&cells[i]);
@@ -120,6 +123,7 @@ class ColumnMaker {
   bool against_fleet_;
   double threshold_;
   std::vector<double> dates_;
+  std::vector<bool> no_work_;
   Matrix times_;
   Matrix references_;
 };

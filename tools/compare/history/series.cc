@@ -9,6 +9,7 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/header.h"
+#include "rankbench/tools/compare/gate/outcome.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/pattern.h"
 
@@ -128,7 +129,10 @@ Timeline::Timeline(const Series& series, double threshold)
     }
   }
   Matrix logarithms;
-  for (const Track& track : series.tracks) logarithms.push_back(Logarithms(track.results));
+  for (const Track& track : series.tracks) {
+    logarithms.push_back(HasNoWork(track.results) ? std::vector(runs, kAbsent)
+                                                  : Logarithms(track.results));
+  }
   changes_ = FindChanges(logarithms, series.sweeps, eventful, threshold);
 }
 

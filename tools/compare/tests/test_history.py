@@ -80,6 +80,15 @@ class HistoryTest(CompareTest):
             r"(?s)1 benchmark failed on 580.*new +1.00 us +failed",
         )
 
+    def test_a_row_that_times_nothing_has_no_step(self):
+        for number in range(8):
+            time = 1 + number // 4
+            rows = [row("idle", time, no_work=1), row("busy", time)]
+            self.write(f"runs/{number}.json", document(rows, date=date(number), driver=str(time)))
+        self.assertEqual(self.steps(), {("busy", "runs/4.json")})
+        table = self.json("history", "runs", "--by=driver")["table"]
+        self.assertEqual([each["columns"][1]["verdict"] for each in table], [None, "regressed"])
+
     def test_dates_are_compared_across_zones(self):
         dates = [
             "2026-03-01T10:00:00+09:00",
