@@ -1,12 +1,12 @@
 # The order of the files is the order in which their families run.
 rankbench_library(transfers OBJECT
   SOURCES
-    copy.cc
-    bidirectional_copy.cc
-    pinning_cost.cc
+    transfers/copy.cc
+    transfers/bidirectional_copy.cc
+    transfers/pinning_cost.cc
     collectives/collectives.cc
-    send_recv_chain.cc
-    pair_bandwidth.cc
+    links/send_recv_chain.cc
+    links/pair_bandwidth.cc
 
     collectives/buffers.cc
     collectives/sweep.cc
@@ -15,11 +15,11 @@ rankbench_library(transfers OBJECT
   PRIVATE fmt::fmt)
 
 if(RANKBENCH_WITH_TORCH)
-  add_subdirectory(data)
   add_subdirectory(training)
   set(training rankbench::ddp rankbench::pinning)
 else()
-  rankbench_library(no_training OBJECT SOURCES no_training.cc PUBLIC rankbench::fixtures)
+  rankbench_library(no_training OBJECT SOURCES training/no_training.cc
+                    PUBLIC rankbench::fixtures)
   set(training rankbench::no_training)
 endif()
 

@@ -1,4 +1,4 @@
-#include "rankbench/benchmarks/pairing.h"
+#include "rankbench/benchmarks/links/pairing.h"
 
 #include <gtest/gtest.h>
 

@@ -15,6 +15,7 @@ rankbench_library(torch_support
   PUBLIC rankbench::fixtures LibTorch::LibTorch
   PRIVATE fmt::fmt)
 
+add_subdirectory(data)
 add_subdirectory(ddp)
 add_subdirectory(pinning)
 

@@ -21,7 +21,7 @@ if(RANKBENCH_TESTS)
     SOURCES tests/pinning_unit_test.cc
     LINK rankbench::batch_tensors rankbench::report)
   set(helpers
-      "PYTHONPATH=${PROJECT_SOURCE_DIR}/fixtures/tests:${PROJECT_SOURCE_DIR}/benchmarks/data/tests")
+      "PYTHONPATH=${PROJECT_SOURCE_DIR}/fixtures/tests:${PROJECT_SOURCE_DIR}/benchmarks/training/data/tests")
   rankbench_process_test(pinning.host tests/test_pinning.py "${helpers}")
   if(RANKBENCH_WITH_TORCH_CUDA)
     rankbench_process_test(pinning.cuda tests/test_pinning.py "${helpers}"

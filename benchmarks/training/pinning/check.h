@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "rankbench/benchmarks/data/data_set.h"
+#include "rankbench/benchmarks/training/data/data_set.h"
 #include "rankbench/benchmarks/training/pinning/tensors.h"
 
 namespace rankbench {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rankbench/benchmarks/data/cpu_decoder.h"
+#include "rankbench/benchmarks/training/data/cpu_decoder.h"
 
 namespace rankbench {
 

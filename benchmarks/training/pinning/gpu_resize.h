@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "rankbench/benchmarks/data/jpeg_codec.h"
+#include "rankbench/benchmarks/training/data/jpeg_codec.h"
 
 namespace rankbench {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "rankbench/benchmarks/data/loader.h"
+#include "rankbench/benchmarks/training/data/loader.h"
 #include "rankbench/benchmarks/training/models/model.h"
 #include "rankbench/benchmarks/training/pinning/check.h"
 #include "rankbench/benchmarks/training/pinning/cpu_resize.h"

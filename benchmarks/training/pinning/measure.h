@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "rankbench/benchmarks/data/pipeline.h"
+#include "rankbench/benchmarks/training/data/pipeline.h"
 #include "rankbench/benchmarks/training/pinning/source.h"
 #include "rankbench/fixtures/trial.h"
 

@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "rankbench/benchmarks/data/jpeg_codec.h"
+#include "rankbench/benchmarks/training/data/jpeg_codec.h"
 
 namespace rankbench {
 

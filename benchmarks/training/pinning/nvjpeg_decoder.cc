@@ -7,7 +7,7 @@
 #include <atomic>
 #include <deque>
 
-#include "rankbench/benchmarks/data/files.h"
+#include "rankbench/benchmarks/training/data/files.h"
 #include "rankbench/benchmarks/training/pinning/cpu_resize.h"
 #include "rankbench/benchmarks/training/pinning/gpu_resize.h"
 #include "rankbench/benchmarks/training/pinning/nvjpeg_pool.h"

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "rankbench/benchmarks/data/decoder.h"
-#include "rankbench/benchmarks/data/pipeline.h"
+#include "rankbench/benchmarks/training/data/decoder.h"
+#include "rankbench/benchmarks/training/data/pipeline.h"
 #include "rankbench/common/backend/backend.h"
 
 namespace rankbench {

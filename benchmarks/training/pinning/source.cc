@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "rankbench/benchmarks/data/cifar.h"
-#include "rankbench/benchmarks/data/image_folder.h"
-#include "rankbench/benchmarks/data/synthetic.h"
+#include "rankbench/benchmarks/training/data/cifar.h"
+#include "rankbench/benchmarks/training/data/image_folder.h"
+#include "rankbench/benchmarks/training/data/synthetic.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/machine/memory.h"

@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "rankbench/benchmarks/data/data_set.h"
+#include "rankbench/benchmarks/training/data/data_set.h"
 #include "rankbench/common/base/temporary_folder.h"
 #include "rankbench/fixtures/suite.h"
 

@@ -2,8 +2,8 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "rankbench/benchmarks/data/pipeline.h"
-#include "rankbench/benchmarks/data/slot.h"
+#include "rankbench/benchmarks/training/data/pipeline.h"
+#include "rankbench/benchmarks/training/data/slot.h"
 #include "rankbench/benchmarks/training/models/model.h"
 
 namespace rankbench {

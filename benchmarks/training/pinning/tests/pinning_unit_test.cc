@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "rankbench/benchmarks/data/image_folder.h"
-#include "rankbench/benchmarks/data/synthetic.h"
+#include "rankbench/benchmarks/training/data/image_folder.h"
+#include "rankbench/benchmarks/training/data/synthetic.h"
 #include "rankbench/benchmarks/training/pinning/check.h"
 #include "rankbench/benchmarks/training/pinning/cpu_resize.h"
 #include "rankbench/common/base/error.h"
