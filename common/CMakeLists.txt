@@ -1,4 +1,5 @@
 add_subdirectory(base)
+add_subdirectory(result)
 add_subdirectory(report)
 
 if(RANKBENCH_BENCHMARKS)

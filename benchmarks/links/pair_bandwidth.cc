@@ -10,7 +10,7 @@
 #include "rankbench/common/backend/ring.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/part_counter.h"
+#include "rankbench/common/result/part_counter.h"
 #include "rankbench/fixtures/suite.h"
 
 namespace rankbench {

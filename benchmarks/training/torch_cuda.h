@@ -3,7 +3,7 @@
 #include <c10/core/Device.h>
 
 #include "rankbench/common/backend/device.h"
-#include "rankbench/common/report/row.h"
+#include "rankbench/common/result/row.h"
 
 // The half of runtime.h that needs a CUDA build of LibTorch. With any other, CMake chooses
 // torch_cuda_absent.cc, where Open throws Skip.

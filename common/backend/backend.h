@@ -8,7 +8,7 @@
 #include "rankbench/common/backend/communicator.h"
 #include "rankbench/common/backend/device.h"
 #include "rankbench/common/mpi/group.h"
-#include "rankbench/common/report/row.h"
+#include "rankbench/common/result/row.h"
 
 namespace rankbench {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "rankbench/common/report/row.h"
+#include "rankbench/common/result/row.h"
 
 namespace rankbench {
 

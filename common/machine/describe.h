@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "rankbench/common/report/row.h"
+#include "rankbench/common/result/row.h"
 
 namespace rankbench {
 

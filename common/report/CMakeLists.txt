@@ -1,11 +1,10 @@
 rankbench_library(report
   SOURCES
-    ddp_table.cc
     header.cc
-    part_counter.cc
-    pinning_table.cc
+    modes_table.cc
+    scaling_table.cc
     sweep_table.cc
     tables.cc
     text_table.cc
-  PUBLIC rankbench::base
+  PUBLIC rankbench::result
   PRIVATE fmt::fmt-header-only)

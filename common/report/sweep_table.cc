@@ -7,12 +7,12 @@
 #include <set>
 #include <vector>
 
-#include "rankbench/common/base/name.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/part_counter.h"
 #include "rankbench/common/report/tables.h"
 #include "rankbench/common/report/text_table.h"
+#include "rankbench/common/result/name.h"
+#include "rankbench/common/result/part_counter.h"
 
 namespace rankbench {
 namespace {

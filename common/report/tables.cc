@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <vector>
 
-#include "rankbench/common/base/name.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/ddp_table.h"
 #include "rankbench/common/report/header.h"
-#include "rankbench/common/report/pinning_table.h"
+#include "rankbench/common/report/modes_table.h"
+#include "rankbench/common/report/scaling_table.h"
 #include "rankbench/common/report/sweep_table.h"
+#include "rankbench/common/result/name.h"
 
 namespace rankbench {
 namespace {

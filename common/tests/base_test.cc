@@ -4,11 +4,11 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/layout.h"
-#include "rankbench/common/base/name.h"
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/base/variables.h"
+#include "rankbench/common/result/name.h"
 
 namespace rankbench {
 namespace {

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "rankbench/common/report/header.h"
-#include "rankbench/common/report/part_counter.h"
 #include "rankbench/common/report/tables.h"
+#include "rankbench/common/result/part_counter.h"
 
 namespace rankbench {
 namespace {

@@ -23,6 +23,8 @@ foreach(header
     common/mpi/world.h
     common/report/part_counter.h
     common/report/row.h
+    common/result/part_counter.h
+    common/result/row.h
     fixtures/main.h
     fixtures/options.h
     fixtures/suite.h

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rankbench/common/report/row.h"
+#include "rankbench/common/result/row.h"
 
 namespace rankbench::compare {
 

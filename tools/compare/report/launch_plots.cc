@@ -10,8 +10,8 @@
 #include <string_view>
 #include <utility>
 
-#include "rankbench/common/base/name.h"
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/result/name.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/table.h"
 #include "rankbench/tools/compare/plot/bar_chart.h"

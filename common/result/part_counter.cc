@@ -1,4 +1,4 @@
-#include "rankbench/common/report/part_counter.h"
+#include "rankbench/common/result/part_counter.h"
 
 #include <algorithm>
 

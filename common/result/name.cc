@@ -1,4 +1,4 @@
-#include "rankbench/common/base/name.h"
+#include "rankbench/common/result/name.h"
 
 #include "rankbench/common/base/text.h"
 

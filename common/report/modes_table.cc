@@ -1,4 +1,4 @@
-#include "rankbench/common/report/pinning_table.h"
+#include "rankbench/common/report/modes_table.h"
 
 #include <fmt/format.h>
 
@@ -7,13 +7,13 @@
 #include <cmath>
 #include <vector>
 
-#include "rankbench/common/base/name.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/report/header.h"
 #include "rankbench/common/report/sweep_table.h"
 #include "rankbench/common/report/tables.h"
 #include "rankbench/common/report/text_table.h"
+#include "rankbench/common/result/name.h"
 
 namespace rankbench {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "rankbench/common/report/row.h"
+#include "rankbench/common/result/row.h"
 
 namespace rankbench {
 
