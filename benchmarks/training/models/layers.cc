@@ -27,34 +27,31 @@ Layers::Layers(const ModelSpec& spec)
       format_(spec.format),
       generator_(SeededGenerator(spec.device, spec.seed)) {}
 
-Layer Layers::Convolution(const std::string& name, const ConvolutionShape& shape,
-                          std::optional<double> deviation) {
-  const at::Tensor weight = Weight(
-      name, {shape.outputs, shape.inputs / shape.groups, shape.kernel, shape.kernel}, deviation);
-  const at::Tensor bias = shape.bias ? Bias(name, weight, deviation.has_value()) : at::Tensor();
+Layer Layers::Convolution(const ConvolutionShape& shape, std::optional<double> deviation) {
+  const at::Tensor weight =
+      Weight({shape.outputs, shape.inputs / shape.groups, shape.kernel, shape.kernel}, deviation);
+  const at::Tensor bias = shape.bias ? Bias(weight, deviation.has_value()) : at::Tensor();
   return [=](const at::Tensor& x) {
     return at::conv2d(x, weight, bias, shape.stride, shape.padding, /*dilation=*/1, shape.groups);
   };
 }
 
-Layer Layers::Convolution(const std::string& name, const ConvolutionShape& shape) {
-  return Convolution(name, shape, std::sqrt(2.0 / (shape.outputs * shape.kernel * shape.kernel)));
+Layer Layers::Convolution(const ConvolutionShape& shape) {
+  return Convolution(shape, std::sqrt(2.0 / (shape.outputs * shape.kernel * shape.kernel)));
 }
 
-Layer Layers::Linear(const std::string& name, std::int64_t inputs, int outputs,
-                     std::optional<double> deviation) {
-  const at::Tensor weight = Weight(name, {outputs, inputs}, deviation);
-  const at::Tensor bias = Bias(name, weight, deviation.has_value());
+Layer Layers::Linear(std::int64_t inputs, int outputs, std::optional<double> deviation) {
+  const at::Tensor weight = Weight({outputs, inputs}, deviation);
+  const at::Tensor bias = Bias(weight, deviation.has_value());
   return [=](const at::Tensor& x) { return at::linear(x, weight, bias); };
 }
 
-Layer Layers::BatchNorm(const std::string& name, int channels) {
-  const at::Tensor weight = Parameter(name + ".weight", at::ones(channels, options_));
-  const at::Tensor bias = Parameter(name + ".bias", at::zeros(channels, options_));
-  const at::Tensor mean = State(name + ".running_mean", at::zeros(channels, options_));
-  const at::Tensor variance = State(name + ".running_var", at::ones(channels, options_));
-  const at::Tensor batches =
-      State(name + ".num_batches_tracked", at::zeros({}, options_.dtype(at::kLong)));
+Layer Layers::BatchNorm(int channels) {
+  const at::Tensor weight = Parameter(at::ones(channels, options_));
+  const at::Tensor bias = Parameter(at::zeros(channels, options_));
+  const at::Tensor mean = at::zeros(channels, options_);
+  const at::Tensor variance = at::ones(channels, options_);
+  const at::Tensor batches = at::zeros({}, options_.dtype(at::kLong));
   return [=](const at::Tensor& x) {
     batches.add_(1);
     return at::batch_norm(x, weight, bias, mean, variance, /*training=*/true, /*momentum=*/0.1,
@@ -67,30 +64,24 @@ Model Layers::Finish(Layer forward) && {
   return std::move(model_);
 }
 
-at::Tensor Layers::Weight(const std::string& layer, at::IntArrayRef sizes,
-                          std::optional<double> deviation) {
+at::Tensor Layers::Weight(at::IntArrayRef sizes, std::optional<double> deviation) {
   const at::Tensor weight = at::empty(sizes, options_);
   if (deviation) {
     weight.normal_(0, *deviation, generator_);
   } else {
     weight.uniform_(-UniformBound(weight), UniformBound(weight), generator_);
   }
-  return Parameter(layer + ".weight",
-                   weight.dim() == 4 ? weight.to(options_, false, false, format_) : weight);
+  return Parameter(weight.dim() == 4 ? weight.to(options_, false, false, format_) : weight);
 }
 
-at::Tensor Layers::Bias(const std::string& layer, const at::Tensor& weight, bool zero) {
+at::Tensor Layers::Bias(const at::Tensor& weight, bool zero) {
   const at::Tensor bias = at::zeros(weight.size(0), options_);
   if (!zero) bias.uniform_(-UniformBound(weight), UniformBound(weight), generator_);
-  return Parameter(layer + ".bias", bias);
+  return Parameter(bias);
 }
 
-at::Tensor Layers::Parameter(const std::string& name, const at::Tensor& value) {
-  return model_.parameters.emplace_back(State(name, value.requires_grad_()));
-}
-
-at::Tensor Layers::State(const std::string& name, const at::Tensor& value) {
-  return model_.state[name] = value;
+at::Tensor Layers::Parameter(const at::Tensor& value) {
+  return model_.parameters.emplace_back(value.requires_grad_());
 }
 
 Layer Sequence(std::vector<Layer> layers) {

@@ -3,7 +3,6 @@
 #include <ATen/core/Generator.h>
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "rankbench/benchmarks/training/models/model.h"
@@ -29,24 +28,20 @@ class Layers {
 
   // With a `deviation` the weights are normal and the bias is zero. Without, both are uniform
   // within 1 / sqrt(inputs of a unit), as in torch.nn.
-  Layer Convolution(const std::string& name, const ConvolutionShape& shape,
-                    std::optional<double> deviation);
-  Layer Linear(const std::string& name, std::int64_t inputs, int outputs,
-               std::optional<double> deviation);
+  Layer Convolution(const ConvolutionShape& shape, std::optional<double> deviation);
+  Layer Linear(std::int64_t inputs, int outputs, std::optional<double> deviation);
 
   // With Kaiming's deviation for the fan-out.
-  Layer Convolution(const std::string& name, const ConvolutionShape& shape);
+  Layer Convolution(const ConvolutionShape& shape);
 
-  Layer BatchNorm(const std::string& name, int channels);
+  Layer BatchNorm(int channels);
 
   Model Finish(Layer forward) &&;
 
  private:
-  at::Tensor Weight(const std::string& layer, at::IntArrayRef sizes,
-                    std::optional<double> deviation);
-  at::Tensor Bias(const std::string& layer, const at::Tensor& weight, bool zero);
-  at::Tensor Parameter(const std::string& name, const at::Tensor& value);
-  at::Tensor State(const std::string& name, const at::Tensor& value);
+  at::Tensor Weight(at::IntArrayRef sizes, std::optional<double> deviation);
+  at::Tensor Bias(const at::Tensor& weight, bool zero);
+  at::Tensor Parameter(const at::Tensor& value);
 
   at::TensorOptions options_;
   c10::MemoryFormat format_;

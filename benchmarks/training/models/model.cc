@@ -16,29 +16,27 @@ struct ResNetShape {
 };
 
 // Version 1.5 of the block: the stride is in the 3x3 convolution.
-Layer Bottleneck(Layers& layers, const std::string& name, int inputs, int width, int outputs,
-                 int stride, int groups) {
+Layer Bottleneck(Layers& layers, int inputs, int width, int outputs, int stride, int groups) {
   const Layer residual = Sequence({
-      layers.Convolution(name + ".conv1", {.inputs = inputs, .outputs = width}),
-      layers.BatchNorm(name + ".bn1", width),
+      layers.Convolution({.inputs = inputs, .outputs = width}),
+      layers.BatchNorm(width),
       Relu(),
-      layers.Convolution(name + ".conv2", {.inputs = width,
-                                           .outputs = width,
-                                           .kernel = 3,
-                                           .stride = stride,
-                                           .padding = 1,
-                                           .groups = groups}),
-      layers.BatchNorm(name + ".bn2", width),
+      layers.Convolution({.inputs = width,
+                          .outputs = width,
+                          .kernel = 3,
+                          .stride = stride,
+                          .padding = 1,
+                          .groups = groups}),
+      layers.BatchNorm(width),
       Relu(),
-      layers.Convolution(name + ".conv3", {.inputs = width, .outputs = outputs}),
-      layers.BatchNorm(name + ".bn3", outputs),
+      layers.Convolution({.inputs = width, .outputs = outputs}),
+      layers.BatchNorm(outputs),
   });
   Layer shortcut = Sequence({});
   if (stride != 1 || inputs != outputs) {
     shortcut = Sequence({
-        layers.Convolution(name + ".downsample.0",
-                           {.inputs = inputs, .outputs = outputs, .stride = stride}),
-        layers.BatchNorm(name + ".downsample.1", outputs),
+        layers.Convolution({.inputs = inputs, .outputs = outputs, .stride = stride}),
+        layers.BatchNorm(outputs),
     });
   }
   return [=](const at::Tensor& x) {
@@ -52,8 +50,8 @@ Layer ResNet(Layers& layers, const ResNetShape& shape, int classes) {
   int channels = 64;
   std::vector<Layer> net = {
       layers.Convolution(
-          "conv1", {.inputs = 3, .outputs = channels, .kernel = 7, .stride = 2, .padding = 3}),
-      layers.BatchNorm("bn1", channels),
+          {.inputs = 3, .outputs = channels, .kernel = 7, .stride = 2, .padding = 3}),
+      layers.BatchNorm(channels),
       Relu(),
       MaxPool(3, 2, 1),
   };
@@ -61,13 +59,12 @@ Layer ResNet(Layers& layers, const ResNetShape& shape, int classes) {
     const int width = (shape.groups * shape.width_per_group) << stage;
     const int outputs = 256 << stage;
     for (int block = 0; block < shape.blocks_in_stage.at(stage); ++block) {
-      const std::string name = "layer" + std::to_string(stage + 1) + "." + std::to_string(block);
       const int stride = stage > 0 && block == 0 ? 2 : 1;
-      net.push_back(Bottleneck(layers, name, channels, width, outputs, stride, shape.groups));
+      net.push_back(Bottleneck(layers, channels, width, outputs, stride, shape.groups));
       channels = outputs;
     }
   }
-  net.insert(net.end(), {AveragePool(1), Flatten(), layers.Linear("fc", channels, classes, {})});
+  net.insert(net.end(), {AveragePool(1), Flatten(), layers.Linear(channels, classes, {})});
   return Sequence(std::move(net));
 }
 
@@ -78,7 +75,6 @@ Layer Vgg11(Layers& layers, int classes) {
   for (const std::vector<int>& stage : stages) {
     for (const int outputs : stage) {
       net.push_back(layers.Convolution(
-          "features." + std::to_string(net.size()),
           {.inputs = channels, .outputs = outputs, .kernel = 3, .padding = 1, .bias = true}));
       net.push_back(Relu());
       channels = outputs;
@@ -90,31 +86,31 @@ Layer Vgg11(Layers& layers, int classes) {
       Sequence(std::move(net)),
       AveragePool(7),
       Flatten(),
-      layers.Linear("classifier.0", std::int64_t{channels} * 7 * 7, 4096, kDeviation),
+      layers.Linear(std::int64_t{channels} * 7 * 7, 4096, kDeviation),
       Relu(),
       Dropout(0.5),
-      layers.Linear("classifier.3", 4096, 4096, kDeviation),
+      layers.Linear(4096, 4096, kDeviation),
       Relu(),
       Dropout(0.5),
-      layers.Linear("classifier.6", 4096, classes, kDeviation),
+      layers.Linear(4096, classes, kDeviation),
   });
 }
 
 Layer SmallNet(Layers& layers, int image_size, int classes) {
   const int side = ((image_size - 4) / 2 - 4) / 2;
   return Sequence({
-      layers.Convolution("conv1", {.inputs = 3, .outputs = 6, .kernel = 5, .bias = true}, {}),
+      layers.Convolution({.inputs = 3, .outputs = 6, .kernel = 5, .bias = true}, {}),
       Relu(),
       MaxPool(2, 2, 0),
-      layers.Convolution("conv2", {.inputs = 6, .outputs = 16, .kernel = 5, .bias = true}, {}),
+      layers.Convolution({.inputs = 6, .outputs = 16, .kernel = 5, .bias = true}, {}),
       Relu(),
       MaxPool(2, 2, 0),
       Flatten(),
-      layers.Linear("fc1", std::int64_t{16} * side * side, 120, {}),
+      layers.Linear(std::int64_t{16} * side * side, 120, {}),
       Relu(),
-      layers.Linear("fc2", 120, 84, {}),
+      layers.Linear(120, 84, {}),
       Relu(),
-      layers.Linear("fc3", 84, classes, {}),
+      layers.Linear(84, classes, {}),
   });
 }
 

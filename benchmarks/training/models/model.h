@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -34,9 +33,6 @@ struct Model {
 
   // In torchvision's order.
   std::vector<at::Tensor> parameters;
-
-  // The parameters and the buffers, by their keys in torchvision's state_dict.
-  std::map<std::string, at::Tensor> state;
 
   // The mean cross-entropy.
   at::Tensor Loss(const Examples& batch) const;
