@@ -1,6 +1,7 @@
 # The order of the files is the order in which their families run.
 rankbench_library(transfers OBJECT
   SOURCES
+    compute/host_speed.cc
     transfers/copy.cc
     transfers/bidirectional_copy.cc
     transfers/pinning_cost.cc
@@ -9,8 +10,9 @@ rankbench_library(transfers OBJECT
     links/pair_bandwidth.cc
 
     collectives/buffers.cc
+    collectives/graphs.cc
+    collectives/measure.cc
     collectives/sweep.cc
-    collectives/variant.cc
   PUBLIC rankbench::fixtures
   PRIVATE fmt::fmt)
 

@@ -11,19 +11,19 @@ Memory MemoryFor(const Variant& variant) {
 
 }  // namespace
 
-CollectiveBuffers::CollectiveBuffers(const Variant& variant, Trial& trial)
+CollectiveBuffers::CollectiveBuffers(const Variant& variant, const Fixture& fixture)
     : variant_(variant),
-      stream_(trial.stream()),
-      rank_(trial.rank()),
-      ranks_(trial.ranks()),
+      stream_(fixture.stream()),
+      rank_(fixture.rank()),
+      ranks_(fixture.ranks()),
       block_bytes_(variant.bytes / variant.collective->Blocks(ranks_)),
       patterns_(variant.reduction, ranks_),
       outputs_(
-          trial.device(), MemoryFor(variant),
+          fixture.device(), MemoryFor(variant),
           variant.in_place || variant.collective->receives_blocks ? variant.bytes : block_bytes_,
-          Ring::SlotsFor(trial.device(), variant.bytes)) {
+          variant.MovesNothing(ranks_) ? 1 : Ring::SlotsFor(fixture.device(), variant.bytes)) {
   if (!variant.in_place) {
-    inputs_.emplace(trial.device(), MemoryFor(variant),
+    inputs_.emplace(fixture.device(), MemoryFor(variant),
                     variant.collective->sends_blocks ? variant.bytes : block_bytes_, slots());
     Pattern::Poison().Fill(outputs_.all(), stream_);  // So that no timed call faults pages in.
   }

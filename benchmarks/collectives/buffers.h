@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "rankbench/benchmarks/collectives/variant.h"
+#include "rankbench/benchmarks/collectives/collective.h"
 #include "rankbench/common/backend/reduction_patterns.h"
 #include "rankbench/common/backend/ring.h"
 
@@ -12,7 +12,7 @@ namespace rankbench {
 // A rank's inputs and outputs for one variant of a collective, and the data that belongs in them.
 class CollectiveBuffers {
  public:
-  CollectiveBuffers(const Variant& variant, Trial& trial);
+  CollectiveBuffers(const Variant& variant, const Fixture& fixture);
 
   std::size_t slots() const { return outputs_.slots(); }
 

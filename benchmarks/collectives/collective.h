@@ -1,10 +1,9 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
 
 #include "rankbench/common/backend/communicator.h"
-#include "rankbench/fixtures/suite.h"
+#include "rankbench/fixtures/fixture.h"
 
 namespace rankbench {
 
@@ -29,17 +28,11 @@ struct Origin {
 // What sets one collective apart. A buffer is one block, or a block for each rank; a benchmark's
 // size is that of the larger buffer.
 struct Collective {
-  std::string_view name;
   bool reduces = false;
   bool sends_blocks = false;
   bool receives_blocks = false;
   bool works_in_place = true;
   bool in_quick_preset = false;  // With all variants; the others are there with one.
-
-  // busbw over algbw, as nccl-tests defines it.
-  double (*bus_factor)(double ranks);
-
-  void (*launch)(Communicator& communicator, const Call& call);
 
   // What `block` of the output of `rank` must hold. Empty where the collective leaves it open.
   std::optional<Origin> (*origin)(int rank, int block, int ranks);
@@ -48,7 +41,41 @@ struct Collective {
   constexpr int Blocks(int ranks) const { return sends_blocks || receives_blocks ? ranks : 1; }
 };
 
-// Adds the variants and sizes that the flags ask for.
-void AddCollective(const Collective& collective, Suite& suite);
+// One benchmark of a collective.
+struct Variant {
+  const Collective* collective = nullptr;
+  Reduction reduction;  // Its operation counts only where the collective reduces.
+  bool in_place = false;
+  Mode mode = Mode::kPipelined;
+  bool from_graph = false;
+  bool registered = false;
+  std::size_t bytes = 0;  // A whole number of elements in each block.
+
+  // In place on one rank, a call has nothing to do.
+  bool MovesNothing(int ranks) const { return in_place && ranks == 1; }
+};
+
+// The fixture of a collective, with a case for each variant and size that the flags ask for. Its
+// family must have a bus factor in common/result/known_families.h.
+class CollectiveFixture : public Fixture {
+ public:
+  using Launch = void (*)(Communicator& communicator, const Call& call);
+
+  explicit CollectiveFixture(const Collective& collective) : collective_(collective) {}
+
+  void DeclareFlags(Flags& flags) override;
+  FamilyInfo Describe() const override;
+  void AddCases(Suite& suite, const Case& registered) override;
+
+ protected:
+  // Times `launch` as the running variant says, counts its bandwidth, and checks its result.
+  void Measure(benchmark::State& state, Launch launch);
+
+ private:
+  void CountBandwidth(benchmark::State& state, const Measurement& time) const;
+
+  Collective collective_;
+  CollectiveOptions flags_;
+};
 
 }  // namespace rankbench

@@ -9,105 +9,126 @@ using Source = std::optional<Origin>;
 
 constexpr int kAll = Origin::kAllReduced;
 
-double Whole(double /*ranks*/) { return 1; }
-double AllButOwnBlock(double ranks) { return (ranks - 1) / ranks; }
+template <const Collective& Shape>
+struct FixtureOf : CollectiveFixture {
+  FixtureOf() : CollectiveFixture(Shape) {}
+};
 
 constexpr Collective kAllReduce = {
-    .name = "all_reduce",
     .reduces = true,
     .in_quick_preset = true,
-    .bus_factor = [](double ranks) { return 2 * (ranks - 1) / ranks; },
-    .launch = [](Communicator& to,
-                 const Call& c) { to.AllReduce(c.send, c.receive, c.reduction, c.stream); },
     .origin = [](int, int, int) -> Source { return Origin{kAll}; },
 };
+using AllReduce = FixtureOf<kAllReduce>;
+BENCHMARK_DEFINE_F(AllReduce, Sweep)(benchmark::State& state) {
+  Measure(state, [](Communicator& to, const Call& call) {
+    to.AllReduce(call.send, call.receive, call.reduction, call.stream);
+  });
+}
+BENCHMARK_REGISTER_F(AllReduce, Sweep)->Name("all_reduce");
 
 constexpr Collective kAllGather = {
-    .name = "all_gather",
     .receives_blocks = true,
     .in_quick_preset = true,
-    .bus_factor = AllButOwnBlock,
-    .launch = [](Communicator& to, const Call& c) { to.AllGather(c.send, c.receive, c.stream); },
     .origin = [](int, int block, int) -> Source { return Origin{block}; },
 };
+using AllGather = FixtureOf<kAllGather>;
+BENCHMARK_DEFINE_F(AllGather, Sweep)(benchmark::State& state) {
+  Measure(state, [](Communicator& to, const Call& call) {
+    to.AllGather(call.send, call.receive, call.stream);
+  });
+}
+BENCHMARK_REGISTER_F(AllGather, Sweep)->Name("all_gather");
 
 constexpr Collective kReduceScatter = {
-    .name = "reduce_scatter",
     .reduces = true,
     .sends_blocks = true,
-    .bus_factor = AllButOwnBlock,
-    .launch = [](Communicator& to,
-                 const Call& c) { to.ReduceScatter(c.send, c.receive, c.reduction, c.stream); },
     .origin = [](int rank, int, int) -> Source { return Origin{kAll, rank}; },
 };
+using ReduceScatter = FixtureOf<kReduceScatter>;
+BENCHMARK_DEFINE_F(ReduceScatter, Sweep)(benchmark::State& state) {
+  Measure(state, [](Communicator& to, const Call& call) {
+    to.ReduceScatter(call.send, call.receive, call.reduction, call.stream);
+  });
+}
+BENCHMARK_REGISTER_F(ReduceScatter, Sweep)->Name("reduce_scatter");
 
 constexpr Collective kBroadcast = {
-    .name = "broadcast",
-    .bus_factor = Whole,
-    .launch = [](Communicator& to,
-                 const Call& c) { to.Broadcast(c.send, c.receive, kRoot, c.stream); },
     .origin = [](int, int, int) -> Source { return Origin{kRoot}; },
 };
+using Broadcast = FixtureOf<kBroadcast>;
+BENCHMARK_DEFINE_F(Broadcast, Sweep)(benchmark::State& state) {
+  Measure(state, [](Communicator& to, const Call& call) {
+    to.Broadcast(call.send, call.receive, kRoot, call.stream);
+  });
+}
+BENCHMARK_REGISTER_F(Broadcast, Sweep)->Name("broadcast");
 
 constexpr Collective kReduce = {
-    .name = "reduce",
     .reduces = true,
-    .bus_factor = Whole,
-    .launch = [](Communicator& to,
-                 const Call& c) { to.Reduce(c.send, c.receive, c.reduction, kRoot, c.stream); },
     .origin = [](int rank, int,
                  int) { return rank == kRoot ? Source(Origin{kAll}) : std::nullopt; },
 };
+using Reduce = FixtureOf<kReduce>;
+BENCHMARK_DEFINE_F(Reduce, Sweep)(benchmark::State& state) {
+  Measure(state, [](Communicator& to, const Call& call) {
+    to.Reduce(call.send, call.receive, call.reduction, kRoot, call.stream);
+  });
+}
+BENCHMARK_REGISTER_F(Reduce, Sweep)->Name("reduce");
 
 constexpr Collective kAllToAll = {
-    .name = "all_to_all",
     .sends_blocks = true,
     .receives_blocks = true,
     .works_in_place = false,
-    .bus_factor = AllButOwnBlock,
-    .launch = [](Communicator& to, const Call& c) { to.AllToAll(c.send, c.receive, c.stream); },
     .origin = [](int rank, int block, int) -> Source { return Origin{block, rank}; },
 };
+using AllToAll = FixtureOf<kAllToAll>;
+BENCHMARK_DEFINE_F(AllToAll, Sweep)(benchmark::State& state) {
+  Measure(state, [](Communicator& to, const Call& call) {
+    to.AllToAll(call.send, call.receive, call.stream);
+  });
+}
+BENCHMARK_REGISTER_F(AllToAll, Sweep)->Name("all_to_all");
 
 constexpr Collective kGather = {
-    .name = "gather",
     .receives_blocks = true,
-    .bus_factor = AllButOwnBlock,
-    .launch = [](Communicator& to,
-                 const Call& c) { to.Gather(c.send, c.receive, kRoot, c.stream); },
     .origin = [](int rank, int block,
                  int) { return rank == kRoot ? Source(Origin{block}) : std::nullopt; },
 };
+using Gather = FixtureOf<kGather>;
+BENCHMARK_DEFINE_F(Gather, Sweep)(benchmark::State& state) {
+  Measure(state, [](Communicator& to, const Call& call) {
+    to.Gather(call.send, call.receive, kRoot, call.stream);
+  });
+}
+BENCHMARK_REGISTER_F(Gather, Sweep)->Name("gather");
 
 constexpr Collective kScatter = {
-    .name = "scatter",
     .sends_blocks = true,
-    .bus_factor = AllButOwnBlock,
-    .launch = [](Communicator& to,
-                 const Call& c) { to.Scatter(c.send, c.receive, kRoot, c.stream); },
     .origin = [](int rank, int, int) -> Source { return Origin{kRoot, rank}; },
 };
+using Scatter = FixtureOf<kScatter>;
+BENCHMARK_DEFINE_F(Scatter, Sweep)(benchmark::State& state) {
+  Measure(state, [](Communicator& to, const Call& call) {
+    to.Scatter(call.send, call.receive, kRoot, call.stream);
+  });
+}
+BENCHMARK_REGISTER_F(Scatter, Sweep)->Name("scatter");
 
 constexpr Collective kSendRecvRing = {
-    .name = "send_recv_ring",
     .works_in_place = false,
-    .bus_factor = Whole,
-    .launch =
-        [](Communicator& to, const Call& c) {
-          const int next = (to.rank() + 1) % to.size();
-          const int previous = (to.rank() + to.size() - 1) % to.size();
-          to.SendReceive(c.send, next, c.receive, previous, c.stream);
-        },
     .origin = [](int rank, int, int ranks) -> Source { return Origin{(rank + ranks - 1) % ranks}; },
 };
-
-void AddCollectives(Suite& suite) {
-  for (const Collective* collective : {&kAllReduce, &kAllGather, &kReduceScatter, &kBroadcast,
-                                       &kReduce, &kAllToAll, &kGather, &kScatter, &kSendRecvRing}) {
-    AddCollective(*collective, suite);
-  }
+using SendRecvRing = FixtureOf<kSendRecvRing>;
+BENCHMARK_DEFINE_F(SendRecvRing, Sweep)(benchmark::State& state) {
+  Measure(state, [](Communicator& to, const Call& call) {
+    const int next = (to.rank() + 1) % to.size();
+    const int previous = (to.rank() + to.size() - 1) % to.size();
+    to.SendReceive(call.send, next, call.receive, previous, call.stream);
+  });
 }
-RANKBENCH_FAMILY(AddCollectives);
+BENCHMARK_REGISTER_F(SendRecvRing, Sweep)->Name("send_recv_ring");
 
 }  // namespace
 }  // namespace rankbench

@@ -1,15 +1,16 @@
 // Turns the flags into the variants and sizes of a collective.
 
-#include <fmt/format.h>
-
 #include <set>
 
-#include "rankbench/benchmarks/collectives/variant.h"
+#include "rankbench/benchmarks/collectives/collective.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 
 namespace rankbench {
 namespace {
+
+// Enough to show that a call which has nothing to do still works.
+constexpr RunLength kNoWorkLength = {.iterations = 100};
 
 std::vector<Reduction> Reductions(const Collective& collective, const CollectiveOptions& options) {
   std::vector<Reduction> reductions;
@@ -22,10 +23,10 @@ std::vector<Reduction> Reductions(const Collective& collective, const Collective
   return reductions;
 }
 
-// Without their size.
-std::vector<Variant> Variants(const Collective& collective, const Suite& suite) {
-  const CollectiveOptions& options = suite.options().collectives;
-  const bool just_one = suite.quick() && !collective.in_quick_preset;
+// Each variant that the flags ask for, with its size still to be set.
+std::vector<Variant> Variants(const Collective& collective, const CollectiveOptions& options,
+                              bool quick) {
+  const bool just_one = quick && !collective.in_quick_preset;
   std::vector<Variant> variants;
   for (const Reduction reduction : Reductions(collective, options)) {
     for (const bool in_place : {false, true}) {
@@ -59,17 +60,17 @@ std::set<std::size_t> SizesMoved(const Variant& variant, int ranks, const Suite&
   return sizes;
 }
 
-std::string NameOf(const Variant& variant, Grouping grouping) {
-  std::string name = fmt::format("{}/{}", variant.collective->name, NameOf(variant.reduction.type));
-  if (variant.collective->reduces) name += fmt::format("/{}", NameOf(variant.reduction.op));
-  name +=
-      fmt::format("/{}/{}", variant.in_place ? "in_place" : "out_of_place", NameOf(variant.mode));
-  if (variant.from_graph) name += "/graph";
-  if (variant.registered) name += "/registered";
+Case CaseOf(Case named, const Variant& variant, Grouping grouping) {
+  named = named.With(NameOf(variant.reduction.type));
+  if (variant.collective->reduces) named = named.With(NameOf(variant.reduction.op));
+  named = named.With(variant.in_place ? "in_place" : "out_of_place").With(NameOf(variant.mode));
+  if (variant.from_graph) named = named.With("graph");
+  if (variant.registered) named = named.With("registered");
   if (grouping != Grouping::kWorld) {
-    name += fmt::format("/{}", kGroupingNames.at(static_cast<std::size_t>(grouping)));
+    named = named.With(kGroupingNames.at(static_cast<std::size_t>(grouping)));
   }
-  return fmt::format("{}/bytes:{}", name, variant.bytes);
+  named.grouping = grouping;
+  return named;
 }
 
 int RanksInGroup(Grouping grouping, const Layout& layout) {
@@ -85,14 +86,28 @@ int RanksInGroup(Grouping grouping, const Layout& layout) {
 
 }  // namespace
 
-void AddCollective(const Collective& collective, Suite& suite) {
-  for (const Grouping grouping : suite.options().collectives.groupings) {
+void CollectiveFixture::DeclareFlags(Flags& flags) {
+  Flags own = flags.Under("Collectives");
+  own.Choices("data_types", flags_.data_types, kDataTypeNames, "Default float32");
+  own.Choices("reduce_ops", flags_.reduce_ops, kReduceOpNames, "Default sum");
+  own.Choices("groups", flags_.groupings, kGroupingNames, "Groups of ranks that run at once");
+  own.Switch("cuda_graph", flags_.cuda_graph, "Launch from CUDA graphs");
+  own.Switch("register_buffers", flags_.register_buffers, "Register the buffers with NCCL");
+}
+
+FamilyInfo CollectiveFixture::Describe() const {
+  return {.counters = {BusBandwidth(), AlgorithmBandwidth()}};
+}
+
+void CollectiveFixture::AddCases(Suite& suite, const Case& registered) {
+  for (const Grouping grouping : flags_.groupings) {
     const int ranks = RanksInGroup(grouping, suite.world().layout());
-    for (Variant variant : Variants(collective, suite)) {
+    for (Variant variant : Variants(collective_, flags_, suite.quick())) {
+      Case unsized = CaseOf(registered, variant, grouping);
+      if (variant.MovesNothing(ranks) && suite.options().sliced) unsized.length = kNoWorkLength;
       for (const std::size_t bytes : SizesMoved(variant, ranks, suite)) {
         variant.bytes = bytes;
-        suite.Add(NameOf(variant, grouping), std::bind_front(RunVariant, variant)).grouping =
-            grouping;
+        suite.Add(unsized.With("bytes", bytes)).parameter = variant;
       }
     }
   }

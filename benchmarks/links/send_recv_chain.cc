@@ -1,15 +1,13 @@
 // send_recv_chain: a message goes from rank 0 to 1 and on to the last, as activations go through
 // the stages of a pipeline.
 
-#include <fmt/format.h>
-
 #include <set>
 
 #include "rankbench/common/backend/pattern.h"
 #include "rankbench/common/backend/ring.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/fixtures/suite.h"
+#include "rankbench/fixtures/fixture.h"
 
 namespace rankbench {
 namespace {
@@ -17,12 +15,12 @@ namespace {
 // Messages that pass every rank in one direction.
 class Chain {
  public:
-  Chain(Trial& trial, std::size_t bytes, bool forward)
-      : communicator_(trial.communicator()),
-        stream_(trial.stream()),
+  Chain(const Fixture& fixture, std::size_t bytes, bool forward)
+      : communicator_(fixture.communicator()),
+        stream_(fixture.stream()),
         step_(forward ? 1 : -1),
-        data_(Pattern::Noise(forward ? 0 : trial.ranks() - 1)),
-        messages_(trial.device(), Memory::kDevice, bytes) {
+        data_(Pattern::Noise(forward ? 0 : fixture.ranks() - 1)),
+        messages_(fixture.device(), Memory::kDevice, bytes) {
     (Has(-step_) ? Pattern::Poison() : data_).Fill(messages_.all(), stream_);
   }
 
@@ -30,6 +28,12 @@ class Chain {
     const Bytes message = messages_.Next();
     if (Has(-step_)) communicator_.Receive(message, communicator_.rank() - step_, stream_);
     if (Has(step_)) communicator_.Send(message, communicator_.rank() + step_, stream_);
+  }
+
+  // Before messages that are to be checked.
+  void Poison() {
+    messages_.Rewind();
+    if (Has(-step_)) Pattern::Poison().Fill(messages_.current(), stream_);
   }
 
   void Check() {
@@ -50,57 +54,71 @@ class Chain {
   Ring messages_;
 };
 
-void Count(Trial& trial, std::size_t bytes, const Measurement& time) {
-  trial.Count("bytes", static_cast<double>(bytes));
-  trial.Count("algbw_GBps", GigabytesPerSecond(bytes, time.seconds));
-  trial.Count("busbw_GBps", GigabytesPerSecond(bytes, time.seconds));
-}
+struct RoundTrip {
+  RoundTrip(const Fixture& fixture, std::size_t bytes)
+      : there(fixture, bytes, /*forward=*/true), back(fixture, bytes, /*forward=*/false) {}
+
+  Chain there;
+  Chain back;
+};
+
+class SendRecvChain : public Fixture {
+ public:
+  FamilyInfo Describe() const override {
+    return {.counters = {AlgorithmBandwidth(), BusBandwidth()}};
+  }
+
+  void AddCases(Suite& suite, const Case& registered) override {
+    const std::vector<std::size_t> sweep = suite.Sizes(8, 256 * kMiB);
+    std::set<std::size_t> sizes(sweep.begin(), sweep.end());
+    if (suite.options().sizes.empty()) {
+      sizes.insert({sizeof(float) * 4 * 8192, sizeof(float) * 4 * 24576});  // Typical activations.
+    }
+    for (const std::size_t bytes : sizes) suite.Add(registered.With("bytes", bytes));
+  }
+
+  void SetUp(benchmark::State& /*state*/) override {
+    if (ranks() < 2) throw Skip("a chain needs two ranks");
+  }
+
+ protected:
+  static void Count(benchmark::State& state, const Measurement& time) {
+    state.counters["bytes"] = static_cast<double>(state.range(0));
+    state.counters["algbw_GBps"] = GigabytesPerSecond(state.range(0), time.seconds);
+    state.counters["busbw_GBps"] = GigabytesPerSecond(state.range(0), time.seconds);
+  }
+};
 
 // Clocks of different hosts cannot be compared, so this is half of the way there and back.
-void Latency(std::size_t bytes, Trial& trial) {
-  Chain there(trial, bytes, /*forward=*/true);
-  Chain back(trial, bytes, /*forward=*/false);
+BENCHMARK_DEFINE_F(SendRecvChain, Latency)(benchmark::State& state) {
+  auto& trip = Keep<RoundTrip>(*this, state.range(0));
+  if (checks_data()) {
+    trip.there.Poison();
+    trip.back.Poison();
+  }
   const auto round_trip = [&] {
-    there.PassOne();
-    back.PassOne();
+    trip.there.PassOne();
+    trip.back.PassOne();
   };
-  const Measurement time = trial.Time({.operation = round_trip, .share = 0.5});
-  Count(trial, bytes, time);
-  trial.Count("hop_ms", time.seconds * 1e3 / (trial.ranks() - 1));
-  there.Check();
-  back.Check();
+  const Measurement time = Time(state, {.operation = round_trip, .share = 0.5});
+  Count(state, time);
+  state.counters["hop_ms"] = time.seconds * 1e3 / (ranks() - 1);
+  if (checks_data()) {
+    trip.there.Check();
+    trip.back.Check();
+  }
 }
+BENCHMARK_REGISTER_F(SendRecvChain, Latency)->Name("send_recv_chain/latency");
 
 // The interval between messages that are sent back to back.
-void Pipelined(std::size_t bytes, Trial& trial) {
-  Chain chain(trial, bytes, /*forward=*/true);
+BENCHMARK_DEFINE_F(SendRecvChain, Pipelined)(benchmark::State& state) {
+  auto& chain = Keep<Chain>(*this, state.range(0), /*forward=*/true);
+  if (checks_data()) chain.Poison();
   const auto pass = [&] { chain.PassOne(); };
-  Count(trial, bytes, trial.Time({.mode = Mode::kPipelined, .operation = pass, .lead_in = true}));
-  chain.Check();
+  Count(state, Time(state, {.mode = Mode::kPipelined, .operation = pass, .lead_in = true}));
+  if (checks_data()) chain.Check();
 }
-
-std::set<std::size_t> ChainSizes(const Suite& suite) {
-  const std::vector<std::size_t> sweep = suite.Sizes(8, 256 * kMiB);
-  std::set<std::size_t> sizes(sweep.begin(), sweep.end());
-  if (suite.options().sizes.empty()) {
-    sizes.insert({sizeof(float) * 4 * 8192, sizeof(float) * 4 * 24576});  // Typical activations.
-  }
-  return sizes;
-}
-
-void AddChains(Suite& suite) {
-  for (const auto& [name, body] :
-       {std::pair("latency", &Latency), std::pair("pipelined", &Pipelined)}) {
-    for (const std::size_t bytes : ChainSizes(suite)) {
-      suite.Add(fmt::format("send_recv_chain/{}/bytes:{}", name, bytes),
-                [run = body, bytes](Trial& trial) {
-                  if (trial.ranks() < 2) throw Skip("a chain needs two ranks");
-                  run(bytes, trial);
-                });
-    }
-  }
-}
-RANKBENCH_FAMILY(AddChains);
+BENCHMARK_REGISTER_F(SendRecvChain, Pipelined)->Name("send_recv_chain/pipelined");
 
 }  // namespace
 }  // namespace rankbench

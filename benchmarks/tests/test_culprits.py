@@ -31,6 +31,12 @@ class Culprits(LaunchTest):
             self.assertRegex(row["error_message"], r"^rank 1 on \S+: wrong .* byte 499999[69]: ")
         self.assertEqual(len(run.messages), 10)
 
+    def test_so_they_do_in_slices(self):
+        self.length = "--preset=quick"
+        families = ["h2d_copy", "bidirectional_copy", "all_reduce"]
+        run = self.launch(only(families), RIGGED_SIZE, ranks=2, status=1, env={"RIG": "corrupt"})
+        self.assertEqual(len(run.messages), 7)
+
     def findings(self, rig):
         rows = "--benchmark_filter=^h2d_copy/pinned|^pair_bandwidth/bandwidth"
         run = self.launch(rows, RIGGED_SIZE, "--benchmark_min_time=5x", ranks=3, env={"RIG": rig})

@@ -1,6 +1,7 @@
 """Every family that needs no LibTorch, on the backend that RANKBENCH_TEST_BACKEND names."""
 
 import unittest
+from pathlib import Path
 
 from launch import BUILD, LaunchTest, main
 
@@ -63,6 +64,38 @@ class Families(LaunchTest):
         self.assertLess(len(quick), 150)
         self.assertTrue(self.listed("--preset=quick", "--benchmark_filter=bytes:16384/"))
 
+    def test_every_name_of_release_0_1_0_is_still_listed(self):
+        lines = (Path(__file__).parent / f"names_0_1_0_{self.backend}.txt").read_text().splitlines()
+        listed = {}
+        for line in lines[1:]:
+            preset, ranks, pattern, *sizes = line.split()
+            if (preset, ranks) not in listed:
+                listed[preset, ranks] = set(self.listed(f"--preset={preset}", ranks=int(ranks)))
+            names = listed[preset, ranks]
+            if family(pattern) not in FAMILIES and not any("ddp_step" in name for name in names):
+                continue  # This build has no LibTorch.
+            self.assertLessEqual({pattern.format(size) for size in sizes or [0]}, names)
+
+    def test_slices_of_every_family_on_two_ranks(self):
+        self.length = "--preset=quick"
+        run = self.launch(only(FAMILIES), "--sizes=1MiB", ranks=2)
+        medians = {name: row for name, row in run.rows.items() if name.endswith("_median")}
+        self.assertEqual(set(map(family, medians)), FAMILIES)
+        self.assertLessEqual({row["repetitions"] for row in medians.values()}, {6, 12, 24})
+        self.assertTrue(run.json["families"]["all_reduce"]["counters"]["busbw_GBps"]["headline"])
+
+    def test_reference_rows_and_rows_that_time_nothing(self):
+        self.length = "--preset=quick"
+        run = self.launch("--benchmark_filter=^host_speed|^all_reduce.*pipelined", "--sizes=4K")
+        self.assertEqual(
+            [name for name, info in run.json["families"].items() if info["reference"]],
+            ["host_speed"],
+        )
+        self.assertGreater(run.rows["host_speed/cpu/ranks:1_median"]["real_time"], 0)
+        (idle,) = [row for row in run.json["benchmarks"] if row.get("no_work")]
+        self.assertIn("/in_place/", idle["name"])
+        self.assertEqual(idle["iterations"], 100)
+
     def test_one_rank(self):
         run = self.launch(only(FAMILIES), "--sizes=1000")
         self.assertEqual(run.context["backend"], self.backend)
@@ -124,6 +157,13 @@ class Families(LaunchTest):
             for name, row in run.rows.items():
                 self.assertIn(f"/pipelined/{variant}/bytes:", name)
                 self.assertEqual(row.get("skipped", False), not ON_GPU, name)
+
+    @unittest.skipUnless(ON_GPU, "needs a GPU")
+    def test_small_sizes_go_through_many_graphs(self):
+        rows = only(["all_reduce"], ".*/pipelined")
+        flags = ("--cuda_graph", "--sizes=4KiB,1MiB", "--benchmark_min_time=70x")
+        run = self.launch(rows, *flags, "--benchmark_repetitions=2")
+        self.assertEqual(sum(name.endswith("_median") for name in run.rows), 4)
 
     def test_a_size_that_does_not_fit_is_skipped(self):
         run = self.launch(only(["all_reduce"], ".*/in_place/pipe"), "--sizes=8,1024GiB", ranks=2)

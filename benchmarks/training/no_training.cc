@@ -1,20 +1,24 @@
-// Stands in for training/ in a build without LibTorch.
+// Stands in for the training families in a build without LibTorch.
 
+#include "rankbench/benchmarks/training/training_fixture.h"
 #include "rankbench/common/base/error.h"
-#include "rankbench/fixtures/suite.h"
 
 namespace rankbench {
 namespace {
 
-void ExplainAbsence(Suite& suite) {
-  const std::string note = "ddp_step, memory_pinning and data_loading, which need LibTorch";
-  suite.NoteNotBuilt(note);
-  suite.Describe("torch_version", "none");
-  if (suite.options().training != TrainingOptions{}) {
-    throw InputError("the training flags have no use. Not in this build: " + note);
+class NoTraining : public TrainingFixture {
+  void AddCases(Suite& suite, const Case& /*registered*/) override {
+    const std::string note = "ddp_step, memory_pinning and data_loading, which need LibTorch";
+    suite.NoteNotBuilt(note);
+    suite.Describe("torch_version", "none");
+    if (flags() != TrainingOptions{}) {
+      throw InputError("the training flags have no use. Not in this build: " + note);
+    }
   }
-}
-RANKBENCH_FAMILY(ExplainAbsence);
+};
+
+// It adds no case, so it never runs.
+BENCHMARK_F(NoTraining, Explain)(benchmark::State& /*state*/) {}
 
 }  // namespace
 }  // namespace rankbench

@@ -98,23 +98,15 @@ int CoresPerRank(const World& world) {
   return std::max(1, static_cast<int>(std::ranges::count(own, 'y') / sharers));
 }
 
+Lease HoldTorchCache(Backend& backend) {
+  if (!TorchDevice(backend).is_cuda()) return nullptr;
+  return {&backend, [](void* /*backend*/) { torch_cuda::ReleaseCachedMemory(); }};
+}
+
 void RunWithTorch(Backend& backend, int threads, const std::function<void()>& body) {
-  const c10::Device device = TorchDevice(backend);
-  const auto release = [&] {
-    if (device.is_cuda()) torch_cuda::ReleaseCachedMemory();
-  };
   const ThreadLimit limit(threads);
   const Lease stream = UseStream(backend, backend.device().stream());
-  try {
-    TranslateOutOfMemory(body);
-  } catch (const Skip&) {
-    release();
-    throw;
-  } catch (const WrongData&) {
-    release();
-    throw;
-  }
-  release();
+  TranslateOutOfMemory(body);
 }
 
 Lease UseStream(const Backend& backend, Stream& stream) {

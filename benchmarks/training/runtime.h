@@ -18,9 +18,13 @@ void DescribeTorch(Suite& suite);
 // run on them too. It is at least 1, and does not change with the ranks that a row uses.
 int CoresPerRank(const World& world);
 
-// Runs the part of a trial that uses LibTorch, with at most `threads` threads inside an operator
-// and the device's main stream as LibTorch's current one. Throws OutOfMemory where LibTorch runs
-// out. Afterwards the memory that LibTorch cached is free again for other benchmarks.
+// When it is destroyed, the memory that LibTorch has cached is free again for other benchmarks. So
+// it belongs before the members that hold tensors.
+[[nodiscard]] Lease HoldTorchCache(Backend& backend);
+
+// Runs the part of a repetition that uses LibTorch, with at most `threads` threads inside an
+// operator and the device's main stream as LibTorch's current one. Throws OutOfMemory where
+// LibTorch runs out.
 void RunWithTorch(Backend& backend, int threads, const std::function<void()>& body);
 
 // Until the result is destroyed, LibTorch queues the calling thread's work on `stream`, which must

@@ -33,11 +33,12 @@ Lease UseStream(c10::Device device, Stream& stream) {
           [](void* guard) { delete static_cast<Guard*>(guard); }};
 }
 
-void ReleaseCachedMemory() {
+void ReleaseCachedMemory() try {
   c10::cuda::device_synchronize();
   at::cuda::clearCublasWorkspaces();
   c10::cuda::CUDACachingAllocator::emptyCache();
   at::getHostAllocator(c10::kCUDA)->empty_cache();
+} catch (const c10::Error&) {  // NOLINT(bugprone-empty-catch): destructors call this.
 }
 
 }  // namespace rankbench::torch_cuda

@@ -16,6 +16,7 @@ Context Describe();
 Lease UseStream(c10::Device device, Stream& stream);
 
 // Waits for the device, then frees the device memory and pinned memory that no tensor uses.
+// A device that has failed is left alone, and the next call on it reports the failure.
 void ReleaseCachedMemory();
 
 }  // namespace rankbench::torch_cuda

@@ -1,68 +1,83 @@
 // bidirectional_copy: to the device and back at once, on two streams.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
 #include "rankbench/benchmarks/transfers/transfer.h"
 #include "rankbench/common/base/statistics.h"
-#include "rankbench/fixtures/suite.h"
 
 namespace rankbench {
 namespace {
 
-// The host sees only when both directions have ended, so events time each of them.
+constexpr std::int64_t kMostMarkedCopies = 32;
+
 struct Direction {
-  Direction(Trial& trial, const char* counter_name, Memory to, Memory from, std::size_t bytes)
-      : counter(counter_name),
-        transfer(trial, to, from, bytes),
-        stream(trial.device().NewStream()) {}
-
-  void Enqueue() {
-    auto start = stream->Record();
-    transfer.Enqueue(*stream);
-    spans.emplace_back(std::move(start), stream->Record());
-  }
-
-  double MeanSeconds() const {
-    std::vector<double> seconds;
-    seconds.reserve(spans.size());
-    for (const auto& [start, end] : spans) seconds.push_back(end->SecondsSince(*start));
-    return Mean(seconds);
-  }
-
   const char* counter;
   Transfer transfer;
   std::unique_ptr<Stream> stream;
-  std::vector<std::pair<std::unique_ptr<Event>, std::unique_ptr<Event>>> spans;
 };
 
-void CopyBothWays(std::size_t bytes, Trial& trial) {
-  std::array both = {Direction(trial, "h2d_GBps", Memory::kDevice, Memory::kPinned, bytes),
-                     Direction(trial, "d2h_GBps", Memory::kPinned, Memory::kDevice, bytes)};
-  const auto on_both = [&](auto action) {
-    return [&, action] { std::ranges::for_each(both, action); };
-  };
-  const Measurement time =
-      trial.Time({.operation = on_both([](Direction& way) { way.Enqueue(); }),
-                  .wait = on_both([](Direction& way) { way.stream->Wait(); }),
-                  .begin_pass = on_both([](Direction& way) { way.spans.clear(); })});
-  trial.Count("bytes", static_cast<double>(bytes));
-  trial.Count("algbw_GBps", GigabytesPerSecond(2 * bytes, time.seconds));
-  for (const Direction& way : both) {
-    trial.Count(way.counter, GigabytesPerSecond(bytes, trial.group().Max(way.MeanSeconds())));
-  }
-  for (Direction& way : both) way.transfer.Check(*way.stream);
-}
+struct BothWays {
+  BothWays(const Fixture& fixture, std::size_t bytes)
+      : ways{{{"h2d_GBps",
+               {fixture, Memory::kDevice, Memory::kPinned, bytes},
+               fixture.device().NewStream()},
+              {"d2h_GBps",
+               {fixture, Memory::kPinned, Memory::kDevice, bytes},
+               fixture.device().NewStream()}}} {}
 
-void AddBidirectionalCopies(Suite& suite) {
-  for (const std::size_t bytes : suite.Sizes(kSmallestCopy, kLargestCopy)) {
-    suite.Add(fmt::format("bidirectional_copy/pinned/bytes:{}", bytes),
-              std::bind_front(CopyBothWays, bytes));
+  void Enqueue() {
+    for (Direction& way : ways) way.transfer.Enqueue(*way.stream);
+  }
+
+  void Wait() {
+    for (Direction& way : ways) way.stream->Wait();
+  }
+
+  // The host sees only when both directions have ended, so events time each of them. They would
+  // slow the timed copies down, and so get `copies` of their own.
+  std::array<double, 2> SecondsOfEach(std::int64_t copies) {
+    std::array<std::vector<double>, 2> seconds;
+    for (; copies > 0; --copies) {
+      std::array<std::unique_ptr<Event>, 2> starts;
+      std::array<std::unique_ptr<Event>, 2> ends;
+      for (const int i : {0, 1}) {
+        starts[i] = ways[i].stream->Record();
+        ways[i].transfer.Enqueue(*ways[i].stream);
+        ends[i] = ways[i].stream->Record();
+      }
+      Wait();
+      for (const int i : {0, 1}) seconds[i].push_back(ends[i]->SecondsSince(*starts[i]));
+    }
+    return {Mean(seconds[0]), Mean(seconds[1])};
+  }
+
+  std::array<Direction, 2> ways;
+};
+
+class BidirectionalCopy : public TransferFixture {};
+
+BENCHMARK_DEFINE_F(BidirectionalCopy, Pinned)(benchmark::State& state) {
+  const std::int64_t bytes = state.range(0);
+  auto& both = Keep<BothWays>(*this, bytes);
+  for (Direction& way : both.ways) {
+    if (checks_data()) way.transfer.Poison(*way.stream);
+  }
+
+  const Measurement time =
+      Time(state, {.operation = [&] { both.Enqueue(); }, .wait = [&] { both.Wait(); }});
+
+  state.counters["bytes"] = static_cast<double>(bytes);
+  state.counters["algbw_GBps"] = GigabytesPerSecond(2 * bytes, time.seconds);
+  const auto seconds = both.SecondsOfEach(std::min(time.iterations / 4 + 1, kMostMarkedCopies));
+  for (const int i : {0, 1}) {
+    state.counters[both.ways[i].counter] = GigabytesPerSecond(bytes, group().Max(seconds[i]));
+  }
+  for (Direction& way : both.ways) {
+    if (checks_data()) way.transfer.Check(*way.stream);
   }
 }
-RANKBENCH_FAMILY(AddBidirectionalCopies);
+BENCHMARK_REGISTER_F(BidirectionalCopy, Pinned)->Name("bidirectional_copy/pinned");
 
 }  // namespace
 }  // namespace rankbench

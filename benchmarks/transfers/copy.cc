@@ -1,47 +1,67 @@
 // h2d_copy, d2h_copy, d2d_copy. All ranks copy at once, so a link that they share shows.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "rankbench/benchmarks/transfers/transfer.h"
-#include "rankbench/fixtures/suite.h"
 
 namespace rankbench {
 namespace {
 
 // An idle GPU slows its clocks and its link, so they get time to come up to speed.
-constexpr std::size_t kWarmUpBytes = 2 * kGiB;
-constexpr std::size_t kMostWarmUp = 32;
+constexpr std::int64_t kWarmUpBytes = 256 * kMiB;
+constexpr std::int64_t kMostWarmUp = 32;
 
-// By the host's clock, up to completion: device events would miss the staging of pageable memory.
-void Copy(Memory to, Memory from, std::size_t bytes, Trial& trial) {
-  Stream& stream = trial.stream();
-  Transfer transfer(trial, to, from, bytes);
-  const std::size_t copies =
-      trial.backend().gpu() ? std::min(kWarmUpBytes / bytes, kMostWarmUp) : 0;
-  const auto warm_up = static_cast<std::int64_t>(copies);
-  const Measurement time =
-      trial.Time({.operation = [&] { transfer.Enqueue(stream); }, .warm_up = warm_up});
-  trial.Count("bytes", static_cast<double>(bytes));
-  trial.Count("algbw_GBps", GigabytesPerSecond(bytes, time.seconds));
-  trial.CountPerRank("GBps", GigabytesPerSecond(bytes, time.own_p50_seconds));
-  transfer.Check(stream);
-}
+class Copy : public TransferFixture {
+ public:
+  FamilyInfo Describe() const override {
+    return {.counters = {
+                AlgorithmBandwidth(),
+                {.name = "GBps", .unit = "GB/s", .better = Better::kHigher, .title = "own rate"}}};
+  }
 
-void AddCopies(Suite& suite) {
-  const auto add = [&](std::string_view name, Memory to, Memory from) {
-    for (const std::size_t bytes : suite.Sizes(kSmallestCopy, kLargestCopy)) {
-      suite.Add(fmt::format("{}/bytes:{}", name, bytes), std::bind_front(Copy, to, from, bytes));
-    }
-  };
-  add("h2d_copy/pageable", Memory::kDevice, Memory::kPageable);
-  add("h2d_copy/pinned", Memory::kDevice, Memory::kPinned);
-  add("d2h_copy/pageable", Memory::kPageable, Memory::kDevice);
-  add("d2h_copy/pinned", Memory::kPinned, Memory::kDevice);
-  add("d2d_copy", Memory::kDevice, Memory::kDevice);
+ protected:
+  // By the host's clock, up to completion: device events would miss the staging of pageable memory.
+  void Measure(benchmark::State& state, Memory to, Memory from) {
+    const std::int64_t bytes = state.range(0);
+    Stream& main = stream();
+    auto& transfer = Keep<Transfer>(*this, to, from, bytes);
+    if (checks_data()) transfer.Poison(main);
+
+    const Measurement time =
+        Time(state, {.operation = [&] { transfer.Enqueue(main); },
+                     .warm_up = backend().gpu() ? std::min(kWarmUpBytes / bytes, kMostWarmUp) : 0});
+
+    state.counters["bytes"] = static_cast<double>(bytes);
+    state.counters["algbw_GBps"] = GigabytesPerSecond(bytes, time.seconds);
+    CountPerRank(state, "GBps", GigabytesPerSecond(bytes, time.own_p50_seconds));
+    if (checks_data()) transfer.Check(main);
+  }
+};
+
+BENCHMARK_DEFINE_F(Copy, PageableToDevice)(benchmark::State& state) {
+  Measure(state, Memory::kDevice, Memory::kPageable);
 }
-RANKBENCH_FAMILY(AddCopies);
+BENCHMARK_REGISTER_F(Copy, PageableToDevice)->Name("h2d_copy/pageable");
+
+BENCHMARK_DEFINE_F(Copy, PinnedToDevice)(benchmark::State& state) {
+  Measure(state, Memory::kDevice, Memory::kPinned);
+}
+BENCHMARK_REGISTER_F(Copy, PinnedToDevice)->Name("h2d_copy/pinned");
+
+BENCHMARK_DEFINE_F(Copy, DeviceToPageable)(benchmark::State& state) {
+  Measure(state, Memory::kPageable, Memory::kDevice);
+}
+BENCHMARK_REGISTER_F(Copy, DeviceToPageable)->Name("d2h_copy/pageable");
+
+BENCHMARK_DEFINE_F(Copy, DeviceToPinned)(benchmark::State& state) {
+  Measure(state, Memory::kPinned, Memory::kDevice);
+}
+BENCHMARK_REGISTER_F(Copy, DeviceToPinned)->Name("d2h_copy/pinned");
+
+BENCHMARK_DEFINE_F(Copy, DeviceToDevice)(benchmark::State& state) {
+  Measure(state, Memory::kDevice, Memory::kDevice);
+}
+BENCHMARK_REGISTER_F(Copy, DeviceToDevice)->Name("d2d_copy");
 
 }  // namespace
 }  // namespace rankbench

@@ -1,58 +1,64 @@
 // pinning_cost: what it takes to get pinned memory. Giving it back is off the clock.
 
-#include <fmt/format.h>
-
 #include <optional>
 
 #include "rankbench/benchmarks/transfers/transfer.h"
-#include "rankbench/fixtures/suite.h"
 
 namespace rankbench {
 namespace {
 
-void Report(Trial& trial, Bytes pinned, const Measurement& time) {
-  trial.Count("bytes", static_cast<double>(pinned.size()));
-  trial.Count("algbw_GBps", GigabytesPerSecond(pinned.size(), time.seconds));
-  const Pattern data = Pattern::Noise(trial.rank());
-  data.Fill(pinned, trial.stream());
-  data.Check(pinned, trial.stream(), "the pinned memory");
-}
+// Both pin once before they are timed: a rank that runs out of memory in Time cannot skip alone.
 
-// Both try once before they time: a rank that runs out of memory while timing cannot skip alone.
+struct Allocation {
+  Allocation(Device& device, std::size_t bytes) : buffer(device.Allocate(Memory::kPinned, bytes)) {}
 
-void Allocate(std::size_t bytes, Trial& trial) {
-  Device& device = trial.device();
-  device.Allocate(Memory::kPinned, bytes);
   std::optional<Buffer> buffer;
+};
+
+struct Pages {
+  Pages(Device& device, std::size_t bytes) : buffer(device.Allocate(Memory::kPageable, bytes)) {
+    Pattern::Poison().Fill(buffer.bytes(), device.stream());
+    device.Pin(buffer.bytes());
+  }
+
+  Buffer buffer;
+};
+
+class PinningCost : public TransferFixture {
+ protected:
+  void Report(benchmark::State& state, Bytes pinned, const Measurement& time) {
+    state.counters["bytes"] = static_cast<double>(pinned.size());
+    state.counters["algbw_GBps"] = GigabytesPerSecond(pinned.size(), time.seconds);
+    if (!checks_data()) return;
+    const Pattern data = Pattern::Noise(rank());
+    data.Fill(pinned, stream());
+    data.Check(pinned, stream(), "the pinned memory");
+  }
+};
+
+BENCHMARK_DEFINE_F(PinningCost, Allocate)(benchmark::State& state) {
+  const std::int64_t bytes = state.range(0);
+  std::optional<Buffer>& buffer = Keep<Allocation>(device(), bytes).buffer;
+  buffer.reset();
   const Measurement time =
-      trial.Time({.operation = [&] { buffer = device.Allocate(Memory::kPinned, bytes); },
-                  .wait = [] {},
-                  .reset = [&] { buffer.reset(); }});
-  Report(trial, buffer->bytes(), time);
+      Time(state, {.operation = [&] { buffer = device().Allocate(Memory::kPinned, bytes); },
+                   .wait = [] {},
+                   .reset = [&] { buffer.reset(); }});
+  Report(state, buffer->bytes(), time);
+  buffer.reset();  // Or the driver could serve other cases from the block that it is in.
 }
+BENCHMARK_REGISTER_F(PinningCost, Allocate)->Name("pinning_cost/allocate");
 
 // The pages exist already, so this is the cost of locking and mapping them alone.
-void Register(std::size_t bytes, Trial& trial) {
-  Device& device = trial.device();
-  const Buffer buffer = device.Allocate(Memory::kPageable, bytes);
-  Pattern::Poison().Fill(buffer.bytes(), trial.stream());
-  device.Pin(buffer.bytes());
+BENCHMARK_DEFINE_F(PinningCost, Register)(benchmark::State& state) {
+  const Bytes pages = Keep<Pages>(device(), state.range(0)).buffer.bytes();
   Lease pin;
-  const Measurement time = trial.Time({.operation = [&] { pin = device.Pin(buffer.bytes()); },
-                                       .wait = [] {},
-                                       .reset = [&] { pin.reset(); }});
-  Report(trial, buffer.bytes(), time);
+  const Measurement time = Time(state, {.operation = [&] { pin = device().Pin(pages); },
+                                        .wait = [] {},
+                                        .reset = [&] { pin.reset(); }});
+  Report(state, pages, time);
 }
-
-void AddPinningCosts(Suite& suite) {
-  for (const auto& [name, body] :
-       {std::pair("allocate", &Allocate), std::pair("register", &Register)}) {
-    for (const std::size_t bytes : suite.Sizes(kSmallestCopy, kLargestCopy)) {
-      suite.Add(fmt::format("pinning_cost/{}/bytes:{}", name, bytes), std::bind_front(body, bytes));
-    }
-  }
-}
-RANKBENCH_FAMILY(AddPinningCosts);
+BENCHMARK_REGISTER_F(PinningCost, Register)->Name("pinning_cost/register");
 
 }  // namespace
 }  // namespace rankbench

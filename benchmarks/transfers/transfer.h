@@ -3,29 +3,44 @@
 #include "rankbench/common/backend/pattern.h"
 #include "rankbench/common/backend/ring.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/fixtures/trial.h"
+#include "rankbench/fixtures/fixture.h"
 
 namespace rankbench {
 
-inline constexpr std::size_t kSmallestCopy = 4 * kKiB;
-inline constexpr std::size_t kLargestCopy = kGiB;
+// A fixture whose argument is the size of a buffer.
+class TransferFixture : public Fixture {
+ public:
+  void AddCases(Suite& suite, const Case& registered) override {
+    suite.AddSizes(registered, 4 * kKiB, kGiB);
+  }
+
+  FamilyInfo Describe() const override { return {.counters = {AlgorithmBandwidth()}}; }
+};
 
 // The buffers of a copy from one kind of memory to another.
 class Transfer {
  public:
-  Transfer(Trial& trial, Memory to, Memory from, std::size_t bytes)
-      : data_(Pattern::Noise(trial.rank(), static_cast<int>(from))),
-        to_(trial.device(), to, bytes, Slots(trial.device(), to, from, bytes)),
-        from_(trial.device(), from, bytes, to_.slots()) {
-    Pattern::Poison().Fill(to_.all(), trial.stream());
-    data_.Fill(from_.all(), trial.stream());
+  Transfer(const Fixture& fixture, Memory to, Memory from, std::size_t bytes)
+      : data_(Pattern::Noise(fixture.rank(), static_cast<int>(from))),
+        to_(fixture.device(), to, bytes, Slots(fixture.device(), to, from, bytes)),
+        from_(fixture.device(), from, bytes, to_.slots()) {
+    Pattern::Poison().Fill(to_.all(), fixture.stream());
+    data_.Fill(from_.all(), fixture.stream());
   }
 
   void Enqueue(Stream& stream) { stream.Copy(to_.Next(), from_.Next()); }
 
-  // Checks what the timed copies left in the first slot.
+  // Before copies that are to be checked: poisons the first slot, and goes back to it.
+  void Poison(Stream& stream) {
+    to_.Rewind();
+    from_.Rewind();
+    Pattern::Poison().Fill(to_.current(), stream);
+  }
+
+  // Checks what the copies since then left in the first slot.
   void Check(Stream& stream) {
     to_.Rewind();
+    from_.Rewind();
     data_.Check(to_.current(), stream, "the copy");
   }
 

@@ -24,6 +24,10 @@ if(RANKBENCH_WITH_CUDA)
     cuda/nccl_communicator.cc
     cuda/nccl_log.cc)
   target_link_libraries(rankbench_backend PRIVATE CUDA::cudart NCCL::NCCL ${CMAKE_DL_LIBS})
+  # For a benchmark that calls CUDA or NCCL itself. The installed package has its own.
+  add_library(rankbench_cuda INTERFACE)
+  add_library(rankbench::cuda ALIAS rankbench_cuda)
+  target_link_libraries(rankbench_cuda INTERFACE CUDA::cudart NCCL::NCCL)
   if(RANKBENCH_WITH_NVML)
     target_sources(rankbench_backend PRIVATE cuda/nvml_monitor.cc)
     target_link_libraries(rankbench_backend PRIVATE NVML::headers)

@@ -41,6 +41,9 @@ class Communicator {
   // Lets the library use Memory::kRegistrable without staging it. Throws Skip where the backend
   // cannot.
   virtual Lease Register(Bytes memory) = 0;
+
+  // The ncclComm_t, for calls that this interface lacks. Null on the host backend.
+  virtual void* native_handle() { return nullptr; }
 };
 
 }  // namespace rankbench

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace rankbench {
@@ -89,6 +90,9 @@ class Device {
 
   // The size of the last-level cache in front of Memory::kDevice.
   virtual std::size_t cache_bytes() const = 0;
+
+  // What is left of Memory::kDevice. Empty where that is the host's memory.
+  virtual std::optional<std::size_t> FreeBytes() const { return std::nullopt; }
 };
 
 }  // namespace rankbench

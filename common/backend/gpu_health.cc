@@ -51,18 +51,18 @@ Context GpuHealth::Describe() const {
   return context;
 }
 
-std::vector<std::string> GpuHealth::Ailments() const {
-  std::vector<std::string> ailments;
+std::vector<std::string> GpuHealth::Problems() const {
+  std::vector<std::string> problems;
   if (const auto faults = NameReasons(throttle_reasons_, /*faults_only=*/true); !faults.empty()) {
-    ailments.push_back(fmt::format("its GPU was throttled ({})", faults));
+    problems.push_back(fmt::format("its GPU was throttled ({})", faults));
   }
   const auto below = [](unsigned seen, unsigned best) { return seen != 0 && seen < best; };
   if (below(link_.generation, best_link_.generation) || below(link_.width, best_link_.width)) {
-    ailments.push_back(
+    problems.push_back(
         fmt::format("its GPU's PCIe link runs at generation {} x{}, below its maximum of {} x{}",
                     link_.generation, link_.width, best_link_.generation, best_link_.width));
   }
-  return ailments;
+  return problems;
 }
 
 }  // namespace rankbench

@@ -23,7 +23,7 @@ class GpuHealth {
   void Note(PcieLink link, std::uint64_t throttle_reasons);
 
   Context Describe() const;
-  std::vector<std::string> Ailments() const;
+  std::vector<std::string> Problems() const;
 
  private:
   PcieLink best_link_;

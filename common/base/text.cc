@@ -1,6 +1,7 @@
 #include "rankbench/common/base/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -52,12 +53,7 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
 }
 
 std::string Join(std::span<const std::string> parts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) joined += separator;
-    joined += part;
-  }
-  return joined;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string_view Trim(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -13,6 +14,13 @@ inline constexpr std::size_t kGiB = 1024 * kMiB;
 
 inline constexpr std::size_t kMaxBytes = 1024 * kGiB;
 inline constexpr std::size_t kMaxSizes = 4096;
+
+struct TimeUnit {
+  std::string_view name;
+  double per_second;
+};
+inline constexpr auto kTimeUnits =
+    std::to_array<TimeUnit>({{"ns", 1e9}, {"us", 1e6}, {"ms", 1e3}, {"s", 1}});
 
 // "64M" and "64MiB" are binary, "64MB" is decimal. Throws InputError.
 std::size_t ParseBytes(std::string_view text);

@@ -10,16 +10,11 @@
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/report/header.h"
-#include "rankbench/common/report/sweep_table.h"
 #include "rankbench/common/report/tables.h"
 #include "rankbench/common/report/text_table.h"
-#include "rankbench/common/result/name.h"
 
 namespace rankbench {
 namespace {
-
-// Launches of one unchanged program differ by about this much.
-constexpr double kLeastClearGain = 0.03;
 
 struct Part {
   std::string_view counter;
@@ -30,46 +25,41 @@ constexpr auto kParts = std::to_array<Part>({{"data_wait_ms", "data wait", "wait
                                              {"copy_ms", "copy", "copying"},
                                              {"compute_ms", "compute", "computing"}});
 
-// Rows that differ in their mode alone.
+// Rows that differ in their mode alone, which is their last variant.
 struct Setting {
   std::string title;
-  std::string data_set;
-  std::vector<std::pair<std::string, Row>> modes;
+  std::vector<const NamedRow*> modes;
 
   const Row* Measured(std::string_view mode) const {
-    const auto found = std::ranges::find(
-        modes, mode, [](const auto& entry) -> std::string_view { return entry.first; });
-    return found != modes.end() && found->second.status == Status::kMeasured ? &found->second
-                                                                             : nullptr;
+    const auto found = std::ranges::find_if(modes, [&](const NamedRow* row) {
+      return row->parts.variants().back() == mode && row->status == Status::kMeasured;
+    });
+    return found == modes.end() ? nullptr : *found;
   }
 };
 
-double CounterOrZero(const Row& row, std::string_view name) {
-  const auto counter = row.counters.find(name);
-  return counter == row.counters.end() ? 0 : counter->second;
-}
-
-std::vector<Setting> SettingsOf(std::span<const Row> rows) {
+std::vector<Setting> SettingsOf(std::span<const NamedRow> rows) {
   std::vector<Setting> settings;
-  for (const Row& row : rows) {
-    const Name name = Name::Parse(row.name);
-    std::vector<std::string> parts(name.variants.begin(), name.variants.end() - 1);
-    for (const auto& [key, value] : name.parameters) {
+  for (const NamedRow& row : rows) {
+    std::vector<std::string> parts = row.parts.variants();
+    parts.pop_back();
+    for (const auto& [key, value] : row.parts.parameters()) {
       parts.push_back(fmt::format("{} {}", key, value));
     }
     const std::string title = Join(parts, ", ");
     auto setting = std::ranges::find(settings, title, &Setting::title);
-    if (setting == settings.end()) setting = settings.insert(setting, {title, name.variants[0]});
-    setting->modes.emplace_back(name.variants.back(), row);
+    if (setting == settings.end()) setting = settings.insert(setting, {title});
+    setting->modes.push_back(&row);
   }
   return settings;
 }
 
-// In images per second.
+// In images per second. Where the modes took turns, the row has it from those pairs.
 std::optional<double> Gain(const Row* row, const Row* pageable) {
   if (row == nullptr || pageable == nullptr || row == pageable) return std::nullopt;
-  const double rate = CounterOrZero(*row, "examples_per_second");
-  const double base = CounterOrZero(*pageable, "examples_per_second");
+  if (row->Counter("gain")) return row->Counter("gain");
+  const double rate = row->Counter("examples_per_second").value_or(0);
+  const double base = pageable->Counter("examples_per_second").value_or(0);
   return rate > 0 && base > 0 ? std::optional(rate / base - 1) : std::nullopt;
 }
 
@@ -84,13 +74,14 @@ std::string RenderModes(const Setting& setting) {
   columns.insert(columns.end(), {{"left out"}, {"+/-"}});
 
   TextTable table(columns);
-  for (const auto& [mode, row] : setting.modes) {
-    std::vector<std::string> cells = {mode};
+  for (const NamedRow* mode : setting.modes) {
+    const NamedRow& row = *mode;
+    std::vector<std::string> cells = {row.parts.variants().back()};
     if (row.status == Status::kMeasured) {
-      const bool alone = Name::Parse(row.name).Number("ranks") == 1U;
+      const bool alone = row.parts.Number("ranks") == 1U;
       const auto gain = Gain(&row, setting.Measured("pageable"));
-      const double epoch = CounterOrZero(row, "epoch_seconds");
-      const double left_out = CounterOrZero(row, "images_left_out");
+      const double epoch = row.Counter("epoch_seconds").value_or(0);
+      const double left_out = row.Counter("images_left_out").value_or(0);
       cells.insert(cells.end(),
                    {RenderCounter(row, "examples_per_second"),
                     alone ? "" : RenderCounter(row, "total_examples_per_second"),
@@ -98,11 +89,40 @@ std::string RenderModes(const Setting& setting) {
                     epoch > 0 ? FormatSeconds(epoch) : "", FormatSeconds(row.seconds)});
       for (const Part& part : kParts) cells.push_back(RenderMilliseconds(row, part.counter));
       cells.push_back(left_out > 0 ? fmt::format("{:.0f}", left_out) : "");
-      cells.push_back(row.variation ? fmt::format("{:.1f}%", *row.variation * 100) : "");
+      cells.push_back(RenderVariation(row));
     }
     table.Add(std::move(cells), RenderNote(row));
   }
   return table.Render();
+}
+
+// Pinning shortens the copy and lets it overlap other work. A gain of over twice the time that the
+// pageable copy took has mostly another cause.
+std::string RenderSavings(const Row& pageable, const Row& pinned) {
+  std::vector<std::string> savings;
+  for (const Part& part : kParts) {
+    const double seconds =
+        (pageable.Counter(part.counter).value_or(0) - pinned.Counter(part.counter).value_or(0)) /
+        1e3;
+    savings.push_back(fmt::format("{} {} {}", FormatSeconds(std::abs(seconds)),
+                                  seconds < 0 ? "more" : "less", part.activity));
+  }
+  const double copy_seconds = pageable.Counter("copy_ms").value_or(0) / 1e3;
+  return fmt::format("A step spends {}.\n{}", Join(savings, ", "),
+                     pageable.seconds - pinned.seconds > 2 * copy_seconds
+                         ? fmt::format("Copying does not explain the gain: it took only {}.\n",
+                                       FormatSeconds(copy_seconds))
+                         : "");
+}
+
+std::string RenderLargestPart(const Row& pageable) {
+  const auto time_of = [&](const Part& part) { return pageable.Counter(part.counter).value_or(0); };
+  double whole = 0;
+  for (const Part& part : kParts) whole += time_of(part);
+  const Part largest = std::ranges::max(kParts, {}, time_of);
+  return whole > 0 ? fmt::format("Without pinning, {:.0f}% of a step is spent {}.\n",
+                                 time_of(largest) / whole * 100, largest.activity)
+                   : "";
 }
 
 std::string RenderAnswer(const Setting& setting) {
@@ -110,22 +130,23 @@ std::string RenderAnswer(const Setting& setting) {
   const Row* const pinned = setting.Measured("pinned");
   const std::optional<double> gain = Gain(pinned, pageable);
   if (!gain) return "";
-  const double noise = std::max(kLeastClearGain, 2 * std::hypot(pageable->variation.value_or(0),
-                                                                pinned->variation.value_or(0)));
-  std::string text =
-      std::abs(*gain) < noise
-          ? fmt::format("Pinning makes no clear difference (under {:.0f}%).", noise * 100)
-          : fmt::format("Pinning {} {:.0f}%.", *gain > 0 ? "gains" : "loses",
-                        std::abs(*gain) * 100);
-
-  const auto time_of = [&](const Part& part) { return CounterOrZero(*pageable, part.counter); };
-  double whole = 0;
-  for (const Part& part : kParts) whole += time_of(part);
-  if (const Part largest = std::ranges::max(kParts, {}, time_of); whole > 0) {
-    text += fmt::format(" Without it, {:.0f}% of a step is spent {}.",
-                        time_of(largest) / whole * 100, largest.activity);
+  const auto low = pinned->Counter("gain_low");
+  const auto high = pinned->Counter("gain_high");
+  if (!low || !high) {
+    return "The modes took too few turns to tell a gain from noise. A preset gives them enough.\n" +
+           RenderLargestPart(*pageable);
   }
-  return text + '\n';
+  const std::string interval =
+      fmt::format("95% interval {:+.1f}% to {:+.1f}%, from {:.0f} pairs", *low * 100, *high * 100,
+                  pinned->Counter("gain_pairs").value_or(0));
+  if (*low <= 0 && *high >= 0) {
+    return fmt::format("Pinning makes no clear difference: {:+.1f}% ({}).\n", *gain * 100,
+                       interval) +
+           RenderLargestPart(*pageable);
+  }
+  return fmt::format("Pinning {} {:.1f}% ({}).\n", *gain > 0 ? "gains" : "loses",
+                     std::abs(*gain) * 100, interval) +
+         RenderSavings(*pageable, *pinned);
 }
 
 std::string RenderDataSet(const std::string& name, const Context& context) {
@@ -142,17 +163,19 @@ std::string RenderDataSet(const std::string& name, const Context& context) {
 
 }  // namespace
 
-std::string RenderPinningTables(std::span<const Row> rows, const Context& context) {
-  const auto is_ours = [](const Row& row) { return Name::Parse(row.name).variants.size() >= 2; };
-  if (!std::ranges::all_of(rows, is_ours)) return RenderSweepTable(rows);
+std::optional<std::string> RenderModesTables(std::span<const NamedRow> rows,
+                                             const Context& context) {
+  const auto is_ours = [](const NamedRow& row) { return row.parts.variants().size() >= 2; };
+  if (!std::ranges::all_of(rows, is_ours)) return std::nullopt;
 
   const bool on_host = ValueOf(context, "backend") == "host";
   std::vector<std::string> data_sets;
   std::string heading;
   std::string tables;
   for (const Setting& setting : SettingsOf(rows)) {
-    if (std::ranges::count(data_sets, setting.data_set) == 0) {
-      heading += RenderDataSet(data_sets.emplace_back(setting.data_set), context);
+    const std::string& data_set = setting.modes.front()->parts.variants().front();
+    if (std::ranges::count(data_sets, data_set) == 0) {
+      heading += RenderDataSet(data_sets.emplace_back(data_set), context);
     }
     tables += '\n' + Printable(setting.title) + '\n' + RenderModes(setting);
     if (!on_host) tables += RenderAnswer(setting);

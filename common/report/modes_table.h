@@ -1,14 +1,16 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
-#include "rankbench/common/result/row.h"
+#include "rankbench/common/result/result.h"
 
 namespace rankbench {
 
-// For memory_pinning and data_loading: a table per setting, with its modes side by side, and below
-// it what pinning gained and where the time went.
-std::string RenderPinningTables(std::span<const Row> rows, const Context& context);
+// TableLayout::kModes: a table for each setting, with its modes side by side, and below it what
+// pinning gained and where. Empty if the rows' names lack a data set and a mode.
+std::optional<std::string> RenderModesTables(std::span<const NamedRow> rows,
+                                             const Context& context);
 
 }  // namespace rankbench

@@ -1,6 +1,7 @@
 #include "rankbench/common/report/scaling_table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -10,19 +11,17 @@
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/report/header.h"
-#include "rankbench/common/report/sweep_table.h"
 #include "rankbench/common/report/tables.h"
 #include "rankbench/common/report/text_table.h"
-#include "rankbench/common/result/name.h"
 
 namespace rankbench {
 namespace {
 
 constexpr auto kPercentiles = std::to_array<std::string_view>({"p50", "p75", "p90", "p95"});
 
-bool HasOurName(const Row& row) {
-  const Name name = Name::Parse(row.name);
-  return name.variants.size() == 3 && name.Number("batch") && name.Number("size") &&
+bool HasOurName(const NamedRow& row) {
+  const Name& name = row.parts;
+  return name.variants().size() == 3 && name.Number("batch") && name.Number("size") &&
          name.Number("ranks");
 }
 
@@ -53,15 +52,13 @@ std::vector<std::size_t> RanksPerMachine(std::string_view layout, std::size_t ra
 
 // "no ddp", "2M/8G", or for unequal machines "2M/8+4G".
 std::string LayoutOf(const Name& name, const Context& context) {
-  if (name.variants[1] == "no_ddp") return "no ddp";
+  if (name.variants()[1] == "no_ddp") return "no ddp";
   const std::size_t ranks = *name.Number("ranks");
-  std::vector<std::string> each;
-  for (const std::size_t count : RanksPerMachine(ValueOf(context, "layout"), ranks)) {
-    each.push_back(std::to_string(count));
-  }
+  std::vector<std::size_t> each = RanksPerMachine(ValueOf(context, "layout"), ranks);
   if (each.empty()) return fmt::format("{}{}", ranks, UnitOf(context));
-  const bool equal = std::ranges::count(each, each[0]) == std::ssize(each);
-  return fmt::format("{}M/{}{}", each.size(), equal ? each[0] : Join(each, "+"), UnitOf(context));
+  const std::ptrdiff_t machines = std::ssize(each);
+  if (std::ranges::count(each, each[0]) == machines) each.resize(1);
+  return fmt::format("{}M/{}{}", machines, fmt::join(each, "+"), UnitOf(context));
 }
 
 std::string RenderSetting(const Context& context, const std::set<std::size_t>& bucket_sizes) {
@@ -76,10 +73,8 @@ std::string RenderSetting(const Context& context, const std::set<std::size_t>& b
   if (context.contains("backend")) {
     add("backend", ValueOf(context, "backend") + (on_host ? " (MPI)" : " (NCCL)"));
   }
-  std::vector<std::string> sizes;
-  sizes.reserve(bucket_sizes.size());
-  for (const std::size_t size : bucket_sizes) sizes.push_back(fmt::format("{} MiB", size));
-  add("buckets of", Join(sizes, " / "));
+  if (!bucket_sizes.empty())
+    add("buckets of", fmt::format("{} MiB", fmt::join(bucket_sizes, " MiB / ")));
 
   std::string text = Join(parts, ", ") + '\n';
   const std::string topology = ValueOf(context, "gpu_topology");
@@ -90,24 +85,19 @@ std::string RenderSetting(const Context& context, const std::set<std::size_t>& b
                             UnitOf(context) == 'G' ? "G: GPUs" : "R: ranks");
 }
 
-std::optional<double> CounterOf(const Row& row, std::string_view name) {
-  const auto counter = row.counters.find(name);
-  return counter == row.counters.end() ? std::nullopt : std::optional(counter->second);
-}
-
 void AppendResults(const Row& row, std::size_t batch_size, std::vector<std::string>& cells) {
   for (const std::string_view percentile : kPercentiles) {
-    const double seconds = CounterOf(row, fmt::format("{}_ms", percentile)).value_or(0) / 1e3;
+    const double seconds = row.Counter(fmt::format("{}_ms", percentile)).value_or(0) / 1e3;
     cells.push_back(seconds > 0 ? fmt::format("{:.5f}", seconds) : "");
     cells.push_back(seconds > 0 ? FormatNumber(static_cast<double>(batch_size) / seconds) : "");
   }
-  const auto scaling = CounterOf(row, "scaling_efficiency");
-  const auto peak = CounterOf(row, "peak_memory_bytes");
+  const auto scaling = row.Counter("scaling_efficiency");
+  const auto peak = row.Counter("peak_memory_bytes");
   cells.push_back(RenderCounter(row, "total_examples_per_second"));
   cells.push_back(scaling ? fmt::format("{:.0f}%", *scaling * 100) : "");
   cells.push_back(RenderMilliseconds(row, "exposed_comm_ms"));
   cells.push_back(peak ? FormatNumber(*peak / kGiB) + " GiB" : "");
-  cells.push_back(row.variation ? fmt::format("{:.1f}%", *row.variation * 100) : "");
+  cells.push_back(RenderVariation(row));
 }
 
 TextTable EmptyTable() {
@@ -122,21 +112,22 @@ TextTable EmptyTable() {
 
 }  // namespace
 
-std::string RenderDdpTables(std::span<const Row> rows, const Context& context) {
-  if (!std::ranges::all_of(rows, HasOurName)) return RenderSweepTable(rows);
+std::optional<std::string> RenderScalingTables(std::span<const NamedRow> rows,
+                                               const Context& context) {
+  if (!std::ranges::all_of(rows, HasOurName)) return std::nullopt;
   std::set<std::size_t> bucket_sizes;
-  for (const Row& row : rows) {
-    if (const auto size = Name::Parse(row.name).Number("bucket_mb")) bucket_sizes.insert(*size);
+  for (const NamedRow& row : rows) {
+    if (const auto size = row.parts.Number("bucket_mb")) bucket_sizes.insert(*size);
   }
 
   std::vector<std::string> titles;
   std::map<std::string, TextTable> tables;
-  for (const Row& row : rows) {
-    const Name name = Name::Parse(row.name);
+  for (const NamedRow& row : rows) {
+    const Name& name = row.parts;
     const std::size_t batch_size = *name.Number("batch");
     const std::string title =
-        fmt::format("{0}, {1}, batches of {2} x 3 x {3} x {3}", name.variants[0], name.variants[2],
-                    batch_size, *name.Number("size"));
+        fmt::format("{0}, {1}, batches of {2} x 3 x {3} x {3}", name.variants()[0],
+                    name.variants()[2], batch_size, *name.Number("size"));
     const auto [table, is_new] = tables.try_emplace(title, EmptyTable());
     if (is_new) titles.push_back(title);
 

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
-#include "rankbench/common/result/row.h"
+#include "rankbench/common/result/result.h"
 
 namespace rankbench {
 
-// The tables of ddp_step: what it ran on, then a table for each model, mode and input, with a line
-// for each layout of ranks.
-std::string RenderDdpTables(std::span<const Row> rows, const Context& context);
+// TableLayout::kScaling: what the steps ran on, then a table for each model, mode and input, with a
+// line for each layout of ranks. Empty if the rows' names do not have these parts.
+std::optional<std::string> RenderScalingTables(std::span<const NamedRow> rows,
+                                               const Context& context);
 
 }  // namespace rankbench

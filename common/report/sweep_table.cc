@@ -5,75 +5,77 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <tuple>
 #include <vector>
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/report/tables.h"
 #include "rankbench/common/report/text_table.h"
-#include "rankbench/common/result/name.h"
 #include "rankbench/common/result/part_counter.h"
 
 namespace rankbench {
 namespace {
 
-// The name says the first two; the others are left to the file.
+// The name or the label says the first three; the others are left to the file.
 constexpr auto kHiddenCounters = std::to_array<std::string_view>(
-    {"bytes", "ranks", "p75_ms", "p90_ms", "rank_mean_ms", "rank_min_ms", "rank_spread"});
+    {"bytes", "ranks", kNoWork, "p75_ms", "p90_ms", "rank_mean_ms", "rank_min_ms", "rank_spread"});
 
 bool IsShown(std::string_view counter, const Name& name) {
   if (counter == kSlowestRank) return name.Number("ranks") != 1U;
   return !PartCounter::Parse(counter) && std::ranges::count(kHiddenCounters, counter) == 0;
 }
 
-// Rates first, then times, then the rest.
-std::vector<std::string> ShownCounters(std::span<const Row> rows) {
+// Headlines first, then other rates, then times, then the rest.
+std::vector<CounterInfo> ShownCounters(std::span<const NamedRow> rows, const FamilyInfo& family) {
   std::set<std::string> shown;
-  for (const Row& row : rows) {
-    const Name name = Name::Parse(row.name);
+  for (const NamedRow& row : rows) {
     for (const auto& [counter, value] : row.counters) {
-      if (IsShown(counter, name)) shown.insert(counter);
+      if (IsShown(counter, row.parts)) shown.insert(counter);
     }
   }
-  std::vector<std::string> ordered(shown.begin(), shown.end());
-  std::ranges::stable_sort(ordered, {}, [](const std::string& counter) {
-    return std::pair(!counter.ends_with("GBps"), !counter.ends_with("_ms"));
+  std::vector<CounterInfo> ordered;
+  ordered.reserve(shown.size());
+  for (const std::string& counter : shown) ordered.push_back(family.Counter(counter));
+  std::ranges::stable_sort(ordered, {}, [](const CounterInfo& counter) {
+    return std::tuple(!counter.headline, counter.better != Better::kHigher, counter.unit != "ms");
   });
   return ordered;
 }
 
-std::string Title(std::string counter) {
-  if (counter.ends_with("_ms")) counter.resize(counter.size() - 3);
-  if (counter.ends_with("GBps")) counter.replace(counter.size() - 4, 4, "GB/s");
-  std::ranges::replace(counter, '_', ' ');
-  return counter;
+std::string Title(const CounterInfo& counter) {
+  if (counter.unit == "ms") return counter.title;
+  return std::string(Trim(counter.title + ' ' + counter.unit));
 }
 
-std::string Cell(const Row& row, const std::string& counter) {
-  if (counter.ends_with("_ms")) return RenderMilliseconds(row, counter);
-  if (counter.starts_with("slowest_") && row.counters.contains(counter)) {
-    return fmt::format("{:.0f}", row.counters.at(counter));
+std::string Cell(const Row& row, const CounterInfo& counter) {
+  if (counter.unit == "ms") return RenderMilliseconds(row, counter.name);
+  if (counter.name == kSlowestRank && row.Counter(kSlowestRank)) {
+    return fmt::format("{:.0f}", *row.Counter(kSlowestRank));
   }
-  return RenderCounter(row, counter);
+  return RenderCounter(row, counter.name);
 }
 
 std::string Variant(const Name& name) {
-  std::vector<std::string> parts = name.variants;
-  for (const auto& [key, value] : name.parameters) {
+  std::vector<std::string> parts = name.variants();
+  for (const auto& [key, value] : name.parameters()) {
     if (key != "bytes" && key != "ranks") parts.push_back(fmt::format("{}:{}", key, value));
   }
   return Join(parts, "/");
 }
 
 // A line for each group and pair. Single ranks are many, and left to the findings.
-void AddParts(const Row& row, TextTable& table) {
+void AddParts(const Row& row, const FamilyInfo& family, TextTable& table) {
   std::map<std::pair<std::string, std::vector<int>>, std::vector<std::string>> parts;
   for (const auto& [name, value] : row.counters) {
     const auto counter = PartCounter::Parse(name);
     if (!counter || counter->kind == "rank") continue;
+    const CounterInfo info = family.Counter(counter->metric);
+    const std::string what = info.headline       ? Title(info)
+                             : info.unit.empty() ? info.title
+                                                 : info.unit;
     parts[{counter->kind, counter->ids}].push_back(
-        counter->metric == "ms" ? FormatSeconds(value / 1e3)
-                                : FormatNumber(value) + ' ' + Title(counter->metric));
+        info.unit == "ms" ? FormatSeconds(value / 1e3) : FormatNumber(value) + ' ' + what);
   }
   for (const auto& [part, figures] : parts) {
     const auto& [kind, ids] = part;
@@ -85,26 +87,26 @@ void AddParts(const Row& row, TextTable& table) {
 
 }  // namespace
 
-std::string RenderSweepTable(std::span<const Row> rows) {
-  const std::vector<std::string> counters = ShownCounters(rows);
+std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& family) {
+  const std::vector<CounterInfo> counters = ShownCounters(rows, family);
   std::vector<TextTable::Column> columns = {
       {"variant", TextTable::Align::kLeft}, {"size"}, {"ranks"}, {"time"}, {"+/-"}};
-  for (const std::string& counter : counters) columns.push_back({Title(counter)});
+  for (const CounterInfo& counter : counters) columns.push_back({Title(counter)});
 
   TextTable table(columns);
-  for (const Row& row : rows) {
-    const Name name = Name::Parse(row.name);
+  for (const NamedRow& row : rows) {
+    const Name& name = row.parts;
     const auto bytes = name.Number("bytes");
     const auto ranks = name.Number("ranks");
     std::vector<std::string> cells = {Variant(name), bytes ? FormatBytes(*bytes) : "",
                                       ranks ? std::to_string(*ranks) : ""};
     if (row.status == Status::kMeasured) {
       cells.push_back(FormatSeconds(row.seconds));
-      cells.push_back(row.variation ? fmt::format("{:.1f}%", *row.variation * 100) : "");
-      for (const std::string& counter : counters) cells.push_back(Cell(row, counter));
+      cells.push_back(RenderVariation(row));
+      for (const CounterInfo& counter : counters) cells.push_back(Cell(row, counter));
     }
     table.Add(std::move(cells), RenderNote(row));
-    AddParts(row, table);
+    AddParts(row, family, table);
   }
   return table.Render();
 }

@@ -3,11 +3,11 @@
 #include <span>
 #include <string>
 
-#include "rankbench/common/result/row.h"
+#include "rankbench/common/result/result.h"
 
 namespace rankbench {
 
-// The table of a family that has none of its own: a line per row, with its time and counters.
-std::string RenderSweepTable(std::span<const Row> rows);
+// TableLayout::kSweep: a line for each row, with its time and counters.
+std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& family);
 
 }  // namespace rankbench

@@ -1,6 +1,7 @@
 #include "rankbench/common/report/tables.h"
 
-#include <algorithm>
+#include <fmt/format.h>
+
 #include <vector>
 
 #include "rankbench/common/base/text.h"
@@ -9,27 +10,27 @@
 #include "rankbench/common/report/modes_table.h"
 #include "rankbench/common/report/scaling_table.h"
 #include "rankbench/common/report/sweep_table.h"
-#include "rankbench/common/result/name.h"
+#include "rankbench/common/result/known_families.h"
 
 namespace rankbench {
 namespace {
 
-std::string RenderFamily(const std::string& family, std::span<const Row> rows,
+std::string RenderFamily(std::span<const NamedRow> rows, const FamilyInfo& family,
                          const Context& context) {
-  if (family == "ddp_step") return RenderDdpTables(rows, context);
-  if (family == "memory_pinning" || family == "data_loading") {
-    return RenderPinningTables(rows, context);
-  }
-  return RenderSweepTable(rows);
+  std::optional<std::string> tables;
+  if (family.table == TableLayout::kScaling) tables = RenderScalingTables(rows, context);
+  if (family.table == TableLayout::kModes) tables = RenderModesTables(rows, context);
+  return tables ? *tables : RenderSweepTable(rows, family);
 }
 
 }  // namespace
 
-std::string RenderTables(std::span<const Row> rows, const Context& context) {
+std::string RenderTables(std::span<const NamedRow> rows, const Context& context,
+                         const Families& families) {
   std::vector<std::string> order;
-  std::map<std::string, std::vector<Row>> families;
-  for (const Row& row : rows) {
-    const auto [entry, is_new] = families.try_emplace(Name::Parse(row.name).family);
+  std::map<std::string, std::vector<NamedRow>> by_family;
+  for (const NamedRow& row : rows) {
+    const auto [entry, is_new] = by_family.try_emplace(row.parts.family());
     if (is_new) order.push_back(entry->first);
     entry->second.push_back(row);
   }
@@ -38,7 +39,7 @@ std::string RenderTables(std::span<const Row> rows, const Context& context) {
   for (const std::string& family : order) {
     text += '\n' + Printable(family);
     if (!hardware.empty()) text += " (" + Printable(hardware) + ")";
-    text += '\n' + RenderFamily(family, families[family], context);
+    text += '\n' + RenderFamily(by_family[family], InfoOf(family, families), context);
   }
   return text;
 }
@@ -50,13 +51,17 @@ std::string RenderNote(const Row& row) {
 }
 
 std::string RenderCounter(const Row& row, std::string_view name) {
-  const auto counter = row.counters.find(name);
-  return counter == row.counters.end() ? "" : FormatNumber(counter->second);
+  const auto value = row.Counter(name);
+  return value ? FormatNumber(*value) : "";
 }
 
 std::string RenderMilliseconds(const Row& row, std::string_view name) {
-  const auto counter = row.counters.find(name);
-  return counter == row.counters.end() ? "" : FormatSeconds(counter->second / 1e3);
+  const auto value = row.Counter(name);
+  return value ? FormatSeconds(*value / 1e3) : "";
+}
+
+std::string RenderVariation(const Row& row) {
+  return row.variation ? fmt::format("{:.1f}%", *row.variation * 100) : "";
 }
 
 }  // namespace rankbench

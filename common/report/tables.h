@@ -3,21 +3,21 @@
 #include <span>
 #include <string>
 
-#include "rankbench/common/result/row.h"
+#include "rankbench/common/result/result.h"
 
 namespace rankbench {
 
 // The tables of a launch, family by family in the order of first appearance. rankbench prints
 // them as it runs, and `rankbench-compare show` prints them again from the file.
-std::string RenderTables(std::span<const Row> rows, const Context& context);
+std::string RenderTables(std::span<const NamedRow> rows, const Context& context,
+                         const Families& families = {});
 
 // A row's note as a table shows it: "skipped: ...", "FAILED: ..." or its label.
 std::string RenderNote(const Row& row);
 
-// The counter `name` as a table cell, which is empty where the row lacks it.
+// These give a table's cell, which is empty where the row lacks the value.
 std::string RenderCounter(const Row& row, std::string_view name);
-
-// The counter `name`, which is in milliseconds, as a table cell with a fitting unit.
-std::string RenderMilliseconds(const Row& row, std::string_view name);
+std::string RenderMilliseconds(const Row& row, std::string_view name);  // In a unit that fits.
+std::string RenderVariation(const Row& row);
 
 }  // namespace rankbench

@@ -1,3 +1,4 @@
 rankbench_library(result
-  SOURCES name.cc part_counter.cc result.cc
-  PUBLIC rankbench::base)
+  SOURCES family.cc json_writer.cc known_families.cc name.cc part_counter.cc result.cc
+  PUBLIC rankbench::base
+  PRIVATE nlohmann_json::nlohmann_json)

@@ -108,7 +108,7 @@ TEST(GpuHealth, AnIdleLinkAndThePowerCapAreHealthy) {
   GpuHealth health({5, 16});
   health.Note({1, 16}, 0x1);
   health.Note({5, 16}, 0x4);
-  EXPECT_EQ(health.Ailments(), Strings());
+  EXPECT_EQ(health.Problems(), Strings());
   EXPECT_EQ(health.Describe().at("gpu_throttle_reasons"), "power cap");
   EXPECT_EQ(health.Describe().at("pcie_generation"), "5");
 }
@@ -117,7 +117,7 @@ TEST(GpuHealth, NamesHeatAndANarrowLink) {
   GpuHealth health({5, 16});
   health.Note({5, 8}, 0x44);
   health.Note({5, 8}, 0);
-  EXPECT_EQ(health.Ailments(),
+  EXPECT_EQ(health.Problems(),
             (Strings{"its GPU was throttled (hardware thermal slowdown)",
                      "its GPU's PCIe link runs at generation 5 x8, below its maximum of 5 x16"}));
 }

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "rankbench/common/report/header.h"
-#include "rankbench/common/report/tables.h"
 #include "rankbench/common/result/part_counter.h"
+#include "rankbench/common/tests/support/render_rows.h"
 
 namespace rankbench {
 namespace {
@@ -16,7 +16,7 @@ TEST(Tables, AreAlignedAndSayWhatWasMeasured) {
       {.name = "h2d_copy/pinned/bytes:1073741824/ranks:2/manual_time",
        .status = Status::kSkipped,
        .note = "no\x1b memory"}};
-  EXPECT_EQ(RenderTables(rows, {{"backend", "host"}}),
+  EXPECT_EQ(RenderRows(rows, {{"backend", "host"}}),
             "\nh2d_copy (host memory, no GPU)\n"
             "  variant   size  ranks     time   +/-  algbw GB/s  slowest rank\n"
             "  pinned   4 KiB      2  5.40 us  1.2%       0.758             1\n"
@@ -28,12 +28,22 @@ TEST(Tables, GiveEachGroupALine) {
       {.name = "all_reduce/per_host",
        .seconds = 0.004,
        .counters = {{"group0_ms", 1}, {"group0_busbw_GBps", 40}, {"group1_ms", 4}}}};
-  EXPECT_EQ(RenderTables(rows, {}),
+  EXPECT_EQ(RenderRows(rows, {}),
             "\nall_reduce\n"
             "  variant       time\n"
             "  per_host   4.00 ms\n"
             "    group 0  40.0 busbw GB/s, 1.00 ms\n"
             "    group 1  4.00 ms\n");
+}
+
+TEST(Tables, LeadWithTheHeadlineThatTheFamilyDescribes) {
+  const std::vector rows = {NamedRow(Row{
+      .name = "product/hidden:8", .seconds = 1, .counters = {{"hbm_GBps", 5}, {"tflops", 700}}})};
+  const Families families = {{"product", {{{"tflops", "TFLOP/s", Better::kHigher, true, "rate"}}}}};
+  EXPECT_EQ(RenderTables(rows, {}, families),
+            "\nproduct\n"
+            "  variant     time  rate TFLOP/s  hbm GB/s\n"
+            "  hidden:8  1.00 s           700      5.00\n");
 }
 
 TEST(Header, NeverShowsASharedGpuAsAFabric) {

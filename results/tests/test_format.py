@@ -4,7 +4,7 @@ import copy
 import unittest
 from pathlib import Path
 
-from launch import COMPARE, PROBE, LaunchTest, strict_json
+from launch import COMPARE, FIXTURE_PROBE, PROBE, LaunchTest, strict_json
 
 try:
     import jsonschema
@@ -32,6 +32,10 @@ class Schema(LaunchTest):
         self.program = PROBE
         flags = ("--benchmark_filter=skip|wrong", "--benchmark_repetitions=2")
         self.validate(self.launch(*flags, status=1, env={"PROBE_RANK": "0"}).json)
+
+    def test_slices_and_a_plain_benchmark(self):
+        self.program, self.length = FIXTURE_PROBE, "--preset=quick"
+        self.validate(self.launch("--benchmark_filter=^keeping|^plain").json)
 
     def test_a_run_that_ended_at_its_start(self):
         self.program = PROBE

@@ -23,8 +23,13 @@ foreach(header
     common/mpi/world.h
     common/report/part_counter.h
     common/report/row.h
+    common/result/family.h
+    common/result/known_families.h
+    common/result/name.h
     common/result/part_counter.h
     common/result/row.h
+    fixtures/fixture.h
+    fixtures/flags.h
     fixtures/main.h
     fixtures/options.h
     fixtures/suite.h
@@ -65,6 +70,19 @@ function(rankbench_export target)
           INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 endfunction()
 rankbench_export(rankbench_main)
+
+# fixture.h includes the Google Benchmark that the library was compiled for.
+get_property(folders TARGET benchmark::benchmark PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+get_property(definitions TARGET benchmark::benchmark PROPERTY INTERFACE_COMPILE_DEFINITIONS)
+set_property(TARGET rankbench_fixtures APPEND PROPERTY
+             INTERFACE_INCLUDE_DIRECTORIES "$<INSTALL_INTERFACE:${folders}>")
+set_property(TARGET rankbench_fixtures APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS ${definitions})
+
+# For rankbench::cuda in the package's configuration.
+if(RANKBENCH_WITH_CUDA)
+  get_target_property(cudart_file CUDA::cudart LOCATION)
+  cmake_path(GET nccl_header PARENT_PATH nccl_folder)
+endif()
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/rankbench")
 install(EXPORT rankbench NAMESPACE rankbench:: FILE rankbench-targets.cmake

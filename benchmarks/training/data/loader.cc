@@ -4,16 +4,6 @@
 #include <exception>
 
 namespace rankbench {
-namespace {
-
-// Two batches are with the device, one is being copied and one pinned. The others keep the workers
-// busy, with one to spare for a slow image.
-std::size_t RingSize(const Pipeline& pipeline, std::size_t piece_size) {
-  const std::size_t pieces = (pipeline.batch_size + piece_size - 1) / piece_size;
-  return 5 + (pipeline.workers + pieces - 1) / pieces;
-}
-
-}  // namespace
 
 Loader::Loader(Device& device, const DataSet& data, Decoder& decoder, const Pipeline& pipeline,
                Sampler sampler)
@@ -23,7 +13,9 @@ Loader::Loader(Device& device, const DataSet& data, Decoder& decoder, const Pipe
       sampler_(std::move(sampler)),
       copy_stream_(pipeline.mode >= LoadMode::kOverlapped ? device.NewStream() : nullptr),
       workers_(decoder, pipeline) {
-  const std::size_t size = RingSize(pipeline, decoder.piece_size());
+  const std::size_t pieces =
+      (pipeline.batch_size + decoder.piece_size() - 1) / decoder.piece_size();
+  const std::size_t size = kFixedSlots + (pipeline.workers + pieces - 1) / pieces;
   while (ring_.size() < size) ring_.push_back({Slot(device, pipeline)});
 }
 
@@ -67,11 +59,15 @@ void Loader::Finish() {
       std::chrono::duration<double>(std::chrono::steady_clock::now() - idle_since).count();
 }
 
-void Loader::Restart(Sampler sampler) {
+void Loader::Pause() {
   Finish();
-  workers_.WaitUntilDone(submitted_);
+  workers_.SkipUntilDone(submitted_);
   if (copy_stream_) copy_stream_->Wait();
   sent_ = taken_ = retired_ = submitted_;
+}
+
+void Loader::Restart(Sampler sampler) {
+  Pause();
   sampler_ = std::move(sampler);
 }
 

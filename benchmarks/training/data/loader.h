@@ -45,7 +45,11 @@ class Loader {
   // nothing from those they made before. The last batch stays valid.
   void Finish();
 
-  // Drops what was prefetched. Nothing is loaded until the next Next.
+  // The batches that the workers make at the same time.
+  std::int64_t batches_at_once() const { return ring_size() - kFixedSlots; }
+
+  // Both drop what was prefetched. Nothing is loaded until the next Next.
+  void Pause();
   void Restart(Sampler sampler);
 
   // Of the passes finished since the last call.
@@ -55,6 +59,10 @@ class Loader {
   const std::map<Sample, std::string>& faults() const { return faults_; }
 
  private:
+  // Two batches are with the device, one is being copied and one pinned, and one is to spare for a
+  // slow image. The ring's other slots keep the workers busy.
+  static constexpr std::int64_t kFixedSlots = 5;
+
   struct Stage {
     Slot slot;
     std::unique_ptr<Event> sent;  // On the copy stream.

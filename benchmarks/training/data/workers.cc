@@ -53,6 +53,16 @@ void Workers::WaitUntilDone(std::int64_t jobs) {
   Await([&] { return jobs_done_ >= jobs; });
 }
 
+void Workers::SkipUntilDone(std::int64_t jobs) {
+  const auto skip = [&](bool skipping) {
+    const Lock lock(mutex_);
+    skipping_ = skipping;
+  };
+  skip(true);
+  WaitUntilDone(jobs);
+  skip(false);
+}
+
 template <typename Condition>
 void Workers::Await(const Condition& condition) {
   Lock lock(mutex_);
@@ -84,14 +94,16 @@ void Workers::Serve(const std::stop_token& stop, Queue& queue, std::size_t worke
 void Workers::RunNext(Lock& lock, Queue& queue, std::size_t worker) {
   const auto [job, first, count] = queue.steps.front();
   queue.steps.pop_front();
-  lock.unlock();
-  if (&queue == &pinning_) {
-    std::memcpy(job->pinned.data(), job->decoded.data(), count * image_bytes_);
-  } else {
-    decoder_.Decode(worker, std::span(job->items).subspan(first, count),
-                    job->decoded.subspan(first * image_bytes_, count * image_bytes_));
+  if (!skipping_) {
+    lock.unlock();
+    if (&queue == &pinning_) {
+      std::memcpy(job->pinned.data(), job->decoded.data(), count * image_bytes_);
+    } else {
+      decoder_.Decode(worker, std::span(job->items).subspan(first, count),
+                      job->decoded.subspan(first * image_bytes_, count * image_bytes_));
+    }
+    lock.lock();
   }
-  lock.lock();
   if (--job->steps_left_ == 0) {
     ++jobs_done_;
     job_done_.notify_one();

@@ -38,6 +38,9 @@ class Workers {
   std::int64_t jobs_done();
   void WaitUntilDone(std::int64_t jobs);
 
+  // As WaitUntilDone, but what no thread has begun yet is left undone.
+  void SkipUntilDone(std::int64_t jobs);
+
  private:
   struct Step {
     Job* job;
@@ -63,6 +66,7 @@ class Workers {
   Queue pinning_;
   std::condition_variable job_done_;
   std::int64_t jobs_done_ = 0;
+  bool skipping_ = false;
   std::exception_ptr failure_;
 
   std::vector<std::jthread> threads_;  // Last, so that they end first.

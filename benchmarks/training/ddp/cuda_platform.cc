@@ -30,7 +30,7 @@ class ExternalEvent final : public Event {
 
 class CudaPlatform final : public Platform {
  public:
-  explicit CudaPlatform(c10::Device device) : device_(device) {}
+  explicit CudaPlatform(c10::Device device) : device_(device), held_before_(Allocated().current) {}
 
   c10::Device device() const override { return device_; }
 
@@ -66,14 +66,17 @@ class CudaPlatform final : public Platform {
     c10::cuda::CUDACachingAllocator::resetPeakStats(device_.index());
   }
 
-  std::optional<std::size_t> PeakMemoryBytes() override {
-    constexpr auto kAllPools = static_cast<std::size_t>(c10::CachingAllocator::StatType::AGGREGATE);
-    const auto statistics = c10::cuda::CUDACachingAllocator::getDeviceStats(device_.index());
-    return statistics.allocated_bytes[kAllPools].peak;
-  }
+  std::optional<std::size_t> PeakMemoryBytes() override { return Allocated().peak - held_before_; }
 
  private:
+  c10::CachingAllocator::Stat Allocated() const {
+    constexpr auto kAllPools = static_cast<std::size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+    const auto statistics = c10::cuda::CUDACachingAllocator::getDeviceStats(device_.index());
+    return statistics.allocated_bytes[kAllPools];
+  }
+
   c10::Device device_;
+  std::int64_t held_before_;
 };
 
 }  // namespace

@@ -83,19 +83,10 @@ std::optional<std::size_t> ProcessBytes(std::string_view key) {
 
 class HostPlatform final : public Platform {
  public:
-  // Linux would grant a batch that is too large and kill a process later. Under a limit, the
-  // allocation fails instead.
-  HostPlatform(Stream& stream, std::size_t budget_bytes) : stream_(stream) {
-    getrlimit(RLIMIT_DATA, &limit_before_);
-    if (const auto used = ProcessBytes("VmData:")) {
-      rlimit limit = limit_before_;
-      limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, *used + budget_bytes);
-      setrlimit(RLIMIT_DATA, &limit);
-    }
+  explicit HostPlatform(Stream& stream) : stream_(stream) {
+    malloc_trim(0);
+    held_before_ = ProcessBytes("VmRSS:").value_or(0);
   }
-  ~HostPlatform() override { setrlimit(RLIMIT_DATA, &limit_before_); }
-  HostPlatform(const HostPlatform&) = delete;
-  HostPlatform& operator=(const HostPlatform&) = delete;
 
   c10::Device device() const override { return c10::kCPU; }
 
@@ -121,20 +112,30 @@ class HostPlatform final : public Platform {
   }
 
   std::optional<std::size_t> PeakMemoryBytes() override {
-    return peak_was_reset_ ? ProcessBytes("VmHWM:") : std::nullopt;
+    const auto peak = peak_was_reset_ ? ProcessBytes("VmHWM:") : std::nullopt;
+    return peak > held_before_ ? std::optional(*peak - held_before_) : std::nullopt;
   }
 
  private:
   Stream& stream_;
   Funnel funnel_;
-  rlimit limit_before_{RLIM_INFINITY, RLIM_INFINITY};
+  std::size_t held_before_ = 0;
   bool peak_was_reset_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Platform> OpenHostPlatform(Stream& stream, std::size_t budget_bytes) {
-  return std::make_unique<HostPlatform>(stream, budget_bytes);
+Lease LimitGrowth(std::size_t budget_bytes) {
+  auto before = std::make_shared<rlimit>();
+  const auto used = ProcessBytes("VmData:");
+  if (!used || getrlimit(RLIMIT_DATA, before.get()) != 0) return nullptr;
+  const rlimit limit = {std::min<rlim_t>(before->rlim_cur, *used + budget_bytes), before->rlim_max};
+  setrlimit(RLIMIT_DATA, &limit);
+  return {before.get(), [before](void* /*limit*/) { setrlimit(RLIMIT_DATA, before.get()); }};
+}
+
+std::unique_ptr<Platform> OpenHostPlatform(Stream& stream) {
+  return std::make_unique<HostPlatform>(stream);
 }
 
 }  // namespace rankbench

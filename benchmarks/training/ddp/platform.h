@@ -39,18 +39,21 @@ class Platform {
 
   virtual void ResetPeakMemory() = 0;
 
-  // On a GPU, the most that tensors held; on the host, the most that the process held.
+  // On a GPU, the most that tensors held; on the host, the most that the process held. What was
+  // held when the platform was opened is other benchmarks', and does not count.
   virtual std::optional<std::size_t> PeakMemoryBytes() = 0;
 };
 
-// While it lives, the process can grow by no more than `budget_bytes`.
-std::unique_ptr<Platform> OpenHostPlatform(Stream& stream, std::size_t budget_bytes);
+// While the result lives, the process can grow by no more than `budget_bytes`. Linux would grant a
+// batch that is too large and kill a process later; under a limit, the allocation fails instead.
+[[nodiscard]] Lease LimitGrowth(std::size_t budget_bytes);
+
+std::unique_ptr<Platform> OpenHostPlatform(Stream& stream);
 
 std::unique_ptr<Platform> OpenCudaPlatform(c10::Device device);
 
-inline std::unique_ptr<Platform> OpenPlatform(c10::Device device, Stream& stream,
-                                              std::size_t host_budget_bytes) {
-  return device.is_cuda() ? OpenCudaPlatform(device) : OpenHostPlatform(stream, host_budget_bytes);
+inline std::unique_ptr<Platform> OpenPlatform(c10::Device device, Stream& stream) {
+  return device.is_cuda() ? OpenCudaPlatform(device) : OpenHostPlatform(stream);
 }
 
 }  // namespace rankbench

@@ -5,7 +5,7 @@ rankbench_library(batch_tensors
   PRIVATE fmt::fmt)
 
 rankbench_library(pinning OBJECT
-  SOURCES families.cc measure.cc source.cc
+  SOURCES loading.cc memory_pinning.cc source.cc sweep.cc
   PRIVATE fmt::fmt rankbench::batch_tensors rankbench::machine)
 
 if(RANKBENCH_WITH_NVJPEG)
@@ -19,7 +19,7 @@ endif()
 if(RANKBENCH_TESTS)
   rankbench_unit_test(pinning_unit_tests
     SOURCES tests/pinning_unit_test.cc
-    LINK rankbench::batch_tensors rankbench::report)
+    LINK rankbench::batch_tensors rankbench::deferring_device)
   set(helpers
       "PYTHONPATH=${PROJECT_SOURCE_DIR}/fixtures/tests:${PROJECT_SOURCE_DIR}/benchmarks/training/data/tests")
   rankbench_process_test(pinning.host tests/test_pinning.py "${helpers}")

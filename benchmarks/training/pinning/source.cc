@@ -20,11 +20,8 @@ constexpr int kSyntheticImageNetImages = 100;
 
 }  // namespace
 
-Source::Source(Suite& suite, Corpus corpus)
-    : suite_(suite),
-      corpus_(corpus),
-      folder_(corpus == Corpus::kCifar10 ? suite.options().training.cifar10
-                                         : suite.options().training.imagenet) {}
+Source::Source(Suite& suite, Corpus corpus, std::string folder)
+    : suite_(suite), corpus_(corpus), folder_(std::move(folder)) {}
 
 std::string Source::name() const {
   return std::string(corpus_ == Corpus::kCifar10 ? "cifar10" : "imagenet") +

@@ -16,7 +16,8 @@ enum class Corpus { kCifar10, kImageNet };
 // The user's data set, or else a generated stand-in. It is opened only if a selected case uses it.
 class Source {
  public:
-  Source(Suite& suite, Corpus corpus);
+  // `folder` is empty for a stand-in.
+  Source(Suite& suite, Corpus corpus, std::string folder);
 
   Corpus corpus() const { return corpus_; }
 

@@ -105,7 +105,7 @@ class CudaBackend final : public Backend {
   }
 
   std::vector<std::string> Ailments() override {
-    return monitor_ ? monitor_->health().Ailments() : std::vector<std::string>();
+    return monitor_ ? monitor_->health().Problems() : std::vector<std::string>();
   }
 
   void SampleHealth() override {

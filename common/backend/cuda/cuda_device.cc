@@ -70,6 +70,13 @@ class CudaDevice final : public Device {
   std::unique_ptr<Stream> NewStream() override { return NewCudaStream(pulse_); }
   std::size_t cache_bytes() const override { return cache_bytes_; }
 
+  std::optional<std::size_t> FreeBytes() const override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    RANKBENCH_CHECK(cudaMemGetInfo(&free, &total));
+    return free;
+  }
+
  private:
   Pulse& pulse_;
   HostMemory host_memory_;

@@ -27,6 +27,7 @@ class NcclCommunicator final : public Communicator {
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
+  void* native_handle() override { return comm(); }
 
   void AllReduce(ConstBytes send, Bytes receive, Reduction reduction, Stream& stream) override {
     const Pulse::Waiting waiting(pulse_);

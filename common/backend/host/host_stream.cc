@@ -13,8 +13,8 @@ using Clock = std::chrono::steady_clock;
 
 class HostEvent final : public Event {
  public:
-  HostEvent(std::shared_future<Clock::time_point> reached, std::function<void()> hurry)
-      : reached_(std::move(reached)), hurry_(std::move(hurry)) {}
+  HostEvent(std::shared_future<Clock::time_point> reached, std::function<void()> flush)
+      : reached_(std::move(reached)), flush_(std::move(flush)) {}
 
   void Wait() override { Reached(); }
 
@@ -24,13 +24,13 @@ class HostEvent final : public Event {
   }
 
   Clock::time_point Reached() const {
-    hurry_();
+    flush_();
     return reached_.get();
   }
 
  private:
   std::shared_future<Clock::time_point> reached_;
-  std::function<void()> hurry_;
+  std::function<void()> flush_;
 };
 
 }  // namespace
@@ -43,7 +43,7 @@ std::unique_ptr<Event> HostStream::Record() {
   const auto reached = std::make_shared<std::promise<Clock::time_point>>();
   auto future = reached->get_future().share();
   Run([reached] { reached->set_value(Clock::now()); });
-  return std::make_unique<HostEvent>(std::move(future), Hurry());
+  return std::make_unique<HostEvent>(std::move(future), MakeFlush());
 }
 
 void HostStream::After(Event& event) {

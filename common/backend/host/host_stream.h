@@ -41,7 +41,7 @@ class HostStream : public Stream {
   virtual void Push(const std::function<void()>& work) { work(); }
 
   // Returns what an event recorded now must call before it blocks. It may outlive the stream.
-  virtual std::function<void()> Hurry() {
+  virtual std::function<void()> MakeFlush() {
     return [] {};
   }
 

@@ -26,7 +26,7 @@ class DeferringStream final : public HostStream {
   explicit DeferringStream(const std::shared_ptr<std::recursive_mutex>& mutex)
       : HostStream(Runs::kLater), backlog_(std::make_shared<Backlog>(Backlog{.mutex = mutex})) {}
 
-  void Wait() override { Hurry()(); }
+  void Wait() override { MakeFlush()(); }
 
  private:
   void Push(const std::function<void()>& work) override {
@@ -34,7 +34,7 @@ class DeferringStream final : public HostStream {
     backlog_->work.push_back(work);
   }
 
-  std::function<void()> Hurry() override {
+  std::function<void()> MakeFlush() override {
     const std::scoped_lock lock(*backlog_->mutex);
     return [backlog = backlog_, count = backlog_->started + backlog_->work.size()] {
       backlog->RunUntil(count);

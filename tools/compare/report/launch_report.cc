@@ -34,10 +34,10 @@ std::string TablesOf(const Launch& launch, const Sweeps& sweeps) {
   std::vector<std::size_t> indices;
   for (const auto& sweep : sweeps) indices.insert(indices.end(), sweep.begin(), sweep.end());
   std::ranges::sort(indices);
-  std::vector<Row> rows;
+  std::vector<NamedRow> rows;
   rows.reserve(indices.size());
   for (const std::size_t index : indices) {
-    rows.push_back(static_cast<const Row&>(launch.results[index]));
+    rows.emplace_back(static_cast<const Row&>(launch.results[index]));
   }
   return RenderTables(rows, launch.context);
 }

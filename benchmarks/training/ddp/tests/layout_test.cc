@@ -4,7 +4,7 @@
 
 #include "rankbench/benchmarks/training/ddp/sweep.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/report/tables.h"
+#include "rankbench/common/tests/support/render_rows.h"
 
 namespace rankbench {
 namespace {
@@ -60,7 +60,7 @@ TEST(DdpTable, GivesSecondsAndExamplesAtEachPercentile) {
   const Row plain = {.name = "ddp_step/resnet50/no_ddp/eager/batch:32/size:224/ranks:1/manual_time",
                      .status = Status::kSkipped,
                      .note = "out of memory"};
-  const std::string text = RenderTables(std::vector{plain, DdpRow(1), DdpRow(16)}, OnGpus("4x8"));
+  const std::string text = RenderRows(std::vector{plain, DdpRow(1), DdpRow(16)}, OnGpus("4x8"));
   EXPECT_TRUE(
       Shows(text, "PyTorch 2.11, CUDA 13.0, NCCL 2.28.9, backend cuda (NCCL), buckets of 25 MiB"));
   EXPECT_TRUE(Shows(text, "GPU1 NV18 X"));
@@ -72,25 +72,25 @@ TEST(DdpTable, GivesSecondsAndExamplesAtEachPercentile) {
 }
 
 TEST(DdpTable, TellsBucketsAndUnequalMachinesApart) {
-  const std::string text = RenderTables(std::vector{DdpRow(8, 5), DdpRow(12, 50)}, OnGpus("8+4"));
+  const std::string text = RenderRows(std::vector{DdpRow(8, 5), DdpRow(12, 50)}, OnGpus("8+4"));
   EXPECT_TRUE(Shows(text, "1M/8G 5 MiB"));
   EXPECT_TRUE(Shows(text, "2M/8+4G 50 MiB"));
 }
 
 TEST(DdpTable, CountsRanksWhereTheyHaveNoGpuOfTheirOwn) {
   const std::vector rows = {DdpRow(2)};
-  EXPECT_TRUE(Shows(RenderTables(rows, {{"backend", "host"}, {"layout", "1x2"}}), "1M/2R"));
+  EXPECT_TRUE(Shows(RenderRows(rows, {{"backend", "host"}, {"layout", "1x2"}}), "1M/2R"));
   Context shared = OnGpus("1x2");
   shared["gpu_shared"] = "true";
-  EXPECT_TRUE(Shows(RenderTables(rows, shared), "1M/2R"));
+  EXPECT_TRUE(Shows(RenderRows(rows, shared), "1M/2R"));
 }
 
 TEST(DdpTable, ShowsTheRowsOfAnOddFile) {
   for (const char* layout : {"", "x", "1x1", "99999999999x0", "a+b"}) {
-    EXPECT_TRUE(Shows(RenderTables(std::vector{DdpRow(2)}, OnGpus(layout)), "2G 0.02000"));
+    EXPECT_TRUE(Shows(RenderRows(std::vector{DdpRow(2)}, OnGpus(layout)), "2G 0.02000"));
   }
-  EXPECT_TRUE(Shows(RenderTables(std::vector{Row{.name = "ddp_step/own", .seconds = 2}}, {}),
-                    "own 2.00 s"));
+  EXPECT_TRUE(
+      Shows(RenderRows(std::vector{Row{.name = "ddp_step/own", .seconds = 2}}, {}), "own 2.00 s"));
 }
 
 }  // namespace

@@ -65,7 +65,7 @@ class Ddp : public testing::Test {
 
   const Group& group = TestWorld().group();
   std::unique_ptr<Platform> platform =
-      OpenPlatform(TorchDevice(TestBackend()), TestBackend().device().stream(), 8 * kGiB);
+      OpenPlatform(TorchDevice(TestBackend()), TestBackend().device().stream());
 };
 
 TEST_F(Ddp, RanksThatStartApartEndLikeOneProcessOnTheJoinedBatch) {

@@ -8,7 +8,7 @@
 #include "rankbench/benchmarks/training/pinning/cpu_resize.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/temporary_folder.h"
-#include "rankbench/common/report/tables.h"
+#include "rankbench/common/tests/support/render_rows.h"
 
 namespace rankbench {
 namespace {
@@ -66,7 +66,7 @@ TEST(PinningTable, SetsTheModesSideBySide) {
   skipped.status = Status::kSkipped;
   skipped.note = "cannot pin";
   const std::vector rows = {RowOf("pinned", 1250), RowOf("pageable", 1000), skipped};
-  EXPECT_EQ(RenderTables(rows, {{"imagenet_images", "5000"}, {"imagenet_fits_page_cache", "true"}}),
+  EXPECT_EQ(RenderRows(rows, {{"imagenet_images", "5000"}, {"imagenet_fits_page_cache", "true"}}),
             R"(
 memory_pinning
 imagenet: 5000 images; fits in the page cache
@@ -76,24 +76,37 @@ imagenet, small, size 256, batch 100, ranks 1
   pinned        1250  +25.0%  4.00 s  80.0 ms    60.0 ms  15.0 ms  25.0 ms
   pageable      1000          5.00 s   100 ms    60.0 ms  15.0 ms  25.0 ms
   tuned     skipped: cannot pin
-Pinning gains 25%. Without it, 60% of a step is spent waiting for data.
+The modes took too few turns to tell a gain from noise. A preset gives them enough.
+Without pinning, 60% of a step is spent waiting for data.
 )");
 }
 
-TEST(PinningTable, SaysWhenPinningLosesOrDoesNothing) {
-  const auto says = [](double rate, double variation, const std::string& words) {
-    std::vector rows = {RowOf("pageable", 1000), RowOf("pinned", rate)};
-    rows[0].variation = variation;
-    return RenderTables(rows, {}).find(words) != std::string::npos;
-  };
-  EXPECT_TRUE(says(920, 0, "Pinning loses 8%."));
-  EXPECT_TRUE(says(1020, 0, "no clear difference (under 3%)"));
-  EXPECT_TRUE(says(1080, 0.05, "no clear difference (under 10%)"));
+// The lines below the table, for a pinned row with this gain, interval and copy.
+std::string AnswerFor(double gain, double low, double high, double copy_ms) {
+  std::vector rows = {RowOf("pageable", 1000), RowOf("pinned", 1000 * (1 + gain))};
+  rows[1].counters.insert(
+      {{"gain", gain}, {"gain_low", low}, {"gain_high", high}, {"gain_pairs", 12}});
+  rows[1].counters["copy_ms"] = copy_ms;
+  rows[1].counters["data_wait_ms"] = rows[1].seconds * 1e3 - copy_ms - 25;
+  const std::string text = RenderRows(rows, {});
+  return text.substr(text.find("Pinning"));
+}
+
+TEST(PinningTable, GivesTheGainWithItsIntervalAndWhereItComesFrom) {
+  EXPECT_EQ(
+      AnswerFor(0.25, 0.2, 0.3, 3),
+      "Pinning gains 25.0% (95% interval +20.0% to +30.0%, from 12 pairs).\n"
+      "A step spends 8.00 ms less waiting for data, 12.0 ms less copying, 0 ns less computing.\n");
+  EXPECT_TRUE(AnswerFor(-0.08, -0.1, -0.05, 15).starts_with("Pinning loses 8.0% ("));
+  EXPECT_TRUE(
+      AnswerFor(0.13, -0.01, 0.3, 15).starts_with("Pinning makes no clear difference: +13.0% ("));
+  EXPECT_TRUE(AnswerFor(1, 0.9, 1.1, 14)
+                  .ends_with("Copying does not explain the gain: it took only 15.0 ms.\n"));
 }
 
 TEST(PinningTable, GivesNoAnswerWithoutAGpu) {
   const std::vector rows = {RowOf("pageable", 1000), RowOf("pinned", 2000)};
-  EXPECT_EQ(RenderTables(rows, {{"backend", "host"}}).find("Pinning"), std::string::npos);
+  EXPECT_EQ(RenderRows(rows, {{"backend", "host"}}).find("Pinning"), std::string::npos);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// memory_pinning and data_loading: which rows there are.
+#include "rankbench/benchmarks/training/pinning/sweep.h"
 
 #include <fmt/format.h>
 
@@ -8,15 +8,12 @@
 #include <vector>
 
 #include "rankbench/benchmarks/training/models/catalogue.h"
-#include "rankbench/benchmarks/training/pinning/measure.h"
-#include "rankbench/benchmarks/training/pinning/source.h"
 #include "rankbench/benchmarks/training/runtime.h"
-#include "rankbench/fixtures/suite.h"
 
 namespace rankbench {
 namespace {
 
-// With the mode still to be chosen.
+// The settings that run without flags, with their mode still to be chosen.
 std::vector<Pipeline> Defaults(const Suite& suite, Corpus corpus) {
   const auto large = [&](int size_on_gpu) {
     return suite.on_gpu() ? Pipeline{.image_size = size_on_gpu, .batch_size = 100, .workers = 8}
@@ -29,8 +26,7 @@ std::vector<Pipeline> Defaults(const Suite& suite, Corpus corpus) {
 }
 
 // Each default with every combination of the flags' values in its place, and none twice.
-std::vector<Pipeline> Settings(const Suite& suite, Corpus corpus) {
-  const TrainingOptions& flags = suite.options().training;
+std::vector<Pipeline> Settings(const Suite& suite, const TrainingOptions& flags, Corpus corpus) {
   std::vector<Pipeline> settings = Defaults(suite, corpus);
   const auto vary = [&](int Pipeline::* field, const std::vector<int>& values) {
     if (values.empty()) return;
@@ -55,69 +51,74 @@ bool IsOffered(const Suite& suite, Corpus corpus, const LoadingWork& work) {
   return corpus == Corpus::kImageNet || mode <= LoadMode::kPinned;
 }
 
-std::string NameOf(const Source& source, const LoadingWork& work) {
-  const Pipeline& pipeline = work.pipeline;
-  const std::string start = work.model.empty()
-                                ? "data_loading/" + source.name()
-                                : "memory_pinning/" + source.name() + "/" + work.model;
-  return fmt::format("{}/{}/size:{}/batch:{}/workers:{}{}", start, NameOf(pipeline.mode),
-                     pipeline.image_size, pipeline.batch_size, pipeline.workers,
-                     work.epochs ? fmt::format("/epochs:{}", *work.epochs) : "");
+Case CaseOf(const Case& registered, const LoadingWork& work, LoadMode mode) {
+  Case named = registered.With(work.source->name());
+  if (!work.model.empty()) named = named.With(work.model);
+  named = named.With(NameOf(mode))
+              .With("size", work.pipeline.image_size)
+              .With("batch", work.pipeline.batch_size)
+              .With("workers", work.pipeline.workers);
+  return work.epochs ? named.With("epochs", *work.epochs) : named;
 }
 
-// What the rows of both families share, so that a data set is opened and a warning given once.
+// What the rows of both families share, so that a data set is opened and a warning given once. It
+// ends with the last of their cases.
 struct Shared {
-  explicit Shared(Suite& suite)
-      : sources{Source(suite, Corpus::kCifar10), Source(suite, Corpus::kImageNet)} {}
+  Shared(Suite& suite, const TrainingOptions& flags)
+      : sources{Source(suite, Corpus::kCifar10, flags.cifar10),
+                Source(suite, Corpus::kImageNet, flags.imagenet)} {}
+
+  static std::shared_ptr<Shared> Get(Suite& suite, const TrainingOptions& flags) {
+    static std::weak_ptr<Shared> current;
+    std::shared_ptr<Shared> shared = current.lock();
+    if (!shared) current = shared = std::make_shared<Shared>(suite, flags);
+    return shared;
+  }
 
   std::array<Source, 2> sources;
   std::set<int> warned_of_workers;
 };
 
-void Prepare(Suite& suite, Shared& shared, Source& source, const LoadingWork& work) {
+void Prepare(Suite& suite, Shared& shared, const LoadingWork& work) {
   const Pipeline& pipeline = work.pipeline;
   if (!work.model.empty()) {
     CheckModelInput(work.model, pipeline.batch_size, pipeline.image_size);
   }
-  source.Open();
+  work.source->Open();
   if (pipeline.workers > work.cores && shared.warned_of_workers.insert(pipeline.workers).second) {
     suite.Warn(fmt::format("{} workers are more than a rank's allowed cores ({}): they take turns",
                            pipeline.workers, work.cores));
   }
 }
 
-void AddModes(Suite& suite, const std::shared_ptr<Shared>& shared, Source& source,
+void AddModes(Suite& suite, const Case& registered, const std::shared_ptr<Shared>& shared,
               LoadingWork work) {
   for (const LoadMode mode : kLoadModes) {
     work.pipeline.mode = mode;
-    if (!IsOffered(suite, source.corpus(), work)) continue;
-    Case& added = suite.Add(NameOf(source, work), [shared, &source, work](Trial& trial) {
-      MeasureLoading(trial, source, work);
-    });
-    added.prepare = [&suite, shared, &source, work] { Prepare(suite, *shared, source, work); };
+    if (!IsOffered(suite, work.source->corpus(), work)) continue;
+    Case& added = suite.Add(CaseOf(registered, work, mode));
+    added.parameter = work;
+    added.prepare = [&suite, shared, work] { Prepare(suite, *shared, work); };
+    if (mode == LoadMode::kPinned)
+      added.baseline = CaseOf(registered, work, LoadMode::kPageable).name;
   }
 }
 
-void AddLoadingFamilies(Suite& suite) {
-  DescribeTorch(suite);
-  const TrainingOptions& flags = suite.options().training;
-  const int cores = CoresPerRank(suite.world());
-  std::vector<std::string> models = ChooseModels(flags.models, kPlainNets);
-  if (suite.quick() && flags.models.empty()) models.resize(1);
+}  // namespace
 
-  const auto shared = std::make_shared<Shared>(suite);
-  for (const std::vector<std::string>& family : {models, {""}}) {
-    for (Source& source : shared->sources) {
-      for (const Pipeline& setting : Settings(suite, source.corpus())) {
-        for (const std::string& model : family) {
-          AddModes(suite, shared, source, {setting, model, flags.epochs, cores});
-        }
+void AddLoadingCases(Suite& suite, const Case& registered, const TrainingOptions& flags,
+                     const std::vector<std::string>& models) {
+  DescribeTorch(suite);
+  const int cores = CoresPerRank(suite.world());
+  const bool quick = suite.options().preset == Preset::kQuick;
+  const std::shared_ptr<Shared> shared = Shared::Get(suite, flags);
+  for (Source& source : shared->sources) {
+    for (const Pipeline& setting : Settings(suite, flags, source.corpus())) {
+      for (const std::string& model : models) {
+        AddModes(suite, registered, shared, {setting, model, flags.epochs, cores, quick, &source});
       }
     }
   }
 }
 
-RANKBENCH_FAMILY(AddLoadingFamilies);
-
-}  // namespace
 }  // namespace rankbench

@@ -2,21 +2,25 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "rankbench/benchmarks/training/data/pipeline.h"
 #include "rankbench/benchmarks/training/pinning/source.h"
-#include "rankbench/fixtures/trial.h"
 
 namespace rankbench {
 
+// One row of memory_pinning or data_loading.
 struct LoadingWork {
   Pipeline pipeline;
   std::string model;          // Empty to only load.
   std::optional<int> epochs;  // Without it, a stretch of steps is timed.
   int cores = 1;              // This rank's share.
+  bool quick = false;
+  Source* source = nullptr;
 };
 
-// The body of a row of memory_pinning or data_loading.
-void MeasureLoading(Trial& trial, Source& source, const LoadingWork& work);
+// Adds a case, whose parameter is a LoadingWork, for each data set, setting, model and mode.
+void AddLoadingCases(Suite& suite, const Case& registered, const TrainingOptions& flags,
+                     const std::vector<std::string>& models);
 
 }  // namespace rankbench

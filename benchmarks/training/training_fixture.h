@@ -1,0 +1,29 @@
+#pragma once
+
+#include "rankbench/fixtures/fixture.h"
+
+namespace rankbench {
+
+// The flags that the training families share. It needs no LibTorch.
+class TrainingFixture : public Fixture {
+ public:
+  void DeclareFlags(Flags& flags) override {
+    Flags own = flags.Under("Training");
+    own.Words("models", flags_.models, "Models by name");
+    own.Integers("batch_size", flags_.batch_sizes, 1, 1'000'000, "Examples per rank and step");
+    own.Integers("image_size", flags_.image_sizes, 1, 16'384, "Pixels along each side");
+    own.Integers("workers", flags_.workers, 0, 1024, "Loader threads per rank");
+    own.Integers("bucket_mb", flags_.bucket_mb, 1, 1'000'000, "DDP's bucket size in MiB");
+    own.Integer("epochs", flags_.epochs, 1, 1'000'000, "Time whole passes over the data");
+    own.Folder("cifar10", flags_.cifar10, "CIFAR-10, binary or pickled");
+    own.Folder("imagenet", flags_.imagenet, "ImageNet, as class folders");
+  }
+
+ protected:
+  const TrainingOptions& flags() const { return flags_; }
+
+ private:
+  TrainingOptions flags_;
+};
+
+}  // namespace rankbench

@@ -1,0 +1,48 @@
+// The one place outside benchmarks/ that names families. It describes the files that do not
+// describe themselves: those of release 0.1.0, of other programs, and of nccl-tests.
+
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "rankbench/common/result/family.h"
+
+namespace rankbench {
+
+// An operation of nccl-tests.
+struct KnownCollective {
+  std::string_view family;
+  std::string_view in_nccl_tests;
+  bool reduces = false;
+  int bus_passes = 0;  // How often all but a rank's own block crosses its link; 0 for all, once.
+
+  // busbw over algbw, as nccl-tests defines it.
+  constexpr double BusFactor(int ranks) const {
+    return bus_passes == 0 ? 1 : bus_passes * (ranks - 1.0) / ranks;
+  }
+};
+
+inline constexpr auto kKnownCollectives =
+    std::to_array<KnownCollective>({{"all_reduce", "all_reduce", true, 2},
+                                    {"reduce", "reduce", true, 0},
+                                    {"reduce_scatter", "reduce_scatter", true, 1},
+                                    {"all_gather", "all_gather", false, 1},
+                                    {"broadcast", "broadcast", false, 0},
+                                    {"gather", "gather", false, 1},
+                                    {"scatter", "scatter", false, 1},
+                                    {"all_to_all", "alltoall", false, 1},
+                                    {"all_to_all_v", "alltoallv", false, 1},
+                                    {"hypercube", "hypercube", false, 1},
+                                    {"send_recv_ring", "sendrecv", false, 0}});
+
+// Throws std::out_of_range unless `family` is one of them.
+double BusFactor(std::string_view family, int ranks);
+
+// The label of the rows that time nothing, which in release 0.1.0 lack the counter kNoWork.
+inline constexpr std::string_view kNoWorkLabel = "one rank: nothing moves";
+
+// The description of `family` in `described`, or else what release 0.1.0 meant by it.
+FamilyInfo InfoOf(std::string_view family, const Families& described = {});
+
+}  // namespace rankbench
