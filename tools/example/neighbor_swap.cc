@@ -1,35 +1,35 @@
 // Every rank sends a buffer to the next one and receives from the one before.
 
-#include <string>
-
 #include "rankbench/common/backend/pattern.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/fixtures/suite.h"
+#include "rankbench/fixtures/fixture.h"
 
 using namespace rankbench;
 
-static void Swap(std::size_t bytes, Trial& trial) {
-  const int next = (trial.rank() + 1) % trial.ranks();
-  const int previous = (trial.rank() + trial.ranks() - 1) % trial.ranks();
-  Stream& stream = trial.stream();
-  const Buffer sent = trial.device().Allocate(Memory::kDevice, bytes);
-  const Buffer received = trial.device().Allocate(Memory::kDevice, bytes);
-  Pattern::Noise(trial.rank()).Fill(sent.bytes(), stream);
-  Pattern::Poison().Fill(received.bytes(), stream);
-
-  Communicator& ring = trial.communicator();
-  const auto swap = [&] {
-    ring.SendReceive(sent.bytes(), next, received.bytes(), previous, stream);
-  };
-  const Measurement time = trial.Time({.operation = swap});
-
-  trial.Count("algbw_GBps", GigabytesPerSecond(bytes, time.seconds));
-  Pattern::Noise(previous).Check(received.bytes(), stream, "the neighbor's buffer");
-}
-
-static void AddSwaps(Suite& suite) {
-  for (const std::size_t bytes : suite.Sizes(kKiB, 64 * kMiB)) {
-    suite.Add("neighbor_swap/bytes:" + std::to_string(bytes), std::bind_front(Swap, bytes));
+class NeighborSwap : public Fixture {
+  void AddCases(Suite& suite, const Case& registered) override {
+    suite.AddSizes(registered, kKiB, 64 * kMiB);  // Or those of --sizes.
   }
+
+  FamilyInfo Describe() const override { return {.counters = {AlgorithmBandwidth()}}; }
+};
+
+BENCHMARK_DEFINE_F(NeighborSwap, Ring)(benchmark::State& state) {
+  const std::int64_t bytes = state.range(0);
+  const int next = (rank() + 1) % ranks();
+  const int previous = (rank() + ranks() - 1) % ranks();
+  const Buffer sent = device().Allocate(Memory::kDevice, bytes);
+  const Buffer received = device().Allocate(Memory::kDevice, bytes);
+  Pattern::Noise(rank()).Fill(sent.bytes(), stream());
+  Pattern::Poison().Fill(received.bytes(), stream());
+
+  Communicator& ring = communicator();
+  const auto swap = [&] {
+    ring.SendReceive(sent.bytes(), next, received.bytes(), previous, stream());
+  };
+  const Measurement time = Time(state, {.operation = swap});
+
+  state.counters["algbw_GBps"] = GigabytesPerSecond(bytes, time.seconds);
+  Pattern::Noise(previous).Check(received.bytes(), stream(), "the neighbor's buffer");
 }
-RANKBENCH_FAMILY(AddSwaps);
+BENCHMARK_REGISTER_F(NeighborSwap, Ring)->Name("neighbor_swap");

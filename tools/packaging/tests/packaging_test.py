@@ -10,7 +10,8 @@ from pathlib import Path
 
 from launch import BUILD, MPIEXEC, strict_json
 
-SOURCE = Path(__file__).resolve().parents[3]
+HERE = Path(__file__).resolve().parent
+SOURCE = HERE.parents[2]
 CMAKE = os.environ["CMAKE"]
 CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.M))
 
@@ -56,15 +57,70 @@ class PackagingTest(unittest.TestCase):
         self.assertTrue(any("mpi" in name for name in installed))
         self.assertEqual(installed, libraries(BUILD / "bin/rankbench"))
 
+    def build(self, source):
+        """Builds a copy of a project against the installed package. Returns the build folder."""
+        project = self.folder / source.name
+        if not project.exists():
+            shutil.copytree(source, project)
+            self.configure(project, f"-DCMAKE_PREFIX_PATH={self.prefix}")
+            run(CMAKE, "--build", project / "build")
+        return project / "build"
+
     def test_example_builds_against_the_installed_package_and_runs_on_two_ranks(self):
-        project = shutil.copytree(SOURCE / "tools/example", self.folder / "example")
-        self.assertLessEqual(len((project / "neighbor_swap.cc").read_text().splitlines()), 40)
-        self.configure(project, f"-DCMAKE_PREFIX_PATH={self.prefix}")
-        run(CMAKE, "--build", project / "build")
+        build = self.build(SOURCE / "tools/example")
+        self.assertLessEqual(len((build.parent / "neighbor_swap.cc").read_text().splitlines()), 40)
         self.assertEqual(
-            self.measure_and_compare(self.prefix, project / "build/neighbor_swap"),
+            self.measure_and_compare(self.prefix, build / "neighbor_swap"),
             ["neighbor_swap/bytes:4096/ranks:2/manual_time"],
         )
+        self.assertNotIn("--models", run(build / "neighbor_swap", "--help"))
+
+    def test_so_does_the_example_of_release_0_1_0_with_all_flags_that_it_took(self):
+        program = self.build(HERE / "release_0_1_0") / "neighbor_swap"
+        self.assertEqual(
+            self.measure_and_compare(self.prefix, program, "--data_types=int8", "--batch_size=2"),
+            ["neighbor_swap/bytes:4096/ranks:2/manual_time"],
+        )
+
+    def test_the_headers_of_release_0_1_0_are_at_their_paths(self):
+        for header in (HERE / "release_0_1_0/headers.txt").read_text().split():
+            self.assertTrue((self.prefix / "include/rankbench" / header).exists(), header)
+
+    def test_an_outsider_gets_its_flag_column_plot_and_finding(self):
+        program = self.build(HERE / "outsider") / "outsider"
+        file = self.folder / "product.json"
+        self.assertRegex(run(program, "--help"), r"--hidden LIST +Widths of the matrices")
+        self.assertNotIn("--hidden", run(self.prefix / "bin/rankbench", "--help"))
+        flags = ["--backend=host", "--benchmark_filter=^product", "--benchmark_min_time=3x"]
+        console = run(
+            MPIEXEC, "-n", 3, program, *flags, "--hidden=512,2048", f"--benchmark_out={file}"
+        )
+        self.assertRegex(console, r"time +tflops TFLOP/s.*\n +hidden:512 ")
+        (finding,) = strict_json(file.read_text())["finding_details"]
+        self.assertEqual((finding["kind"], finding["rank"]), ("slow_rank", 1))
+        compare = self.prefix / "bin/rankbench-compare"
+        self.assertIn("tflops TFLOP/s", run(compare, "show", file))
+        plots = re.findall(r"<svg.*?</svg>", run(compare, "show", file, "--format=html"), re.S)
+        self.assertTrue(any("TFLOP/s" in plot for plot in plots))
+        quick = run(MPIEXEC, "-n", 1, program, flags[0], "--preset=quick", "--benchmark_list_tests")
+        self.assertEqual(re.findall(r"^product/(\S+?)/", quick, re.M), ["hidden:1024"])
+
+    @unittest.skipUnless(shutil.which("nvidia-smi"), "needs a GPU")
+    def test_an_outsider_reaches_the_handles_of_nccl_cuda_and_mpi(self):
+        program = self.build(HERE / "outsider") / "outsider"
+        flags = ["--benchmark_filter=^RawHandles", "--benchmark_min_time=2x", "--share_gpu"]
+        output = run(MPIEXEC, "-n", 2, program, *flags, "--benchmark_format=json")
+        (row,) = strict_json(output[output.index("{") :])["benchmarks"]
+        self.assertEqual((row["by_nccl"], row["by_mpi"]), (2, 2))
+
+    def test_a_compiler_that_cannot_link_the_package_is_refused(self):
+        project = shutil.copytree(SOURCE / "tools/example", self.folder / "other library")
+        flags = (
+            f"-DCMAKE_PREFIX_PATH={self.prefix}",
+            "-DCMAKE_CXX_FLAGS=-D_GLIBCXX_USE_CXX11_ABI=0",
+        )
+        with self.assertRaisesRegex(AssertionError, r"cannot\s+link\s+this\s+rankbench"):
+            self.configure(project, *flags)
 
     def test_example_configures_with_fetch_content(self):
         project = shutil.copytree(SOURCE / "tools/example", self.folder / "fetching")

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.22)
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type")
+project(neighbor_swap LANGUAGES CXX)
+
+set(RANKBENCH_URL "" CACHE STRING "A git URL to fetch rankbench from, instead of an installed one")
+if(RANKBENCH_URL)
+  include(FetchContent)
+  FetchContent_Declare(rankbench GIT_REPOSITORY "${RANKBENCH_URL}" GIT_TAG main)
+  FetchContent_MakeAvailable(rankbench)
+else()
+  find_package(rankbench REQUIRED)
+endif()
+
+add_executable(neighbor_swap neighbor_swap.cc)
+target_link_libraries(neighbor_swap PRIVATE rankbench::main)
