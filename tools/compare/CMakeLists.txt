@@ -5,8 +5,8 @@ rankbench_library(compare
     gate/comparison.cc gate/context.cc gate/fleet.cc gate/forecast.cc gate/launch_checks.cc
     gate/limits.cc gate/outcome.cc gate/rules.cc
     history/columns.cc history/notices.cc history/series.cc
-    input/aggregates.cc input/copies.cc input/gbench_json.cc input/json_mender.cc
-    input/json_parser.cc input/json_results.cc input/load.cc input/log_lines.cc
+    input/aggregates.cc input/copies.cc input/descriptions.cc input/gbench_json.cc
+    input/json_mender.cc input/json_parser.cc input/json_results.cc input/load.cc input/log_lines.cc
     input/nccl_collective.cc input/nccl_json.cc input/nccl_log.cc input/nccl_output.cc
     input/nccl_records.cc input/nccl_run.cc input/nccl_table.cc input/summarize.cc
     input/text_file.cc

@@ -251,7 +251,6 @@ class Parser {
     }
     if (!options_.rules.empty()) options_.gate.rules = Rules::Load(options_.rules);
     options_.read.counters = options_.gate.rules.counters();
-    options_.read.counters.emplace_back("no_work");
     for (const std::string_view key : Split(typed_.series, ',')) {
       if (!key.empty()) options_.history.series_keys.emplace_back(Trim(key));
     }

@@ -74,9 +74,9 @@ std::vector<std::string> StoredFindings(std::string_view role, const Launches& l
   std::vector<std::string_view> order;
   std::map<std::string_view, std::set<const Launch*>> holders;
   for (const Launch* launch : launches) {
-    for (const std::string& finding : launch->findings) {
-      if (!holders.contains(finding)) order.emplace_back(finding);
-      holders[finding].insert(launch);
+    for (const Finding& finding : launch->findings) {
+      if (!holders.contains(finding.text)) order.emplace_back(finding.text);
+      holders[finding.text].insert(launch);
     }
   }
   std::vector<std::string> lines;

@@ -63,7 +63,7 @@ Level LevelOf(Case::Results results, std::string_view counter) {
 }
 
 // Whether a larger share of the contender's launches has the fault than of the baseline's.
-bool IsMoreOften(std::size_t Tally::*fault, const Tally& before, const Tally& after) {
+bool IsMoreOften(std::size_t Tally::* fault, const Tally& before, const Tally& after) {
   return after.*fault * before.total() > before.*fault * after.total();
 }
 
@@ -249,7 +249,7 @@ bool HasAny(Case::Results results) {
 
 bool HasNoWork(Case::Results results) {
   return std::ranges::any_of(results,
-                             [](const Result* result) { return Measured(result, "no_work") > 0; });
+                             [](const Result* result) { return Measured(result, kNoWork) > 0; });
 }
 
 double TypicalValue(Case::Results results, std::string_view counter) {

@@ -11,7 +11,9 @@ Notices NoticesOf(const std::vector<Launch>& runs) {
   Notices notices;
   for (const Launch& run : std::views::reverse(runs)) {
     if (!run.incomplete.empty()) notices.incomplete.push_back({&run, run.incomplete});
-    for (const std::string& text : run.findings) notices.findings.push_back({&run, text});
+    for (const Finding& finding : run.findings) {
+      notices.findings.push_back({&run, finding.text});
+    }
   }
   return notices;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/tools/compare/input/descriptions.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
@@ -114,8 +116,10 @@ void AddCounters(const Fields& fields, const ReadOptions& options, Record& recor
     const auto& [name, value] = *counter;
     if (std::isnan(NumberOf(value))) continue;
     if (name == "rank_mean_ms") record.rank_mean_seconds = NumberOf(value) / 1e3;
-    if (options.all_counters || is_named(name)) record.counters.emplace_back(name, NumberOf(value));
+    if (options.all_counters || name == kNoWork || is_named(name))
+      record.counters.emplace_back(name, NumberOf(value));
   }
+  if (record.note == kNoWorkLabel) record.counters.emplace_back(kNoWork, 1);
   if (is_named(kCpuTime) && !std::isnan(NumberOf(fields[kCpu]))) {
     record.counters.emplace_back(kCpuTime, NumberOf(fields[kCpu]) * record.seconds_per_unit);
   }
@@ -153,9 +157,8 @@ void ReadGoogleBenchmark(const JsonValue& document, Records& records) {
   if (records.incomplete.empty() && TextOf(Member(context, "rankbench_complete")) == "false") {
     records.incomplete = "it is cut short: the run that wrote it did not finish";
   }
-  for (const JsonValue& finding : Member(document, "findings")) {
-    if (finding.is_string()) records.findings.push_back(TextOf(finding));
-  }
+  std::ranges::move(ReadFindings(document), std::back_inserter(records.findings));
+  records.families.merge(ReadFamilies(Member(document, "families")));
 }
 
 void ReadGoogleBenchmarkRow(const JsonRow& row, const ReadOptions& options, Records& records) {

@@ -194,6 +194,7 @@ Launch ToLaunch(Records records, std::string path, Warnings& warnings) {
                 .context = std::move(records.context),
                 .results = Summarize(std::move(records.rows), records.warnings),
                 .findings = std::move(records.findings),
+                .families = std::move(records.families),
                 .incomplete = std::move(records.incomplete),
                 .threaded = records.threaded};
   launch.date = ParseDate(ValueOf(launch.context, "date"));
@@ -249,7 +250,7 @@ void SortByDate(std::vector<Launch>& launches, Warnings& warnings) {
   for (Launch& launch : launches) {
     if (!launch.date) launch.date = DateInPath(launch.path);
     if (launch.date) continue;
-    struct stat status {};
+    struct stat status{};
     launch.date =
         stat(launch.path.c_str(), &status) == 0 ? static_cast<double>(status.st_mtime) : 0;
     undated.push_back(launch.path);

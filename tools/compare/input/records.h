@@ -38,7 +38,8 @@ struct Record {
 struct Records {
   Context context;
   std::vector<Record> rows;
-  std::vector<std::string> findings;
+  std::vector<Finding> findings;
+  Families families;
   std::string incomplete;
   bool threaded = false;
   bool from_nccl_tests = false;

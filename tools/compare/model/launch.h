@@ -6,7 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "rankbench/common/result/row.h"
+#include "rankbench/common/result/known_families.h"
+#include "rankbench/common/result/result.h"
 
 namespace rankbench::compare {
 
@@ -29,10 +30,14 @@ struct Launch {
   std::string path;
   Context context;
   std::vector<Result> results;  // No two have one name.
-  std::vector<std::string> findings;
+  std::vector<Finding> findings;
+  Families families;           // As the file describes them.
   std::optional<double> date;  // Seconds since 1970.
   std::string incomplete;      // Why, if the file does not hold the whole run.
   bool threaded = false;       // Some benchmark ran on several threads.
+
+  // What the family's counters mean, also where the file does not say.
+  FamilyInfo Describe(std::string_view family) const { return InfoOf(family, families); }
 };
 
 using Launches = std::vector<const Launch*>;

@@ -39,7 +39,7 @@ std::string TablesOf(const Launch& launch, const Sweeps& sweeps) {
   for (const std::size_t index : indices) {
     rows.emplace_back(static_cast<const Row&>(launch.results[index]));
   }
-  return RenderTables(rows, launch.context);
+  return RenderTables(rows, launch.context, launch.families);
 }
 
 void AddChapters(const Launch& launch, const Sweeps& sweeps, Document& document) {
@@ -81,7 +81,9 @@ Document ReportLaunch(const Launch& launch, Medium medium) {
       RenderHeader(launch.context) + (medium == Medium::kHtml ? "" : TablesOf(launch, sweeps));
   if (!lines.empty()) opening.emplace_back(Verbatim{lines});
   if (!launch.findings.empty()) {
-    document.sections.push_back({"Findings", {ListOf(launch.findings)}});
+    List findings;
+    for (const Finding& finding : launch.findings) findings.items.push_back({finding.text});
+    document.sections.push_back({"Findings", {std::move(findings)}});
   }
   if (medium != Medium::kHtml) return document;
 

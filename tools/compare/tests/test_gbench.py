@@ -91,6 +91,19 @@ class RowsTest(CompareTest):
             (result["a"]["verdict"], result["a"]["note"]), ("missing", "now skipped: no GPU")
         )
 
+    def test_the_label_of_release_0_1_0_marks_a_row_without_work(self):
+        def rows(time):
+            return [row("a", time, label="one rank: nothing moves"), row("b", 1)]
+
+        self.assertEqual(self.compare(rows(1), rows(9))["a"]["verdict"], "no_work")
+
+    def test_findings_come_from_their_details_or_else_their_sentences(self):
+        old = json.loads(CLEAN) | {"findings": ["an old sentence"]}
+        details = [{"kind": "slow_rank", "host": "a", "rank": None, "text": "a new sentence"}]
+        for content, sentence in ((old, "an old"), (old | {"finding_details": details}, "a new")):
+            shown = self.run_tool("show", self.write("run.json", json.dumps(content)))
+            self.assertEqual(re.findall(r"(.*) sentence", shown), [f"  {sentence}"])
+
     def test_run_length_is_not_part_of_a_benchmark(self):
         before = {"a/iterations:10": 1, "b/8/repeats:3/real_time": 1, "c/min_time:0.500": 1}
         after = {"a/iterations:99": 1, "b/8/real_time": 1, "c/min_time:2.000": 1}

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "rankbench/common/result/result.h"
+#include "rankbench/tools/compare/input/json_parser.h"
+
+namespace rankbench::compare {
+
+// These read what rankbench adds to Google Benchmark's JSON. A later release may write more, so
+// what they do not know keeps its default.
+
+Families ReadFamilies(const JsonValue& families);
+
+// From "finding_details", or else from the sentences in "findings".
+std::vector<Finding> ReadFindings(const JsonValue& document);
+
+}  // namespace rankbench::compare
