@@ -18,8 +18,8 @@ rankbench_library(compare
     report/junit.cc report/launch_plots.cc report/launch_report.cc report/series_wording.cc
     report/wording.cc
     stats/calibration.cc stats/distributions.cc stats/host_drift.cc stats/judge.cc
-    stats/launch_effect.cc stats/levels.cc stats/outliers.cc stats/partition.cc stats/steps.cc
-    stats/variance.cc
+    stats/launch_effect.cc stats/levels.cc stats/outliers.cc stats/partition.cc
+    stats/plain_change.cc stats/steps.cc stats/variance.cc
   PUBLIC rankbench::report fmt::fmt-header-only
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 # Only reading and statistics run for long. The rest compiles in half the time like this.

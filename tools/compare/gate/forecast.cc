@@ -28,12 +28,13 @@ std::string Forecast::Describe() const {
 // The launches are compared with themselves, which gives each benchmark the error e, the interval's
 // half width h and the detectable change D of a real comparison. One side cannot show the drift
 // between two, so the change d is taken to scatter as widely as the test ever allows for: normally,
-// with the deviation kMostDriftScale e. With T the threshold, the means over the benchmarks are
+// with the deviation kMostDriftScale e. D allows for the same. With T the threshold, the means over
+// the benchmarks are
 //
 //   inconclusive = P(|d| > T - h), for d around 0
 //   found        = P(d > D), for d around 2 T
 Forecast ForecastComparison(const std::vector<Launch>& launches, GateOptions options) {
-  options.design = Design{.separation = 1};
+  options.design = Design{.separation = 1, .least_scale = kMostDriftScale};
   options.force = true;
   Warnings unsaid;
   const Comparison comparison =

@@ -13,7 +13,8 @@
 // in d (RemoveLaunchEffects). Margin and scale allow for sides that ran one after the other
 // (AllowForDrift). A benchmark has changed if the statistic is significant after Holm's correction
 // and |d| exceeds both the threshold and the interval's half width. It is unchanged if its whole
-// interval is within the threshold, and otherwise inconclusive.
+// interval is within the threshold, and otherwise inconclusive. A plain change
+// (plain_change.h) needs no test.
 
 #include "rankbench/tools/compare/stats/judge.h"
 
@@ -24,7 +25,6 @@
 #include <utility>
 
 #include "rankbench/common/base/statistics.h"
-#include "rankbench/tools/compare/model/table.h"
 #include "rankbench/tools/compare/stats/distributions.h"
 #include "rankbench/tools/compare/stats/launch_effect.h"
 #include "rankbench/tools/compare/stats/variance.h"
@@ -39,8 +39,6 @@ constexpr double kFourInFive = 0.84;        // The normal quantile of 80%.
 constexpr double kMostMarginInDeviations = 2;
 // With very few launches, Student's wide bound would explain any shift of the suite away.
 constexpr double kMostChanceShiftInErrors = 3;
-// Rounding must not push a change that is exactly on a bound to the other side of it.
-constexpr double kRounding = 1e-12;
 
 struct Summary {
   double change = 0;
@@ -77,37 +75,13 @@ Variance VarianceOf(std::span<const double> residuals, double freedom) {
   return {freedom > 0 ? squares / freedom : 0, freedom};
 }
 
-double LogThreshold(const Samples& samples) { return std::log1p(samples.threshold) + kRounding; }
-
 Verdict Direction(double change) { return change > 0 ? Verdict::kRegressed : Verdict::kImproved; }
-
-// The verdict that needs no test, because every launch of one side is kPlainChange slower than
-// every launch of the other. Five a side fall apart by chance once in C(10, 5) = 252 times, and by
-// so wide a gap far more rarely. It goes by the times as measured, whatever the host did.
-std::optional<Verdict> PlainVerdict(Samples samples, std::span<const Outlier> outliers) {
-  const std::size_t n = samples.baseline.size();
-  if (std::min(Present(samples.baseline).size(), Present(samples.contender).size()) <
-      kDefaultLaunches) {
-    return std::nullopt;
-  }
-  for (const Outlier& outlier : outliers) {
-    if (outlier.launch >= n + samples.contender.size()) continue;
-    (outlier.launch < n ? samples.baseline[outlier.launch]
-                        : samples.contender[outlier.launch - n]) = kAbsent;
-  }
-  const auto before = std::ranges::minmax(Present(samples.baseline));
-  const auto after = std::ranges::minmax(Present(samples.contender));
-  const double gap = std::max(std::log1p(kPlainChange) - kRounding, LogThreshold(samples));
-  if (after.min - before.max >= gap) return Verdict::kRegressed;
-  if (before.min - after.max >= gap) return Verdict::kImproved;
-  return std::nullopt;
-}
 
 class SuiteTest {
  public:
   SuiteTest(std::span<const Samples> suite, std::span<const std::optional<HostFit>> fits,
             const Sweeps& sweeps, const Design& design)
-      : suite_(suite), design_(design), residuals_(suite.size()) {
+      : suite_(suite), design_(design), residuals_(suite.size()), error_scale_(design.least_scale) {
     for (std::size_t i = 0; i < suite.size(); ++i) {
       summaries_.push_back(Summarize(suite[i], residuals_[i]));
       if (fits[i]) summaries_[i].weight += fits[i]->weight;
@@ -131,7 +105,7 @@ class SuiteTest {
       estimates.push_back(summaries_[i].freedom > 0
                               ? ByLaunches(i, change > 0 ? worse[i] : better[i])
                               : ByRepetitions(i));
-      estimates.back().suspect = change > LogThreshold(suite_[i]);
+      estimates.back().suspect = change > suite_[i].LogThreshold();
     }
     return estimates;
   }
@@ -192,7 +166,8 @@ class SuiteTest {
         kMadToDeviation * MedianOverSuite([&](std::size_t i) {
           return std::abs(summaries_[i].change - shift_ * deviations_[i]) / OwnError(i);
         });
-    error_scale_ = std::lerp(1.0, std::clamp(scatter, 1.0, kMostDriftScale), exposure);
+    error_scale_ =
+        std::max(error_scale_, std::lerp(1.0, std::min(scatter, kMostDriftScale), exposure));
   }
 
   double OwnError(std::size_t i) const { return std::sqrt(own_[i].value * summaries_[i].weight); }
@@ -232,7 +207,7 @@ class SuiteTest {
   Estimate ByLaunches(std::size_t i, bool significant) {
     const Summary& summary = summaries_[i];
     const double size = std::abs(summary.change);
-    const double threshold = LogThreshold(suite_[i]);
+    const double threshold = suite_[i].LogThreshold();
     Estimate estimate{.change = summary.change,
                       .noise_known = true,
                       .error = deviations_[i] * std::sqrt(summary.weight)};
@@ -272,7 +247,7 @@ class SuiteTest {
     Estimate estimate{.change = summaries_[i].change,
                       .half_width = 2 * suite_[i].repetition_spread};
     const double size = std::abs(estimate.change);
-    if (size <= LogThreshold(suite_[i])) return estimate;
+    if (size <= suite_[i].LogThreshold()) return estimate;
     estimate.verdict =
         size <= estimate.half_width ? Verdict::kInconclusive : Direction(estimate.change);
     if (estimate.verdict == Verdict::kInconclusive) estimate.more_launches = kDefaultLaunches - 1;
@@ -290,7 +265,7 @@ class SuiteTest {
   double shift_ = 0;  // In deviations, like chance_shift_.
   double chance_shift_ = 0;
   double margin_ = 0;
-  double error_scale_ = 1;
+  double error_scale_;
   double tests_ = 1;
   std::map<std::pair<double, double>, double> critical_;
 };

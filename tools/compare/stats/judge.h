@@ -9,6 +9,7 @@
 #include "rankbench/tools/compare/model/verdict.h"
 #include "rankbench/tools/compare/stats/host_drift.h"
 #include "rankbench/tools/compare/stats/outliers.h"
+#include "rankbench/tools/compare/stats/plain_change.h"
 #include "rankbench/tools/compare/stats/samples.h"
 
 namespace rankbench::compare {
@@ -18,16 +19,14 @@ struct Design {
   double separation = 1;
   // The chance of any false regression in the suite, if noise were normal and no threshold helped.
   double alpha = 0.04;
+  // Errors are widened at least so much for drift, whatever the changes show.
+  double least_scale = 1;
 };
 
 // A second look at suspects has few tests to correct for, so it asks more of each.
 inline constexpr Design kConfirmation = {.separation = 0, .alpha = 0.02};
 
 inline constexpr int kMostLaunches = 100;
-
-// A change that needs no test once every launch shows it. At 5% that rule alone raised a false
-// alarm in 4% of the comparisons of unchanged H100 launches.
-inline constexpr double kPlainChange = 0.2;
 
 // How much more the change between two sides that ran one after the other may scatter than the
 // launches within a side predict. Wider scatter is taken for real changes.

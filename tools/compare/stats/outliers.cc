@@ -34,6 +34,18 @@ bool MayHaveOutliers(const Samples& samples) {
                              [](const auto* group) { return MostOutliers(group->size()) > 0; });
 }
 
+double RangeOf(const Samples& samples) {
+  double least = kAbsent;
+  double most = kAbsent;
+  for (const auto* group : samples.groups()) {
+    for (const double value : *group) {
+      least = std::fmin(least, value);
+      most = std::fmax(most, value);
+    }
+  }
+  return most - least;
+}
+
 // Shamos's estimate of a standard deviation, 1.048 median |x_i - x_j| over the pairs within each
 // group. One wild value in five spoils only four pairs in ten, and it wastes far less of a small
 // sample than the median absolute deviation. A long group gives evenly spaced pairs, not all.
@@ -55,7 +67,7 @@ double RobustDeviation(const Samples& samples) {
 // a contender launch that is as fast as the baseline is evidence against a regression, and has to
 // stay.
 std::vector<Outlier> FindOutliers(const Samples& samples, Reach odd) {
-  if (!MayHaveOutliers(samples)) return {};
+  if (!MayHaveOutliers(samples) || RangeOf(samples) <= odd.least) return {};
   const double reach = std::max(odd.least, odd.deviations * RobustDeviation(samples));
   const double faster_side =
       std::min(MedianOfPresent(samples.baseline), MedianOfPresent(samples.contender));

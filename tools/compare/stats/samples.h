@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <string_view>
 #include <vector>
 
@@ -8,6 +9,9 @@
 #include "rankbench/tools/compare/model/verdict.h"
 
 namespace rankbench::compare {
+
+// Rounding must not push a change that is exactly on a bound to the other side of it.
+inline constexpr double kRounding = 1e-12;
 
 // One benchmark on two sides. Values are logarithms, a larger one is worse, and there is one per
 // launch, kAbsent where the launch lacks it. Each side has at least one. Launches are numbered
@@ -22,6 +26,8 @@ struct Samples {
   bool counts = true;         // Whether it is one of the tests that the correction is for.
   bool is_reference = false;  // Whether it measures the host's own speed.
   double fitted = 0;          // Parameters already taken out of the values, such as hosts' levels.
+
+  double LogThreshold() const { return std::log1p(threshold) + kRounding; }
 
   std::array<std::vector<double>*, 3> groups() { return {&baseline, &contender, &noise}; }
   std::array<const std::vector<double>*, 3> groups() const {
