@@ -30,7 +30,7 @@ SideSummary Summarize(const std::string& label, const std::vector<Launch>& launc
 
 // The reference rows that --filter leaves out come along, with `counts` unset.
 std::vector<Case> MakeCases(const std::vector<Track>& tracks, const Sides& sides,
-                            GateOptions& options) {
+                            GateOptions& options, Warnings& warnings) {
   std::vector<Case> cases;
   cases.reserve(tracks.size());
   bool any_admitted = false;
@@ -46,6 +46,7 @@ std::vector<Case> MakeCases(const std::vector<Track>& tracks, const Sides& sides
     benchmark.is_reference = IsReference(sides.contender.front(), track.name);
     const bool admitted = options.filter.Admits(track.name);
     if (benchmark.policy.ignored || !(admitted || benchmark.is_reference)) continue;
+    SettleDirection(sides.contender.front(), track.name, benchmark.policy, warnings);
     benchmark.counts = admitted && (!options.suspects || options.suspects->contains(track.name));
     any_admitted |= admitted;
     any_in_common |= admitted && HasAny(benchmark.baseline) && HasAny(benchmark.contender);
@@ -215,7 +216,7 @@ Comparison Compare(Sides sides, GateOptions options, Warnings& warnings) {
         "two programs ran does not fail the gate.");
   }
   const std::vector<Track> tracks = Align(all);
-  const std::vector<Case> cases = MakeCases(tracks, sides, options);
+  const std::vector<Case> cases = MakeCases(tracks, sides, options, warnings);
   if (!sides.noise.empty()) RequireNoiseInCommon(cases);
   if (const auto gaps = FindGaps(cases)) comparison.caveats.push_back(*gaps);
   const Fleet fleet(baseline, contender);

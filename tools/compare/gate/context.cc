@@ -12,6 +12,7 @@
 #include "rankbench/common/report/header.h"
 #include "rankbench/tools/compare/input/records.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/model/sweep.h"
 
 namespace rankbench::compare {
 namespace {
@@ -84,7 +85,10 @@ std::string HostOf(const Launch& launch) {
   return Find(launch.context, "host_names").value_or(ValueOf(launch.context, "host_name"));
 }
 
-bool IsReference(const Launch&, std::string_view) { return false; }  // WIP
+bool IsReference(const Launch& launch, std::string_view name) {
+  const auto family = launch.families.find(FamilyOf(name));
+  return family != launch.families.end() && family->second.reference;
+}
 
 bool IsSetting(std::string_view key) {
   // A scheduler hands out other GPUs and CPUs each time, and throttling is a finding.

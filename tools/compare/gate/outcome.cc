@@ -63,7 +63,7 @@ Level LevelOf(Case::Results results, std::string_view counter) {
 }
 
 // Whether a larger share of the contender's launches has the fault than of the baseline's.
-bool IsMoreOften(std::size_t Tally::* fault, const Tally& before, const Tally& after) {
+bool IsMoreOften(std::size_t Tally::*fault, const Tally& before, const Tally& after) {
   return after.*fault * before.total() > before.*fault * after.total();
 }
 
@@ -141,7 +141,7 @@ bool DecideWithoutRatio(const Case& benchmark, Outcome& outcome) {
   const auto [least_after, most_after] = std::ranges::minmax(after);
   if (std::min(least_before, least_after) > 0) return false;
   if (least_after > most_before || most_after < least_before) {
-    const bool worse = (least_after > most_before) != policy.higher_is_better;
+    const bool worse = (least_after > most_before) != (policy.better == Better::kHigher);
     SetVerdict(worse ? Verdict::kRegressed : Verdict::kImproved, worse, "", outcome);
     outcome.suspect = worse;
   } else if (outcome.baseline.value != outcome.contender.value) {
@@ -205,7 +205,7 @@ void ApplyEstimate(Estimate estimate, const Case& benchmark, Outcome& outcome) {
   if (outcome.verdict == Verdict::kUnchanged || outcome.fails_gate) {
     outcome.verdict = estimate.verdict;
   }
-  const double change = policy.higher_is_better ? -estimate.change : estimate.change;
+  const double change = policy.better == Better::kHigher ? -estimate.change : estimate.change;
   outcome.suspect = estimate.suspect;
   outcome.change = std::expm1(change);
   outcome.low = std::expm1(change - estimate.half_width);
@@ -263,7 +263,7 @@ double TypicalValue(Case::Results results, std::string_view counter) {
 
 std::vector<double> Oriented(Case::Results results, const Policy& policy) {
   std::vector<double> logarithms = Logarithms(results, policy.counter);
-  for (double& value : logarithms) value = policy.higher_is_better ? -value : value;
+  for (double& value : logarithms) value = policy.better == Better::kHigher ? -value : value;
   return logarithms;
 }
 

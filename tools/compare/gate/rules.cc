@@ -11,6 +11,7 @@
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/input/text_file.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/model/sweep.h"
 
 namespace rankbench::compare {
 namespace {
@@ -66,6 +67,15 @@ std::optional<Limit> ParseLimit(std::string_view word) {
   return Limit{std::string(counter), word[sign] == '>', ParseBound(counter, word.substr(sign + 2))};
 }
 
+// Of the settings that name the counter to judge.
+std::optional<Better> ParseDirection(std::string_view word) {
+  if (word.ends_with('=')) return std::nullopt;
+  if (word.starts_with("higher=")) return Better::kHigher;
+  if (word.starts_with("lower=")) return Better::kLower;
+  if (word.starts_with("judge=")) return Better::kNeither;
+  return std::nullopt;
+}
+
 Setting ParseSetting(std::string_view word) {
   constexpr std::string_view kThreshold = "threshold=";
   if (word == "ignore") return [](Policy& policy) { policy.ignored = true; };
@@ -78,7 +88,7 @@ Setting ParseSetting(std::string_view word) {
   }
   throw InputError(
       Format("'{}' is not a setting. There are threshold=10%, ignore, allow=missing, allow=failed, "
-             "higher=COUNTER, lower=COUNTER, COUNTER>=LIMIT and COUNTER<=LIMIT",
+             "judge=COUNTER, higher=COUNTER, lower=COUNTER, COUNTER>=LIMIT and COUNTER<=LIMIT",
              Excerpt(word)));
 }
 
@@ -128,16 +138,15 @@ void Rules::ParseLine(std::string_view line, std::string place) {
   }
   Rule rule{.place = std::move(place), .pattern = Pattern(std::string(pattern))};
   for (const std::string& word : words) {
-    const bool higher = word.starts_with("higher=");
     if (const auto limit = ParseLimit(word)) {
       counters_.push_back(limit->counter);
       rule.has_limit = true;
       rule.settings.emplace_back([limit](Policy& policy) { policy.limits.push_back(*limit); });
-    } else if ((higher || word.starts_with("lower=")) && !word.ends_with('=')) {
-      rule.settings.emplace_back([higher, counter = counters_.emplace_back(
+    } else if (const auto better = ParseDirection(word)) {
+      rule.settings.emplace_back([better, counter = counters_.emplace_back(
                                               word.substr(word.find('=') + 1))](Policy& policy) {
         policy.counter = counter;
-        policy.higher_is_better = higher;
+        policy.better = *better;
       });
     } else {
       rule.settings.push_back(ParseSetting(word));
@@ -164,6 +173,25 @@ void Rules::CheckUsed(Warnings& warnings) const {
         Format("{}: '{}' matches no benchmark", rule.place, rule.pattern.text());
     if (rule.has_limit) throw InputError(message + ", so its limit checks nothing");
     warnings.push_back(message);
+  }
+}
+
+void SettleDirection(const Launch& launch, std::string_view name, Policy& policy,
+                     Warnings& warnings) {
+  const std::string& counter = policy.counter;
+  const Better described = counter == kRealTime || counter == kCpuTime
+                               ? Better::kLower
+                               : launch.Describe(FamilyOf(name)).Counter(counter).better;
+  if (policy.better == Better::kNeither) policy.better = described;
+  if (policy.better == Better::kNeither) {
+    throw InputError(
+        Format("{0} does not say which way is better for {1}, so the rule needs higher={1} or "
+               "lower={1} instead of judge={1}",
+               launch.path, counter));
+  }
+  if (described != Better::kNeither && described != policy.better) {
+    warnings.push_back(Format("{} is better for {}, but a rule judges it the other way",
+                              kBetterNames.at(static_cast<std::size_t>(described)), counter));
   }
 }
 

@@ -26,9 +26,14 @@ struct Policy {
   bool may_be_missing = false;
   bool may_be_absent = false;  // Like may_be_missing, but a skip still fails the gate.
   std::string counter = std::string(kRealTime);
-  bool higher_is_better = false;
+  Better better = Better::kLower;  // kNeither until the result file has said which.
   std::vector<Limit> limits;
 };
+
+// Completes the policy of the benchmark `name` by how `launch` describes its counter, and warns if
+// a rule says otherwise. Throws InputError if neither says which way is better.
+void SettleDirection(const Launch& launch, std::string_view name, Policy& policy,
+                     Warnings& warnings);
 
 // A file of rules, as the manual describes it.
 class Rules {
