@@ -8,7 +8,7 @@ rankbench_library(compare
     input/aggregates.cc input/copies.cc input/descriptions.cc input/gbench_json.cc
     input/json_mender.cc input/json_parser.cc input/json_results.cc input/load.cc input/log_lines.cc
     input/nccl_collective.cc input/nccl_json.cc input/nccl_log.cc input/nccl_output.cc
-    input/nccl_records.cc input/nccl_run.cc input/nccl_table.cc input/summarize.cc
+    input/nccl_results.cc input/nccl_run.cc input/nccl_table.cc input/summarize.cc
     input/text_file.cc
     model/date.cc model/format.cc model/parallel.cc model/pattern.cc model/sweep.cc model/table.cc
     plot/axis.cc plot/bar_chart.cc plot/heat_map.cc plot/line_chart.cc plot/svg.cc

@@ -105,8 +105,9 @@ int RunShow(Options& options, Warnings& warnings) {
                             Count(launches.size(), "launch")));
   }
   Launch& launch = launches.front();
-  std::erase_if(launch.results,
-                [&](const Result& result) { return !options.gate.filter.Admits(result.name); });
+  std::erase_if(launch.results, [&](const Measurement& result) {
+    return !options.gate.filter.Admits(result.name);
+  });
   if (launch.results.empty()) throw InputError("--filter matches no benchmark");
   WriteOutputs(options.outputs,
                {.document = [&](Medium medium) { return ReportLaunch(launch, medium); }});
@@ -140,16 +141,15 @@ int RunHistory(const Options& options, Warnings& warnings) {
 }
 
 int RunConvert(const Options& options, Warnings& warnings) {
-  const Records records = LoadRecords(options.baseline, options.read);
-  if (!records.from_nccl_tests) {
+  const ParsedFile file = LoadFile(options.baseline, options.read);
+  if (!file.from_nccl_tests) {
     throw InputError(Format("{}: it is Google Benchmark's JSON already", options.baseline));
   }
-  if (records.rows.empty()) {
-    throw InputError(
-        Format("{}: it has no complete row; {}", options.baseline, records.incomplete));
+  if (file.rows.empty()) {
+    throw InputError(Format("{}: it has no complete row; {}", options.baseline, file.incomplete));
   }
-  ToLaunch(records, options.baseline, warnings);  // For its warnings.
-  WriteOutputs(options.outputs, {.json = [&] { return WriteJson(records); }});
+  ToLaunch(file, options.baseline, warnings);  // For its warnings.
+  WriteOutputs(options.outputs, {.json = [&] { return WriteJson(file); }});
   return kExitOk;
 }
 

@@ -6,7 +6,7 @@
 
 #include "rankbench/tools/compare/gate/comparison.h"
 #include "rankbench/tools/compare/history/series.h"
-#include "rankbench/tools/compare/input/records.h"
+#include "rankbench/tools/compare/input/parsed_file.h"
 #include "rankbench/tools/compare/stats/calibration.h"
 
 namespace rankbench::compare {

@@ -266,12 +266,12 @@ void SelectAndRename(std::vector<Launch>& launches, const Pattern& pattern,
                      std::string_view replacement) {
   for (Launch& launch : launches) {
     std::erase_if(launch.results,
-                  [&](const Result& result) { return !pattern.FoundIn(result.name); });
+                  [&](const Measurement& result) { return !pattern.FoundIn(result.name); });
     if (launch.results.empty()) {
       throw InputError(Format("{}: no benchmark matches '{}'", launch.path, pattern.text()));
     }
     std::unordered_set<std::string_view> names;
-    for (Result& result : launch.results) {
+    for (Measurement& result : launch.results) {
       result.name = pattern.ReplaceAll(result.name, replacement);
       if (!names.insert(result.name).second) {
         throw InputError(

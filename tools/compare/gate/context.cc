@@ -10,7 +10,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/header.h"
-#include "rankbench/tools/compare/input/records.h"
+#include "rankbench/tools/compare/input/parsed_file.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/sweep.h"
 
@@ -194,7 +194,7 @@ bool UseRankMeansIfMixed(std::initializer_list<std::vector<Launch>*> groups) {
   if (sources.size() < 2) return false;
   for (auto* group : groups) {
     for (Launch& launch : *group) {
-      for (Result& result : launch.results) {
+      for (Measurement& result : launch.results) {
         if (result.rank_mean_seconds > 0) result.seconds = result.rank_mean_seconds;
       }
     }

@@ -16,14 +16,15 @@ struct Tally {
   std::size_t measured = 0;
   std::size_t failed = 0;
   std::size_t skipped = 0;
-  const Result* sample = nullptr;  // One that failed, or else one that was skipped, or else any.
+  const Measurement* sample =
+      nullptr;  // One that failed, or else one that was skipped, or else any.
 
   std::size_t total() const { return measured + failed + skipped; }
 };
 
 Tally TallyOf(Case::Results results) {
   Tally tally;
-  for (const Result* result : results) {
+  for (const Measurement* result : results) {
     if (result == nullptr) continue;
     ++(result->status == Status::kMeasured ? tally.measured
        : result->status == Status::kFailed ? tally.failed
@@ -35,7 +36,7 @@ Tally TallyOf(Case::Results results) {
 
 std::vector<double> ValuesOf(Case::Results results, std::string_view counter) {
   std::vector<double> values;
-  for (const Result* result : results) {
+  for (const Measurement* result : results) {
     if (const double value = Measured(result, counter); !std::isnan(value)) values.push_back(value);
   }
   return values;
@@ -43,7 +44,7 @@ std::vector<double> ValuesOf(Case::Results results, std::string_view counter) {
 
 // Of the first launch that has one.
 double SpreadOf(Case::Results results, std::string_view counter) {
-  for (const Result* result : results) {
+  for (const Measurement* result : results) {
     if (std::isnan(Measured(result, counter))) continue;
     const auto own = result->counter_spreads.find(counter);
     return own == result->counter_spreads.end() ? result->spread : own->second;
@@ -185,7 +186,7 @@ std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
 // `first` is the number of the side's first launch.
 Level LevelWithout(std::span<const Outlier> outliers, Case::Results side, std::size_t first,
                    std::string_view counter) {
-  std::vector<const Result*> kept(side.begin(), side.end());
+  std::vector<const Measurement*> kept(side.begin(), side.end());
   for (const Outlier& outlier : outliers) {
     if (outlier.launch >= first && outlier.launch < first + kept.size()) {
       kept[outlier.launch - first] = nullptr;
@@ -244,12 +245,12 @@ std::vector<Outcome> JudgeCases(std::span<const Case> cases, const Design& desig
 }
 
 bool HasAny(Case::Results results) {
-  return std::ranges::any_of(results, [](const Result* result) { return result != nullptr; });
+  return std::ranges::any_of(results, [](const Measurement* result) { return result != nullptr; });
 }
 
 bool HasNoWork(Case::Results results) {
-  return std::ranges::any_of(results,
-                             [](const Result* result) { return Measured(result, kNoWork) > 0; });
+  return std::ranges::any_of(
+      results, [](const Measurement* result) { return Measured(result, kNoWork) > 0; });
 }
 
 double TypicalValue(Case::Results results, std::string_view counter) {

@@ -62,7 +62,7 @@ struct Outcome {
 
 // A benchmark's results on each side, one per launch.
 struct Case {
-  using Results = std::span<const Result* const>;
+  using Results = std::span<const Measurement* const>;
 
   std::string_view name;
   Results baseline;

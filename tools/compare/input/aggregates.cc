@@ -15,10 +15,10 @@ constexpr auto kUseful = std::to_array<std::string_view>({"mean", "median", "std
 bool IsUseful(std::string_view aggregate) { return std::ranges::count(kUseful, aggregate) > 0; }
 
 // The benchmarks that have unmarked aggregates. A lone "BM_running_mean" is a benchmark itself.
-std::unordered_set<std::string> FindAggregated(const std::vector<Record>& rows) {
+std::unordered_set<std::string> FindAggregated(const std::vector<JsonEntry>& rows) {
   std::unordered_set<std::string_view> names;
-  for (const Record& row : rows) {
-    if (row.type == Record::Type::kUnstated) names.insert(row.name);
+  for (const JsonEntry& row : rows) {
+    if (row.type == JsonEntry::Type::kUnstated) names.insert(row.name);
   }
   std::unordered_set<std::string> aggregated;
   for (const std::string_view name : names) {
@@ -33,7 +33,7 @@ std::unordered_set<std::string> FindAggregated(const std::vector<Record>& rows) 
 }
 
 // The aggregate that the end of a row's name stands for, or nothing.
-std::string AggregateBySuffix(const Record& row,
+std::string AggregateBySuffix(const JsonEntry& row,
                               const std::unordered_set<std::string>& aggregated) {
   const std::size_t cut = row.name.rfind('_');
   if (cut == std::string::npos) return "";
@@ -43,16 +43,17 @@ std::string AggregateBySuffix(const Record& row,
   // "BM_find_min" beside the aggregates of "BM_find" has aggregates of its own.
   const bool is_implied =
       aggregated.contains(row.name.substr(0, cut)) && !aggregated.contains(row.name);
-  return is_fit || (is_statistic && (row.type == Record::Type::kAggregate || is_implied)) ? suffix
-                                                                                          : "";
+  return is_fit || (is_statistic && (row.type == JsonEntry::Type::kAggregate || is_implied))
+             ? suffix
+             : "";
 }
 
 }  // namespace
 
-void ResolveAggregates(std::vector<Record>& rows) {
+void ResolveAggregates(std::vector<JsonEntry>& rows) {
   const auto aggregated = FindAggregated(rows);
-  for (Record& row : rows) {
-    if (row.type == Record::Type::kIteration) {
+  for (JsonEntry& row : rows) {
+    if (row.type == JsonEntry::Type::kIteration) {
       row.aggregate.clear();
       continue;
     }
@@ -61,8 +62,9 @@ void ResolveAggregates(std::vector<Record>& rows) {
       row.name.resize(row.name.size() - row.aggregate.size() - 1);
     }
   }
-  std::erase_if(
-      rows, [](const Record& row) { return !row.aggregate.empty() && !IsUseful(row.aggregate); });
+  std::erase_if(rows, [](const JsonEntry& row) {
+    return !row.aggregate.empty() && !IsUseful(row.aggregate);
+  });
 }
 
 }  // namespace rankbench::compare

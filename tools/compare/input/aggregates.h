@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "rankbench/tools/compare/input/records.h"
+#include "rankbench/tools/compare/input/parsed_file.h"
 
 namespace rankbench::compare {
 
 // Gives every aggregate its `aggregate` and its benchmark's name, also in files from before Google
 // Benchmark 1.5, which mark aggregates by a suffix alone. Removes those that say nothing of a
 // benchmark's time or spread: fits of complexity, and custom statistics such as "min".
-void ResolveAggregates(std::vector<Record>& rows);
+void ResolveAggregates(std::vector<JsonEntry>& rows);
 
 }  // namespace rankbench::compare

@@ -22,7 +22,7 @@ std::optional<double> DateOf(const Launch& launch) {
 bool IsSameLaunch(const Launch& a, const Launch& b) {
   return DateOf(a) == DateOf(b) && a.incomplete == b.incomplete &&
          std::ranges::equal(a.results, b.results,
-                            [](const Result& x, const Result& y) {
+                            [](const Measurement& x, const Measurement& y) {
                               return x.seconds == y.seconds && x.status == y.status &&
                                      x.name == y.name && x.counters == y.counters;
                             }) &&

@@ -108,7 +108,7 @@ bool IsBenchmark(const Fields& fields) {
              std::array{kRunType, kIterations, kReal, kCpu, kErrorOccurred, kSkipped}, has);
 }
 
-void AddCounters(const Fields& fields, const ReadOptions& options, Record& record) {
+void AddCounters(const Fields& fields, const ReadOptions& options, JsonEntry& record) {
   const auto is_named = [&](std::string_view counter) {
     return std::ranges::count(options.counters, counter) > 0;
   };
@@ -151,27 +151,27 @@ Context ReadContext(const JsonValue& json) {
 
 }  // namespace
 
-void ReadGoogleBenchmark(const JsonValue& document, Records& records) {
+void ReadGoogleBenchmark(const JsonValue& document, ParsedFile& file) {
   const JsonValue& context = Member(document, "context");
-  if (records.context.empty()) records.context = ReadContext(context);
-  if (records.incomplete.empty() && TextOf(Member(context, "rankbench_complete")) == "false") {
-    records.incomplete = "it is cut short: the run that wrote it did not finish";
+  if (file.context.empty()) file.context = ReadContext(context);
+  if (file.incomplete.empty() && TextOf(Member(context, "rankbench_complete")) == "false") {
+    file.incomplete = "it is cut short: the run that wrote it did not finish";
   }
-  std::ranges::move(ReadFindings(document), std::back_inserter(records.findings));
-  records.families.merge(ReadFamilies(Member(document, "families")));
+  std::ranges::move(ReadFindings(document), std::back_inserter(file.findings));
+  file.families.merge(ReadFamilies(Member(document, "families")));
 }
 
-void ReadGoogleBenchmarkRow(const JsonRow& row, const ReadOptions& options, Records& records) {
+void ReadGoogleBenchmarkRow(const JsonRow& row, const ReadOptions& options, ParsedFile& file) {
   const Fields fields(row);
   if (!IsBenchmark(fields)) return;
-  Record& record = records.rows.emplace_back();
+  JsonEntry& record = file.rows.emplace_back();
   record.name = TextOf(fields[kName]);
   if (record.name.size() > kMaxNameBytes) {
     throw InputError(Format("a name is longer than the limit of {}", FormatBytes(kMaxNameBytes)));
   }
   if (fields.Has(kRunType)) {
-    record.type = TextOf(fields[kRunType]) == "aggregate" ? Record::Type::kAggregate
-                                                          : Record::Type::kIteration;
+    record.type = TextOf(fields[kRunType]) == "aggregate" ? JsonEntry::Type::kAggregate
+                                                          : JsonEntry::Type::kIteration;
   }
   record.aggregate = TextOf(fields[kAggregateName]);
   if (TextOf(fields[kErrorOccurred]) == "true") {
@@ -190,9 +190,9 @@ void ReadGoogleBenchmarkRow(const JsonRow& row, const ReadOptions& options, Reco
   record.family_index = IntegerOf(fields[kFamilyIndex], -1);
   record.instance_index = IntegerOf(fields[kInstanceIndex], -1);
   AddCounters(fields, options, record);
-  records.threaded |= fields.Has(kThreads) ? IntegerOf(fields[kThreads], 1) > 1
-                                           : Contains(record.name, "/threads:") &&
-                                                 !record.name.ends_with("/threads:1");
+  file.threaded |= fields.Has(kThreads)
+                       ? IntegerOf(fields[kThreads], 1) > 1
+                       : Contains(record.name, "/threads:") && !record.name.ends_with("/threads:1");
 }
 
 }  // namespace rankbench::compare

@@ -39,22 +39,22 @@ bool MayHoldJsonResult(std::string_view text) {
   return Contains(text, kRowsKey) || Contains(text, kHostKey) || Contains(text, kNcclKey);
 }
 
-std::optional<Records> ReadJsonResults(std::string_view text, const ReadOptions& options) {
-  Records records;
-  const auto read_row = [&](JsonRow& row) { ReadGoogleBenchmarkRow(row, options, records); };
+std::optional<ParsedFile> ReadJsonResults(std::string_view text, const ReadOptions& options) {
+  ParsedFile file;
+  const auto read_row = [&](JsonRow& row) { ReadGoogleBenchmarkRow(row, options, file); };
   std::optional<JsonValue> json = ParseJson(text, read_row);
   if (!json) {
     MendedJson mended = MendJson(text);
-    records = {.incomplete = std::move(mended.damage)};
+    file = {.incomplete = std::move(mended.damage)};
     json = ParseJson(mended.text, read_row);
     if (!json) throw InputError("its JSON is damaged beyond repair");
   }
   Documents documents;
   documents.Search(*json);
-  for (const JsonValue* document : documents.google_benchmark) ReadGoogleBenchmark(*document, records);
-  if (!documents.google_benchmark.empty()) return records;
+  for (const JsonValue* document : documents.google_benchmark) ReadGoogleBenchmark(*document, file);
+  if (!documents.google_benchmark.empty()) return file;
   if (!documents.nccl_tests.empty()) {
-    return ReadNcclJson(documents.nccl_tests, records.incomplete, options);
+    return ReadNcclJson(documents.nccl_tests, file.incomplete, options);
   }
   if (documents.has_context) throw InputError("it is cut short before its first benchmark");
   return std::nullopt;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "rankbench/tools/compare/input/records.h"
+#include "rankbench/tools/compare/input/parsed_file.h"
 
 namespace rankbench::compare {
 
@@ -12,6 +12,6 @@ bool MayHoldJsonResult(std::string_view text);
 
 // Reads the JSON of Google Benchmark or of nccl-tests, after mending it if it is not valid. Empty
 // if `text` holds neither. Throws InputError.
-std::optional<Records> ReadJsonResults(std::string_view text, const ReadOptions& options);
+std::optional<ParsedFile> ReadJsonResults(std::string_view text, const ReadOptions& options);
 
 }  // namespace rankbench::compare

@@ -46,10 +46,11 @@ auto Naming(const std::string& path, const Read& read) {
   }
 }
 
-std::optional<Records> ReadFile(const fs::path& path, ReadOptions options, bool must_have_content) {
+std::optional<ParsedFile> ReadFile(const fs::path& path, ReadOptions options,
+                                   bool must_have_content) {
   std::ifstream file = OpenFile(path);
   options.file_name = path.filename();
-  return ParseRecords(file, options, must_have_content);
+  return ParseFile(file, options, must_have_content);
 }
 
 void RequireBenchmarks(const Launch& launch) {
@@ -75,9 +76,9 @@ void Load(Entry& entry, const ReadOptions& options, bool is_archive) {
   // Only a log may be larger. Going through an archive or a checkpoint would take long.
   const bool is_text = is_json || std::ranges::count(kLogExtensions, path.extension().native()) > 0;
   if (!is_text && fs::file_size(path, ignored) > kMaxFileBytes) return;
-  auto records = ReadFile(path, options, /*must_have_content=*/is_json);
-  if (!records) return;
-  Launch launch = ToLaunch(std::move(*records), entry.path, entry.warnings);
+  auto file = ReadFile(path, options, /*must_have_content=*/is_json);
+  if (!file) return;
+  Launch launch = ToLaunch(std::move(*file), entry.path, entry.warnings);
   // A crash before the first row is all that some hosts of a fleet have to show.
   const bool names_crashed_hosts =
       !launch.incomplete.empty() && launch.context.contains("host_names");
@@ -160,7 +161,7 @@ std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& opt
 
 }  // namespace
 
-std::optional<Records> ParseRecords(std::istream& bytes, const ReadOptions& options,
+std::optional<ParsedFile> ParseFile(std::istream& bytes, const ReadOptions& options,
                                     bool must_have_content) {
   TextStream text(bytes);
   NcclLog log;
@@ -174,7 +175,7 @@ std::optional<Records> ParseRecords(std::istream& bytes, const ReadOptions& opti
       std::string json = std::string(lines.finished_lines(), '\n') + held;  // For line numbers.
       text.AppendRest(json);
       json = ValidUtf8(std::move(json));
-      if (auto records = ReadJsonResults(json, options)) return records;
+      if (auto file = ReadJsonResults(json, options)) return file;
       held = json.substr(lines.finished_lines());
       break;
     }
@@ -189,17 +190,17 @@ std::optional<Records> ParseRecords(std::istream& bytes, const ReadOptions& opti
   return log.Finish(options);
 }
 
-Launch ToLaunch(Records records, std::string path, Warnings& warnings) {
+Launch ToLaunch(ParsedFile file, std::string path, Warnings& warnings) {
   Launch launch{.path = std::move(path),
-                .context = std::move(records.context),
-                .results = Summarize(std::move(records.rows), records.warnings),
-                .findings = std::move(records.findings),
-                .families = std::move(records.families),
-                .incomplete = std::move(records.incomplete),
-                .threaded = records.threaded};
+                .context = std::move(file.context),
+                .results = Summarize(std::move(file.rows), file.warnings),
+                .findings = std::move(file.findings),
+                .families = std::move(file.families),
+                .incomplete = std::move(file.incomplete),
+                .threaded = file.threaded};
   launch.date = ParseDate(ValueOf(launch.context, "date"));
-  if (!launch.incomplete.empty()) records.warnings.push_back(launch.incomplete);
-  for (const std::string& warning : records.warnings) {
+  if (!launch.incomplete.empty()) file.warnings.push_back(launch.incomplete);
+  for (const std::string& warning : file.warnings) {
     warnings.push_back(Format("{}: {}", launch.path, warning));
   }
   return launch;
@@ -207,21 +208,21 @@ Launch ToLaunch(Records records, std::string path, Warnings& warnings) {
 
 Contents ContentsOf(const std::string& path) {
   try {
-    const auto records = ReadFile(path, {}, /*must_have_content=*/false);
-    if (!records) return Contents::kOther;
-    const bool converted = !records->from_nccl_tests &&
-                           ValueOf(records->context, std::string(kSourceKey)) == kNcclTests;
+    const auto file = ReadFile(path, {}, /*must_have_content=*/false);
+    if (!file) return Contents::kOther;
+    const bool converted =
+        !file->from_nccl_tests && ValueOf(file->context, std::string(kSourceKey)) == kNcclTests;
     return converted ? Contents::kConversion : Contents::kResult;
   } catch (const InputError&) {
     return Contents::kResult;
   }
 }
 
-Records LoadRecords(const std::string& path, const ReadOptions& options) {
+ParsedFile LoadFile(const std::string& path, const ReadOptions& options) {
   return Naming(path, [&] {
-    auto records = ReadFile(path, options, /*must_have_content=*/true);
-    if (!records) throw InputError(std::string(kNoResult));
-    return std::move(*records);
+    auto file = ReadFile(path, options, /*must_have_content=*/true);
+    if (!file) throw InputError(std::string(kNoResult));
+    return std::move(*file);
   });
 }
 
@@ -229,10 +230,10 @@ std::vector<Launch> LoadLaunches(const std::string& path, const ReadOptions& opt
                                  Warnings& warnings) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) return LoadFolder(path, options, false, warnings);
-  Records records = LoadRecords(path, options);
+  ParsedFile file = LoadFile(path, options);
   std::vector<Launch> launches;
   Warnings own;
-  launches.push_back(ToLaunch(std::move(records), path, own));
+  launches.push_back(ToLaunch(std::move(file), path, own));
   Naming(path, [&] { RequireBenchmarks(launches.front()); });
   warnings.insert(warnings.end(), own.begin(), own.end());
   return launches;

@@ -5,16 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "rankbench/tools/compare/input/records.h"
+#include "rankbench/tools/compare/input/parsed_file.h"
 
 namespace rankbench::compare {
 
 // The records in a file's bytes, whichever format they have. Empty if they are no result at all.
 // Throws InputError for a result that cannot be used.
-std::optional<Records> ParseRecords(std::istream& bytes, const ReadOptions& options, bool must_have_content = false);
+std::optional<ParsedFile> ParseFile(std::istream& bytes, const ReadOptions& options,
+                                    bool must_have_content = false);
 
 // The launch may have no results.
-Launch ToLaunch(Records records, std::string path, Warnings& warnings);
+Launch ToLaunch(ParsedFile file, std::string path, Warnings& warnings);
 
 // The subfolder in which `ab` keeps what its commands print. Folders are read without it.
 inline constexpr std::string_view kLogFolder = "launch_logs";
@@ -29,7 +30,7 @@ Contents ContentsOf(const std::string& path);
 
 // The following throw InputError with the file's name in the message.
 
-Records LoadRecords(const std::string& path, const ReadOptions& options);
+ParsedFile LoadFile(const std::string& path, const ReadOptions& options);
 
 // A file, or the files of a folder. What is no result is left out with a warning.
 std::vector<Launch> LoadLaunches(const std::string& path, const ReadOptions& options,

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "rankbench/tools/compare/input/nccl_run.h"
-#include "rankbench/tools/compare/input/records.h"
+#include "rankbench/tools/compare/input/parsed_file.h"
 
 namespace rankbench::compare {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "rankbench/common/base/variables.h"
-#include "rankbench/tools/compare/input/nccl_records.h"
+#include "rankbench/tools/compare/input/nccl_results.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
@@ -95,12 +95,12 @@ NcclRun ReadRun(const JsonValue& document) {
 
 }  // namespace
 
-Records ReadNcclJson(std::span<const JsonValue* const> documents, const std::string& damage,
-                     const ReadOptions& options) {
+ParsedFile ReadNcclJson(std::span<const JsonValue* const> documents, const std::string& damage,
+                        const ReadOptions& options) {
   std::vector<NcclRun> runs;
   for (const JsonValue* document : documents) runs.push_back(ReadRun(*document));
   if (!damage.empty()) runs.back().crash = damage;
-  return ToRecords(runs, options, {});
+  return ToResults(runs, options, {});
 }
 
 }  // namespace rankbench::compare

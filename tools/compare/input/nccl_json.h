@@ -4,13 +4,13 @@
 #include <string>
 
 #include "rankbench/tools/compare/input/json_parser.h"
-#include "rankbench/tools/compare/input/records.h"
+#include "rankbench/tools/compare/input/parsed_file.h"
 
 namespace rankbench::compare {
 
 // Reads what nccl-tests writes with -J, one document a run. `damage` says where the file is broken,
 // if it is. Throws InputError.
-Records ReadNcclJson(std::span<const JsonValue* const> documents, const std::string& damage,
-                     const ReadOptions& options);
+ParsedFile ReadNcclJson(std::span<const JsonValue* const> documents, const std::string& damage,
+                        const ReadOptions& options);
 
 }  // namespace rankbench::compare

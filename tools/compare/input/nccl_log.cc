@@ -6,7 +6,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/variables.h"
-#include "rankbench/tools/compare/input/nccl_records.h"
+#include "rankbench/tools/compare/input/nccl_results.h"
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/format.h"
 
@@ -95,13 +95,13 @@ void NcclLog::ReadLibraryMessage(std::string_view message) {
   }
 }
 
-std::optional<Records> NcclLog::Finish(const ReadOptions& options) {
+std::optional<ParsedFile> NcclLog::Finish(const ReadOptions& options) {
   std::vector<NcclRun> runs;
   Warnings warnings;
   for (NcclOutput& job : jobs_) job.Finish(runs, warnings);
   if (runs.empty()) return std::nullopt;
   runs.front().context.merge(library_);
-  return ToRecords(runs, options, std::move(warnings));
+  return ToResults(runs, options, std::move(warnings));
 }
 
 }  // namespace rankbench::compare

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "rankbench/tools/compare/input/nccl_output.h"
-#include "rankbench/tools/compare/input/records.h"
+#include "rankbench/tools/compare/input/parsed_file.h"
 
 namespace rankbench::compare {
 
@@ -20,7 +20,7 @@ class NcclLog {
   void Read(std::string line, std::size_t number);
 
   // Empty if it was no such log. Throws InputError.
-  std::optional<Records> Finish(const ReadOptions& options);
+  std::optional<ParsedFile> Finish(const ReadOptions& options);
 
  private:
   void ReadLibraryMessage(std::string_view message);

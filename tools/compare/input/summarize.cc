@@ -19,26 +19,27 @@
 namespace rankbench::compare {
 namespace {
 
-using Group = std::vector<const Record*>;
+using Group = std::vector<const JsonEntry*>;
 
 // Beyond these a time is a fault, and ratios of two times could overflow.
 constexpr double kShortestSeconds = 1e-30;
 constexpr double kLongestSeconds = 1e30;
 
-const Record* FindAggregate(const Group& group, std::string_view aggregate) {
-  const auto found = std::ranges::find(group, aggregate, &Record::aggregate);
+const JsonEntry* FindAggregate(const Group& group, std::string_view aggregate) {
+  const auto found = std::ranges::find(group, aggregate, &JsonEntry::aggregate);
   return found == group.end() ? nullptr : *found;
 }
 
 // Splits the rows of one name and one family index wherever they start over.
-void SplitRestarts(std::span<const Record* const> rows, std::vector<Group>& groups) {
-  const bool aggregated_twice =
-      std::ranges::count_if(rows, [](const Record* row) { return row->aggregate == "mean"; }) > 1;
+void SplitRestarts(std::span<const JsonEntry* const> rows, std::vector<Group>& groups) {
+  const bool aggregated_twice = std::ranges::count_if(rows, [](const JsonEntry* row) {
+                                  return row->aggregate == "mean";
+                                }) > 1;
   std::unordered_set<int> indices;
   std::unordered_set<std::string_view> aggregates;
   int repetitions = 0;
   groups.emplace_back();
-  for (const Record* row : rows) {
+  for (const JsonEntry* row : rows) {
     const bool is_repetition = row->aggregate.empty();
     const bool is_surplus = (row->repetition_index >= 0 ? indices.contains(row->repetition_index)
                                                         : row->repetitions > 0) &&
@@ -66,11 +67,11 @@ std::vector<Group> SplitRegistrations(Group rows) {
     groups.push_back(std::move(rows));
     return groups;
   }
-  const auto registration = [](const Record* row) {
+  const auto registration = [](const JsonEntry* row) {
     return std::pair(row->family_index, row->instance_index);
   };
   const bool all_indexed =
-      std::ranges::all_of(rows, [](const Record* row) { return row->family_index >= 0; });
+      std::ranges::all_of(rows, [](const JsonEntry* row) { return row->family_index >= 0; });
   if (all_indexed) std::ranges::stable_sort(rows, {}, registration);
   for (auto first = rows.begin(); first != rows.end();) {
     const auto last = all_indexed ? std::ranges::upper_bound(first, rows.end(),
@@ -92,17 +93,17 @@ double RelativeSpread(std::span<const double> values) {
   return deviation / std::abs(Median(values));
 }
 
-std::vector<double> Collect(const Group& rows, double Record::* member) {
+std::vector<double> Collect(const Group& rows, double JsonEntry::* member) {
   std::vector<double> values;
-  for (const Record* row : rows) {
+  for (const JsonEntry* row : rows) {
     if (!std::isnan(row->*member)) values.push_back(row->*member);
   }
   return values;
 }
 
-void AddCounters(const Group& rows, Result& result) {
+void AddCounters(const Group& rows, Measurement& result) {
   std::map<std::string_view, std::vector<double>> counters;
-  for (const Record* row : rows) {
+  for (const JsonEntry* row : rows) {
     for (const auto& [name, value] : row->counters) counters[name].push_back(value);
   }
   for (const auto& [name, values] : counters) {
@@ -111,32 +112,33 @@ void AddCounters(const Group& rows, Result& result) {
   }
 }
 
-void AddAggregatedSpread(const Group& group, Result& result) {
-  if (const Record* deviation = FindAggregate(group, "stddev")) {
+void AddAggregatedSpread(const Group& group, Measurement& result) {
+  if (const JsonEntry* deviation = FindAggregate(group, "stddev")) {
     result.spread = std::abs(deviation->seconds) / result.seconds;
-  } else if (const Record* variation = FindAggregate(group, "cv")) {
+  } else if (const JsonEntry* variation = FindAggregate(group, "cv")) {
     result.spread = std::abs(variation->seconds) / variation->seconds_per_unit;
   }
   if (!std::isnan(result.spread)) result.variation = result.spread;
 }
 
-Result Reduce(const Group& group) {
-  Result result;
+Measurement Reduce(const Group& group) {
+  Measurement result;
   for (const Status status : {Status::kFailed, Status::kSkipped}) {
-    if (const auto row = std::ranges::find(group, status, &Record::status); row != group.end()) {
+    if (const auto row = std::ranges::find(group, status, &JsonEntry::status); row != group.end()) {
       result.status = status;
       result.note = (*row)->note;
       return result;
     }
   }
   Group timed = group;
-  std::erase_if(
-      timed, [](const Record* row) { return !row->aggregate.empty() || std::isnan(row->seconds); });
+  std::erase_if(timed, [](const JsonEntry* row) {
+    return !row->aggregate.empty() || std::isnan(row->seconds);
+  });
   for (const std::string_view centre : {"median", "mean"}) {
-    const Record* row = timed.empty() ? FindAggregate(group, centre) : nullptr;
+    const JsonEntry* row = timed.empty() ? FindAggregate(group, centre) : nullptr;
     if (row != nullptr && !std::isnan(row->seconds)) timed = {row};
   }
-  const std::vector<double> times = Collect(timed, &Record::seconds);
+  const std::vector<double> times = Collect(timed, &JsonEntry::seconds);
   if (times.empty() || std::ranges::min(times) < kShortestSeconds ||
       std::ranges::max(times) > kLongestSeconds) {
     result.status = Status::kFailed;
@@ -151,7 +153,7 @@ Result Reduce(const Group& group) {
   } else {
     AddAggregatedSpread(group, result);
   }
-  const std::vector<double> means = Collect(timed, &Record::rank_mean_seconds);
+  const std::vector<double> means = Collect(timed, &JsonEntry::rank_mean_seconds);
   if (!means.empty()) result.rank_mean_seconds = Median(means);
   AddCounters(timed, result);
   return result;
@@ -159,15 +161,15 @@ Result Reduce(const Group& group) {
 
 // Google Benchmark numbers repetitions or follows them with aggregates.
 bool IsAmbiguous(const Group& group) {
-  return group.size() > 1 && std::ranges::all_of(group, [](const Record* row) {
+  return group.size() > 1 && std::ranges::all_of(group, [](const JsonEntry* row) {
            return row->aggregate.empty() && row->repetitions < 0 && row->repetition_index < 0;
          });
 }
 
-std::vector<Group> GroupByName(const std::vector<Record>& rows,
+std::vector<Group> GroupByName(const std::vector<JsonEntry>& rows,
                                std::unordered_map<std::string_view, std::size_t>& numbers) {
   std::vector<Group> groups;
-  for (const Record& row : rows) {
+  for (const JsonEntry& row : rows) {
     const std::size_t number = numbers.try_emplace(row.name, groups.size()).first->second;
     if (number == groups.size()) groups.emplace_back();
     groups[number].push_back(&row);
@@ -177,11 +179,11 @@ std::vector<Group> GroupByName(const std::vector<Record>& rows,
 
 }  // namespace
 
-std::vector<Result> Summarize(std::vector<Record> rows, Warnings& warnings) {
+std::vector<Measurement> Summarize(std::vector<JsonEntry> rows, Warnings& warnings) {
   ResolveAggregates(rows);
   std::unordered_map<std::string_view, std::size_t> names(rows.size());
   std::vector<Group> named = GroupByName(rows, names);
-  std::vector<Result> results;
+  std::vector<Measurement> results;
   results.reserve(named.size());
   std::vector<std::string_view> twins;
   std::vector<std::string_view> ambiguous;

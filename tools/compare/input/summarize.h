@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "rankbench/tools/compare/input/records.h"
+#include "rankbench/tools/compare/input/parsed_file.h"
 
 namespace rankbench::compare {
 
 // Reduces the rows of each benchmark to one result. A name that was registered twice gives two,
 // the second of which ends in "#2".
-std::vector<Result> Summarize(std::vector<Record> rows, Warnings& warnings);
+std::vector<Measurement> Summarize(std::vector<JsonEntry> rows, Warnings& warnings);
 
 }  // namespace rankbench::compare

@@ -19,7 +19,7 @@ inline constexpr std::string_view kRealTime = "real_time";
 inline constexpr std::string_view kCpuTime = "cpu_time";
 
 // A benchmark in one launch: the median of its repetitions.
-struct Result : Row {
+struct Measurement : Row {
   double spread = kAbsent;  // Of the repetitions' times, as a share of the time.
   Counters counter_spreads;
   double rank_mean_seconds = kAbsent;
@@ -29,7 +29,7 @@ struct Result : Row {
 struct Launch {
   std::string path;
   Context context;
-  std::vector<Result> results;  // No two have one name.
+  std::vector<Measurement> results;  // No two have one name.
   std::vector<Finding> findings;
   Families families;           // As the file describes them.
   std::optional<double> date;  // Seconds since 1970.

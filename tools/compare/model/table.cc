@@ -36,19 +36,20 @@ class Aligner {
 
   // Exact names go first, so that one launch may hold a benchmark at two run lengths.
   void Add(const Launch& launch, std::size_t column) {
-    std::vector<const Result*> unmatched;
+    std::vector<const Measurement*> unmatched;
     for (std::size_t i = 0; i < launch.results.size(); ++i) {
-      const Result& result = launch.results[i];
+      const Measurement& result = launch.results[i];
       if (Track* track = FindExact(result.name, i)) {
         track->results[column] = &result;
       } else {
         unmatched.push_back(&result);
       }
     }
-    for (const Result* result : unmatched) {
+    for (const Measurement* result : unmatched) {
       Track* track = column > 0 ? FindAlike(result->name) : nullptr;
       if (track == nullptr || track->results[column] != nullptr) {
-        track = &tracks_.emplace_back(Track{result->name, std::vector<const Result*>(launches_)});
+        track =
+            &tracks_.emplace_back(Track{result->name, std::vector<const Measurement*>(launches_)});
       }
       track->results[column] = result;
     }
@@ -91,17 +92,18 @@ std::vector<Track> Align(const Launches& launches) {
   return std::move(aligner).Finish();
 }
 
-double Measured(const Result* result, std::string_view counter) {
+double Measured(const Measurement* result, std::string_view counter) {
   if (result == nullptr || result->status != Status::kMeasured) return kAbsent;
   if (counter == kRealTime) return result->seconds;
   const auto found = result->counters.find(counter);
   return found == result->counters.end() ? kAbsent : found->second;
 }
 
-std::vector<double> Logarithms(std::span<const Result* const> results, std::string_view counter) {
+std::vector<double> Logarithms(std::span<const Measurement* const> results,
+                               std::string_view counter) {
   std::vector<double> logarithms;
   logarithms.reserve(results.size());
-  for (const Result* result : results) {
+  for (const Measurement* result : results) {
     const double value = Measured(result, counter);
     logarithms.push_back(value > 0 ? std::log(value) : kAbsent);
   }

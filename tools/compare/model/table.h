@@ -11,7 +11,7 @@ namespace rankbench::compare {
 // One benchmark across launches. It points into them.
 struct Track {
   std::string_view name;
-  std::vector<const Result*> results;  // One per launch, null where the launch lacks it.
+  std::vector<const Measurement*> results;  // One per launch, null where the launch lacks it.
 };
 
 // Matches the launches' benchmarks by name, in the order of first appearance. Names that differ
@@ -19,10 +19,10 @@ struct Track {
 std::vector<Track> Align(const Launches& launches);
 
 // The time or a counter of a measured result; otherwise kAbsent.
-double Measured(const Result* result, std::string_view counter = kRealTime);
+double Measured(const Measurement* result, std::string_view counter = kRealTime);
 
 // The logarithm of Measured for each result, kAbsent where it has none.
-std::vector<double> Logarithms(std::span<const Result* const> results,
+std::vector<double> Logarithms(std::span<const Measurement* const> results,
                                std::string_view counter = kRealTime);
 
 // `values` without the absent ones.

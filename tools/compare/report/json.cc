@@ -160,7 +160,7 @@ Json ToJson(const Breakdown& breakdown, std::size_t track) {
           {"columns", std::move(cells)}};
 }
 
-Json ToJson(const Record& row, std::size_t family_index) {
+Json ToJson(const JsonEntry& row, std::size_t family_index) {
   const double microseconds =
       row.seconds > 0 && row.status == Status::kMeasured ? row.seconds * 1e6 : 0;
   Json json = {{"name", row.name},
@@ -295,13 +295,13 @@ std::string WriteJson(const Calibration& calibration) {
   });
 }
 
-std::string WriteJson(const Records& records) {
+std::string WriteJson(const ParsedFile& records) {
   Json context;
   for (const auto& [key, value] : records.context) context[key] = value;
   context["rankbench_complete"] = records.incomplete.empty() ? "true" : "false";
   std::unordered_map<std::string_view, std::size_t> families;
   return DumpWithArray({{"context", std::move(context)}}, "benchmarks", [&](const auto& add) {
-    for (const Record& row : records.rows) {
+    for (const JsonEntry& row : records.rows) {
       add(ToJson(row, families.try_emplace(row.name, families.size()).first->second));
     }
   });

@@ -7,7 +7,7 @@
 #include "rankbench/tools/compare/history/columns.h"
 #include "rankbench/tools/compare/history/notices.h"
 #include "rankbench/tools/compare/history/series.h"
-#include "rankbench/tools/compare/input/records.h"
+#include "rankbench/tools/compare/input/parsed_file.h"
 #include "rankbench/tools/compare/stats/calibration.h"
 
 namespace rankbench::compare {
@@ -20,6 +20,6 @@ std::string WriteJson(const std::vector<Breakdown>& breakdowns, const Notices& n
 std::string WriteJson(const Calibration& calibration);
 
 // Google Benchmark's JSON, as rankbench writes it, for the rows of nccl-tests.
-std::string WriteJson(const Records& records);
+std::string WriteJson(const ParsedFile& records);
 
 }  // namespace rankbench::compare

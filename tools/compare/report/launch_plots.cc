@@ -21,7 +21,7 @@
 namespace rankbench::compare {
 namespace {
 
-using Results = std::vector<const Result*>;
+using Results = std::vector<const Measurement*>;
 
 struct Metric {
   std::string_view counter;
@@ -30,7 +30,7 @@ struct Metric {
   Quantity quantity;
   double factor = 1;
 
-  double Of(const Result* result) const { return Measured(result, counter) * factor; }
+  double Of(const Measurement* result) const { return Measured(result, counter) * factor; }
 };
 
 constexpr Metric kTime = {kRealTime, "Time", "time", Quantity::kSeconds};
@@ -70,7 +70,7 @@ void DrawCurves(const Metric& metric, Axis x, std::vector<Curve> curves,
 
 void DrawRows(BarChart chart, const Results& results, std::span<const Metric> metrics,
               std::vector<Block>& blocks) {
-  for (const Result* result : results) {
+  for (const Measurement* result : results) {
     if (std::isnan(metrics.front().Of(result))) continue;
     BarRow& row = chart.rows.emplace_back(BarRow{result->name});
     if (row.label.ends_with("/manual_time")) row.label.resize(row.label.rfind('/'));
@@ -89,7 +89,7 @@ void PlotSweeps(const std::vector<Results>& sweeps, std::vector<Block>& blocks) 
     std::vector<Curve> curves;
     for (const Results& sweep : sweeps) {
       Curve& curve = curves.emplace_back(Curve{SweepPoint::Of(sweep.front()->name).sweep});
-      for (const Result* result : sweep) {
+      for (const Measurement* result : sweep) {
         const double value = metric.Of(result);
         curve.points.push_back({SizeOf(result->name), value, value / (1 + result->spread),
                                 value * (1 + result->spread)});
@@ -107,8 +107,8 @@ void PlotSweeps(const std::vector<Results>& sweeps, std::vector<Block>& blocks) 
 
 // One curve over the number of ranks for each setting that ran on several numbers.
 void PlotScaling(const Results& results, std::vector<Block>& blocks) {
-  std::map<std::string, std::map<std::size_t, const Result*>> settings;
-  for (const Result* result : results) {
+  std::map<std::string, std::map<std::size_t, const Measurement*>> settings;
+  for (const Measurement* result : results) {
     if (const auto ranks = Name::Parse(result->name).Number("ranks")) {
       settings[result->name.substr(0, result->name.rfind("/ranks:"))][*ranks] = result;
     }
@@ -153,7 +153,7 @@ void PlotSingles(const Results& results, std::vector<Block>& blocks) {
 // The counters "pair0_1_GBps" and "pair0_1_us" of all rounds make one map per size and unit.
 bool PlotPairs(const Results& results, std::vector<Block>& blocks) {
   std::map<std::pair<std::string, double>, HeatMap> maps;
-  for (const Result* result : results) {
+  for (const Measurement* result : results) {
     for (const auto& [counter, value] : result->counters) {
       if (!counter.starts_with("pair") || value <= 0) continue;
       const auto parts = Split(std::string_view(counter).substr(4), '_');

@@ -58,7 +58,7 @@ void AddChapters(const Launch& launch, const Sweeps& sweeps, Document& document)
 
 List Troubles(const Launch& launch) {
   List troubles;
-  for (const Result& result : launch.results) {
+  for (const Measurement& result : launch.results) {
     if (result.status == Status::kFailed) {
       troubles.items.push_back({Format("{}: {}", result.name, result.note), Tone::kBad});
     }

@@ -90,9 +90,9 @@ std::optional<Launch> Read(std::string bytes) {
   try {
     Warnings warnings;
     std::istringstream stream(std::move(bytes));
-    auto records = ParseRecords(stream, {.all_counters = true});
-    if (!records) return std::nullopt;
-    Launch launch = ToLaunch(std::move(*records), "mutant", warnings);
+    auto file = ParseFile(stream, {.all_counters = true});
+    if (!file) return std::nullopt;
+    Launch launch = ToLaunch(std::move(*file), "mutant", warnings);
     if (!launch.results.empty()) return launch;
   } catch (const InputError& error) {
     EXPECT_STRNE(error.what(), "");
@@ -130,7 +130,7 @@ TEST_P(Reader, RefusesAMutantOrReadsItSoundly) {
     const std::optional<Launch> launch = Read(mutant);
     if (!launch) continue;
     ++read;
-    for (const Result& result : launch->results) {
+    for (const Measurement& result : launch->results) {
       EXPECT_TRUE(result.status != Status::kMeasured ||
                   (result.seconds > 0 && std::isfinite(result.seconds)));
     }

@@ -3,12 +3,13 @@
 #include <vector>
 
 #include "rankbench/tools/compare/input/nccl_run.h"
-#include "rankbench/tools/compare/input/records.h"
+#include "rankbench/tools/compare/input/parsed_file.h"
 
 namespace rankbench::compare {
 
 // Puts the runs of one file under our names and context keys. A file that reports a crash may have
 // no row. Throws InputError.
-Records ToRecords(const std::vector<NcclRun>& runs, const ReadOptions& options, Warnings warnings);
+ParsedFile ToResults(const std::vector<NcclRun>& runs, const ReadOptions& options,
+                     Warnings warnings);
 
 }  // namespace rankbench::compare

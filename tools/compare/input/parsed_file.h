@@ -14,7 +14,7 @@ inline constexpr std::string_view kSourceKey = "source";
 inline constexpr std::string_view kNcclTests = "nccl-tests";
 
 // One row of a file: a repetition of a benchmark, or an aggregate of its repetitions.
-struct Record {
+struct JsonEntry {
   enum class Type { kUnstated, kIteration, kAggregate };
 
   std::string name;
@@ -35,9 +35,9 @@ struct Record {
 };
 
 // What a reader finds in a file, whatever its format.
-struct Records {
+struct ParsedFile {
   Context context;
-  std::vector<Record> rows;
+  std::vector<JsonEntry> rows;
   std::vector<Finding> findings;
   Families families;
   std::string incomplete;

@@ -1,4 +1,4 @@
-#include "rankbench/tools/compare/input/nccl_records.h"
+#include "rankbench/tools/compare/input/nccl_results.h"
 
 #include <algorithm>
 #include <cmath>
@@ -107,7 +107,7 @@ Printed TimeOf(const NcclMeasurement& measurement, double bus_factor) {
              : measurement.seconds;
 }
 
-void AddRows(const NcclRun& run, const NcclCollective& collective, Records& records) {
+void AddRows(const NcclRun& run, const NcclCollective& collective, ParsedFile& file) {
   const auto is_wrong = [&](const NcclMeasurement& measurement) {
     return IsWrong(run, collective, measurement);
   };
@@ -115,11 +115,11 @@ void AddRows(const NcclRun& run, const NcclCollective& collective, Records& reco
   for (const NcclMeasurement& measurement : run.measurements) {
     if (measurement.bytes == 0) continue;
     const Printed time = TimeOf(measurement, collective.BusFactor());
-    Record& row = records.rows.emplace_back(Record{.name = NameOf(run, collective, measurement),
-                                                   .type = Record::Type::kIteration,
-                                                   .seconds = time.value,
-                                                   .rank_mean_seconds = time.value,
-                                                   .iterations = run.iterations});
+    JsonEntry& row = file.rows.emplace_back(JsonEntry{.name = NameOf(run, collective, measurement),
+                                                      .type = JsonEntry::Type::kIteration,
+                                                      .seconds = time.value,
+                                                      .rank_mean_seconds = time.value,
+                                                      .iterations = run.iterations});
     row.counters = {{"bytes", static_cast<double>(measurement.bytes)}, {"ranks", collective.ranks}};
     const auto reject = [&](Status status, std::string_view why) {
       row.status = status;
@@ -144,56 +144,54 @@ void AddRows(const NcclRun& run, const NcclCollective& collective, Records& reco
   }
 }
 
-void AddRun(const NcclRun& run, const ReadOptions& options, Records& records) {
+void AddRun(const NcclRun& run, const ReadOptions& options, ParsedFile& file) {
   const std::string& crash = run.crash.empty() && !run.has_footer ? run.launcher_error : run.crash;
   if (!crash.empty()) {
-    records.incomplete = Format("nccl-tests ended early: {}", Excerpt(crash));
+    file.incomplete = Format("nccl-tests ended early: {}", Excerpt(crash));
   } else if (!run.has_footer) {
-    records.warnings.emplace_back(
+    file.warnings.emplace_back(
         "a table has no footer: it is an excerpt, or the run did not finish");
   }
   if (run.measurements.empty()) return;
-  const NcclCollective collective = Identify(run, options, records.warnings);
+  const NcclCollective collective = Identify(run, options, file.warnings);
   if (run.ListsAllDevices() && std::ssize(run.devices) >= collective.ranks) {
-    records.context.merge(DescribeDevices(run));
+    file.context.merge(DescribeDevices(run));
   }
-  records.context.emplace("ranks", std::to_string(collective.ranks));
-  records.context.insert(run.context.begin(), run.context.end());
-  AddRows(run, collective, records);
+  file.context.emplace("ranks", std::to_string(collective.ranks));
+  file.context.insert(run.context.begin(), run.context.end());
+  AddRows(run, collective, file);
 }
 
 // A size that a sweep repeats, or a run that a log repeats, is a repetition.
-void NumberRepetitions(std::vector<Record>& rows) {
+void NumberRepetitions(std::vector<JsonEntry>& rows) {
   std::unordered_map<std::string_view, int> counts;
-  for (Record& row : rows) row.repetition_index = counts[row.name]++;
-  for (Record& row : rows) row.repetitions = counts[row.name];
+  for (JsonEntry& row : rows) row.repetition_index = counts[row.name]++;
+  for (JsonEntry& row : rows) row.repetitions = counts[row.name];
 }
 
 }  // namespace
 
-Records ToRecords(const std::vector<NcclRun>& runs, const ReadOptions& options, Warnings warnings) {
-  Records records{.context = {{"backend", "cuda"}, {"rankbench_schema", "1"}},
+ParsedFile ToResults(const std::vector<NcclRun>& runs, const ReadOptions& options,
+                     Warnings warnings) {
+  ParsedFile file{.context = {{"backend", "cuda"}, {"rankbench_schema", "1"}},
                   .from_nccl_tests = true,
                   .warnings = std::move(warnings)};
-  records.context.emplace(kSourceKey, kNcclTests);
+  file.context.emplace(kSourceKey, kNcclTests);
   RefuseMixedLayouts(runs);
-  for (const NcclRun& run : runs) AddRun(run, options, records);
-  NumberRepetitions(records.rows);
+  for (const NcclRun& run : runs) AddRun(run, options, file);
+  NumberRepetitions(file.rows);
 
   std::set<std::string> said;
-  std::erase_if(records.warnings,
-                [&](const std::string& text) { return !said.insert(text).second; });
-  if (records.rows.empty() && records.incomplete.empty()) {
-    records.warnings.insert(records.warnings.begin(),
-                            "this output of nccl-tests has no complete row");
-    throw InputError(Join(records.warnings, "; "));
+  std::erase_if(file.warnings, [&](const std::string& text) { return !said.insert(text).second; });
+  if (file.rows.empty() && file.incomplete.empty()) {
+    file.warnings.insert(file.warnings.begin(), "this output of nccl-tests has no complete row");
+    throw InputError(Join(file.warnings, "; "));
   }
   // A run that crashed before its first row still tells where and when.
   const NcclRun& first = runs.front();
-  if (records.rows.empty() && first.ListsAllDevices())
-    records.context.merge(DescribeDevices(first));
-  records.context.insert(first.context.begin(), first.context.end());
-  return records;
+  if (file.rows.empty() && first.ListsAllDevices()) file.context.merge(DescribeDevices(first));
+  file.context.insert(first.context.begin(), first.context.end());
+  return file;
 }
 
 }  // namespace rankbench::compare
