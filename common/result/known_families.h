@@ -16,6 +16,7 @@ struct KnownCollective {
   std::string_view in_nccl_tests;
   bool reduces = false;
   int bus_passes = 0;  // How often all but a rank's own block crosses its link; 0 for all, once.
+  bool checked_in_place = true;  // Otherwise nccl-tests ignores wrong values in that half.
 
   // busbw over algbw, as nccl-tests defines it.
   constexpr double BusFactor(int ranks) const {
@@ -31,10 +32,10 @@ inline constexpr auto kKnownCollectives =
                                     {"broadcast", "broadcast", false, 0},
                                     {"gather", "gather", false, 1},
                                     {"scatter", "scatter", false, 1},
-                                    {"all_to_all", "alltoall", false, 1},
-                                    {"all_to_all_v", "alltoallv", false, 1},
+                                    {"all_to_all", "alltoall", false, 1, false},
+                                    {"all_to_all_v", "alltoallv", false, 1, false},
                                     {"hypercube", "hypercube", false, 1},
-                                    {"send_recv_ring", "sendrecv", false, 0}});
+                                    {"send_recv_ring", "sendrecv", false, 0, false}});
 
 // Throws std::out_of_range unless `family` is one of them.
 double BusFactor(std::string_view family, int ranks);

@@ -7,7 +7,8 @@ namespace rankbench {
 Name Name::Parse(std::string_view text) {
   const auto parts = Split(text, '/');
   Name name;
-  name.text_ = name.family_ = parts.front();
+  Parts& own = name.OwnParts();
+  own.text = own.family = parts.front();
   for (const std::string_view part : std::span(parts).subspan(1)) {
     if (const std::size_t colon = part.find(':'); colon != std::string_view::npos) {
       name.Add(part.substr(0, colon), part.substr(colon + 1));
@@ -19,22 +20,34 @@ Name Name::Parse(std::string_view text) {
 }
 
 Name& Name::Add(std::string_view variant) {
-  text_.append("/").append(variant);
-  if (variant != "manual_time") variants_.emplace_back(variant);
+  Parts& own = OwnParts();
+  own.text.append("/").append(variant);
+  if (variant != "manual_time") own.variants.emplace_back(variant);
   return *this;
 }
 
 Name& Name::Add(std::string_view key, std::string_view value) {
-  text_.append("/").append(key).append(":").append(value);
-  parameters_.emplace_back(key, value);
+  Parts& own = OwnParts();
+  own.text.append("/").append(key).append(":").append(value);
+  own.parameters.emplace_back(key, value);
   return *this;
 }
 
 std::optional<std::size_t> Name::Number(std::string_view key) const {
-  for (const auto& [candidate, value] : parameters_) {
+  for (const auto& [candidate, value] : parameters()) {
     if (candidate == key) return ParseNumber<std::size_t>(value);
   }
   return std::nullopt;
+}
+
+std::shared_ptr<Name::Parts> Name::NoParts() {
+  static const auto none = std::make_shared<Parts>();
+  return none;
+}
+
+Name::Parts& Name::OwnParts() {
+  if (parts_.use_count() > 1) parts_ = std::make_shared<Parts>(*parts_);
+  return *parts_;
 }
 
 }  // namespace rankbench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,9 +12,14 @@ namespace rankbench {
 
 // A benchmark's name with its parts. "all_reduce/float32/sum/bytes:8/ranks:2/manual_time" has a
 // family, two variants and two parameters. Google Benchmark's "manual_time" is in the text alone.
+// Copies share the parts, since a history holds each name once for every run.
 class Name {
  public:
   using Parameter = std::pair<std::string, std::string>;
+
+  Name() = default;
+  Name(const Name&) = default;  // No move, which would leave a name without parts.
+  Name& operator=(const Name&) = default;
 
   // For a name that arrives as text, from a file or from Google Benchmark.
   static Name Parse(std::string_view text);
@@ -22,19 +28,26 @@ class Name {
   Name& Add(std::string_view variant);
   Name& Add(std::string_view key, std::string_view value);
 
-  const std::string& text() const { return text_; }
-  const std::string& family() const { return family_; }
-  const std::vector<std::string>& variants() const { return variants_; }
-  const std::vector<Parameter>& parameters() const { return parameters_; }
+  const std::string& text() const { return parts_->text; }
+  const std::string& family() const { return parts_->family; }
+  const std::vector<std::string>& variants() const { return parts_->variants; }
+  const std::vector<Parameter>& parameters() const { return parts_->parameters; }
 
   // The parameter `key`, if the name has it and it is a whole number.
   std::optional<std::size_t> Number(std::string_view key) const;
 
  private:
-  std::string text_;
-  std::string family_;
-  std::vector<std::string> variants_;
-  std::vector<Parameter> parameters_;
+  struct Parts {
+    std::string text;
+    std::string family;
+    std::vector<std::string> variants;
+    std::vector<Parameter> parameters;
+  };
+
+  static std::shared_ptr<Parts> NoParts();
+  Parts& OwnParts();
+
+  std::shared_ptr<Parts> parts_ = NoParts();
 };
 
 }  // namespace rankbench

@@ -6,10 +6,10 @@ rankbench_library(compare
     gate/limits.cc gate/outcome.cc gate/rules.cc
     history/columns.cc history/notices.cc history/series.cc
     input/aggregates.cc input/copies.cc input/descriptions.cc input/gbench_json.cc
-    input/json_mender.cc input/json_parser.cc input/json_results.cc input/load.cc input/log_lines.cc
-    input/nccl_collective.cc input/nccl_json.cc input/nccl_log.cc input/nccl_output.cc
-    input/nccl_results.cc input/nccl_run.cc input/nccl_table.cc input/summarize.cc
-    input/text_file.cc
+    input/json_entries.cc input/json_mender.cc input/json_parser.cc input/json_results.cc
+    input/load.cc input/log_lines.cc input/nccl_collective.cc input/nccl_json.cc input/nccl_log.cc
+    input/nccl_output.cc input/nccl_results.cc input/nccl_run.cc input/nccl_table.cc
+    input/summarize.cc input/text_file.cc
     model/date.cc model/format.cc model/parallel.cc model/pattern.cc model/sweep.cc model/table.cc
     plot/axis.cc plot/bar_chart.cc plot/heat_map.cc plot/line_chart.cc plot/svg.cc
     report/breakdown_report.cc report/calibration_report.cc report/chapters.cc

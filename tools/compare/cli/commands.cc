@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/result/json_writer.h"
 #include "rankbench/tools/compare/cli/ab.h"
 #include "rankbench/tools/compare/cli/output.h"
 #include "rankbench/tools/compare/cli/recorder.h"
@@ -78,14 +79,14 @@ int RunCalibration(const Options& options, Warnings& warnings) {
   Recording recording;
   std::size_t partial = 0;
   for (const Track& track : Align(PointersTo(launches))) {
-    const bool is_reference = IsReference(launches.front(), track.name);
+    const bool is_reference = IsReference(launches.front(), track.parts);
     if (!(is_reference || options.gate.filter.Admits(track.name)) || HasNoWork(track.results))
       continue;
     std::vector<double> times = Present(Logarithms(track.results));
     partial += times.size() < launches.size() ? 1 : 0;
     if (times.size() < launches.size()) continue;
     (is_reference ? recording.references : recording.logarithms).push_back(std::move(times));
-    if (!is_reference) recording.names.push_back(track.name);
+    if (!is_reference) recording.names.push_back(track.parts);
   }
   if (partial > 0) {
     warnings.push_back(
@@ -141,15 +142,17 @@ int RunHistory(const Options& options, Warnings& warnings) {
 }
 
 int RunConvert(const Options& options, Warnings& warnings) {
-  const ParsedFile file = LoadFile(options.baseline, options.read);
+  ParsedFile file = LoadFile(options.baseline, options.read);
   if (!file.from_nccl_tests) {
     throw InputError(Format("{}: it is Google Benchmark's JSON already", options.baseline));
   }
-  if (file.rows.empty()) {
+  if (file.results.empty()) {
     throw InputError(Format("{}: it has no complete row; {}", options.baseline, file.incomplete));
   }
   ToLaunch(file, options.baseline, warnings);  // For its warnings.
-  WriteOutputs(options.outputs, {.json = [&] { return WriteJson(file); }});
+  file.complete = file.incomplete.empty();
+  const auto write = [&] { return rankbench::WriteJson(file, {"us", 1e6}).Whole(); };
+  WriteOutputs(options.outputs, {.json = write});
   return kExitOk;
 }
 

@@ -38,15 +38,16 @@ std::vector<Case> MakeCases(const std::vector<Track>& tracks, const Sides& sides
   for (const Track& track : tracks) {
     const Case::Results results = track.results;
     Case benchmark{.name = track.name,
+                   .parts = track.parts,
                    .baseline = results.first(sides.baseline.size()),
                    .contender = results.subspan(sides.baseline.size(), sides.contender.size()),
                    .noise = results.last(sides.noise.size())};
     if (!HasAny(benchmark.baseline) && !HasAny(benchmark.contender)) continue;
     benchmark.policy = options.rules.Apply(track.name, options.defaults);
-    benchmark.is_reference = IsReference(sides.contender.front(), track.name);
+    benchmark.is_reference = IsReference(sides.contender.front(), track.parts);
     const bool admitted = options.filter.Admits(track.name);
     if (benchmark.policy.ignored || !(admitted || benchmark.is_reference)) continue;
-    SettleDirection(sides.contender.front(), track.name, benchmark.policy, warnings);
+    SettleDirection(sides.contender.front(), track.parts, benchmark.policy, warnings);
     benchmark.counts = admitted && (!options.suspects || options.suspects->contains(track.name));
     any_admitted |= admitted;
     any_in_common |= admitted && HasAny(benchmark.baseline) && HasAny(benchmark.contender);
@@ -273,6 +274,7 @@ void SelectAndRename(std::vector<Launch>& launches, const Pattern& pattern,
     std::unordered_set<std::string_view> names;
     for (Measurement& result : launch.results) {
       result.name = pattern.ReplaceAll(result.name, replacement);
+      result.parts = Name::Parse(result.name);
       if (!names.insert(result.name).second) {
         throw InputError(
             Format("{}: '{}' gives two benchmarks the name '{}'. Match only the part of the name "

@@ -85,8 +85,8 @@ std::string HostOf(const Launch& launch) {
   return Find(launch.context, "host_names").value_or(ValueOf(launch.context, "host_name"));
 }
 
-bool IsReference(const Launch& launch, std::string_view name) {
-  const auto family = launch.families.find(FamilyOf(name));
+bool IsReference(const Launch& launch, const Name& name) {
+  const auto family = launch.families.find(name.family());
   return family != launch.families.end() && family->second.reference;
 }
 
@@ -195,7 +195,7 @@ bool UseRankMeansIfMixed(std::initializer_list<std::vector<Launch>*> groups) {
   for (auto* group : groups) {
     for (Launch& launch : *group) {
       for (Measurement& result : launch.results) {
-        if (result.rank_mean_seconds > 0) result.seconds = result.rank_mean_seconds;
+        if (const auto mean = result.Counter(kRankMeanMs); mean > 0) result.seconds = *mean / 1e3;
       }
     }
   }

@@ -30,7 +30,7 @@ std::string MethodOf(const Launch& launch);
 std::string HostOf(const Launch& launch);
 
 // Whether the benchmark `name` measures the host's own speed.
-bool IsReference(const Launch& launch, std::string_view name);
+bool IsReference(const Launch& launch, const Name& name);
 
 // Whether `key` describes software or a setting that is known to change times.
 bool IsSetting(std::string_view key);

@@ -64,7 +64,7 @@ Level LevelOf(Case::Results results, std::string_view counter) {
 }
 
 // Whether a larger share of the contender's launches has the fault than of the baseline's.
-bool IsMoreOften(std::size_t Tally::*fault, const Tally& before, const Tally& after) {
+bool IsMoreOften(std::size_t Tally::* fault, const Tally& before, const Tally& after) {
   return after.*fault * before.total() > before.*fault * after.total();
 }
 
@@ -155,6 +155,7 @@ bool DecideWithoutRatio(const Case& benchmark, Outcome& outcome) {
 std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
   const Policy& policy = benchmark.policy;
   outcome.name = benchmark.name;
+  outcome.parts = benchmark.parts;
   outcome.threshold = policy.threshold;
   outcome.baseline = LevelOf(benchmark.baseline, policy.counter);
   outcome.contender = LevelOf(benchmark.contender, policy.counter);
@@ -172,7 +173,7 @@ std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
   // A side without repetitions is taken to spread like the other.
   const double before = SpreadOf(benchmark.baseline, policy.counter);
   const double after = SpreadOf(benchmark.contender, policy.counter);
-  return Samples{.name = benchmark.name,
+  return Samples{.parts = benchmark.parts,
                  .baseline = Oriented(benchmark.baseline, policy),
                  .contender = Oriented(benchmark.contender, policy),
                  .noise = Oriented(benchmark.noise, policy),
@@ -238,7 +239,7 @@ std::vector<Outcome> JudgeCases(std::span<const Case> cases, const Design& desig
     const std::optional<HostFit> fit = estimates[k].host;
     ApplyEstimate(std::move(estimates[k]), cases[judged[k]], outcome);
     if (!fit) continue;
-    outcome.following = {std::string(suite[fit->reference].name), fit->slope,
+    outcome.following = {suite[fit->reference].parts.text(), fit->slope,
                          outcome.contender.value / outcome.baseline.value - 1};
   }
   return outcomes;

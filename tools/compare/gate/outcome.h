@@ -32,6 +32,7 @@ struct Following {
 
 struct Outcome {
   std::string name;
+  Name parts;
   Verdict verdict = Verdict::kUnchanged;
   bool fails_gate = false;
   bool suspect = false;  // Worth a second look on fresh launches.
@@ -65,6 +66,7 @@ struct Case {
   using Results = std::span<const Measurement* const>;
 
   std::string_view name;
+  Name parts;
   Results baseline;
   Results contender;
   Results noise;

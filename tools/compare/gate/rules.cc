@@ -176,12 +176,11 @@ void Rules::CheckUsed(Warnings& warnings) const {
   }
 }
 
-void SettleDirection(const Launch& launch, std::string_view name, Policy& policy,
-                     Warnings& warnings) {
+void SettleDirection(const Launch& launch, const Name& name, Policy& policy, Warnings& warnings) {
   const std::string& counter = policy.counter;
   const Better described = counter == kRealTime || counter == kCpuTime
                                ? Better::kLower
-                               : launch.Describe(FamilyOf(name)).Counter(counter).better;
+                               : launch.Describe(name.family()).Counter(counter).better;
   if (policy.better == Better::kNeither) policy.better = described;
   if (policy.better == Better::kNeither) {
     throw InputError(

@@ -32,8 +32,7 @@ struct Policy {
 
 // Completes the policy of the benchmark `name` by how `launch` describes its counter, and warns if
 // a rule says otherwise. Throws InputError if neither says which way is better.
-void SettleDirection(const Launch& launch, std::string_view name, Policy& policy,
-                     Warnings& warnings);
+void SettleDirection(const Launch& launch, const Name& name, Policy& policy, Warnings& warnings);
 
 // A file of rules, as the manual describes it.
 class Rules {

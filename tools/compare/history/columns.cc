@@ -76,7 +76,7 @@ class ColumnMaker {
     std::vector<Samples> suite;
     std::vector<Cell*> judged;
     for (std::size_t i = 0; i < times_.size(); ++i) {
-      Samples samples{.name = series_.tracks[i].name,
+      Samples samples{.parts = series_.tracks[i].parts,
                       .baseline = Pick(references_[i], reference),
                       .contender = Pick(times_[i], own),
                       .threshold = threshold_};

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "rankbench/tools/compare/input/parsed_file.h"
+#include "rankbench/tools/compare/input/json_entries.h"
 
 namespace rankbench::compare {
 

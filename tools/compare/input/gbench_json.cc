@@ -93,10 +93,8 @@ class Fields {
 };
 
 double SecondsPerUnit(std::string_view unit) {
-  if (unit.empty() || unit == "ns") return 1e-9;
-  if (unit == "us") return 1e-6;
-  if (unit == "ms") return 1e-3;
-  if (unit == "s") return 1;
+  const auto* known = std::ranges::find(kTimeUnits, unit.empty() ? "ns" : unit, &TimeUnit::name);
+  if (known != kTimeUnits.end()) return 1 / known->per_second;
   throw InputError(Format("'{}' is not a time unit of Google Benchmark", Excerpt(unit)));
 }
 
@@ -108,20 +106,19 @@ bool IsBenchmark(const Fields& fields) {
              std::array{kRunType, kIterations, kReal, kCpu, kErrorOccurred, kSkipped}, has);
 }
 
-void AddCounters(const Fields& fields, const ReadOptions& options, JsonEntry& record) {
+void AddCounters(const Fields& fields, const ReadOptions& options, JsonEntry& entry) {
   const auto is_named = [&](std::string_view counter) {
     return std::ranges::count(options.counters, counter) > 0;
   };
   for (const auto* counter : fields.counters()) {
     const auto& [name, value] = *counter;
     if (std::isnan(NumberOf(value))) continue;
-    if (name == "rank_mean_ms") record.rank_mean_seconds = NumberOf(value) / 1e3;
-    if (options.all_counters || name == kNoWork || is_named(name))
-      record.counters.emplace_back(name, NumberOf(value));
+    if (options.all_counters || name == kNoWork || name == kRankMeanMs || is_named(name)) {
+      entry.counters.emplace(name, NumberOf(value));
+    }
   }
-  if (record.note == kNoWorkLabel) record.counters.emplace_back(kNoWork, 1);
-  if (is_named(kCpuTime) && !std::isnan(NumberOf(fields[kCpu]))) {
-    record.counters.emplace_back(kCpuTime, NumberOf(fields[kCpu]) * record.seconds_per_unit);
+  if (is_named(kCpuTime) && !std::isnan(entry.cpu_seconds)) {
+    entry.counters.emplace(kCpuTime, entry.cpu_seconds);
   }
 }
 
@@ -161,38 +158,40 @@ void ReadGoogleBenchmark(const JsonValue& document, ParsedFile& file) {
   file.families.merge(ReadFamilies(Member(document, "families")));
 }
 
-void ReadGoogleBenchmarkRow(const JsonRow& row, const ReadOptions& options, ParsedFile& file) {
+std::optional<JsonEntry> ReadGoogleBenchmarkRow(const JsonRow& row, const ReadOptions& options) {
   const Fields fields(row);
-  if (!IsBenchmark(fields)) return;
-  JsonEntry& record = file.rows.emplace_back();
-  record.name = TextOf(fields[kName]);
-  if (record.name.size() > kMaxNameBytes) {
+  if (!IsBenchmark(fields)) return std::nullopt;
+  JsonEntry entry;
+  entry.name = TextOf(fields[kName]);
+  if (entry.name.size() > kMaxNameBytes) {
     throw InputError(Format("a name is longer than the limit of {}", FormatBytes(kMaxNameBytes)));
   }
   if (fields.Has(kRunType)) {
-    record.type = TextOf(fields[kRunType]) == "aggregate" ? JsonEntry::Type::kAggregate
-                                                          : JsonEntry::Type::kIteration;
+    entry.type = TextOf(fields[kRunType]) == "aggregate" ? JsonEntry::Type::kAggregate
+                                                         : JsonEntry::Type::kIteration;
   }
-  record.aggregate = TextOf(fields[kAggregateName]);
+  entry.aggregate = TextOf(fields[kAggregateName]);
   if (TextOf(fields[kErrorOccurred]) == "true") {
-    record.status = Status::kFailed;
-    record.note = TextOf(fields[kErrorMessage]);
+    entry.status = Status::kFailed;
+    entry.note = TextOf(fields[kErrorMessage]);
   } else if (TextOf(fields[kSkipped]) == "true") {
-    record.status = Status::kSkipped;
-    record.note = TextOf(fields[kSkipMessage]);
+    entry.status = Status::kSkipped;
+    entry.note = TextOf(fields[kSkipMessage]);
   } else {
-    record.note = TextOf(fields[kLabel]);
+    entry.note = TextOf(fields[kLabel]);
   }
-  record.seconds_per_unit = SecondsPerUnit(TextOf(fields[kTimeUnit]));
-  record.seconds = NumberOf(fields[kReal]) * record.seconds_per_unit;
-  record.repetitions = IntegerOf(fields[kRepetitions], -1);
-  record.repetition_index = IntegerOf(fields[kRepetitionIndex], -1);
-  record.family_index = IntegerOf(fields[kFamilyIndex], -1);
-  record.instance_index = IntegerOf(fields[kInstanceIndex], -1);
-  AddCounters(fields, options, record);
-  file.threaded |= fields.Has(kThreads)
+  entry.seconds_per_unit = SecondsPerUnit(TextOf(fields[kTimeUnit]));
+  entry.seconds = NumberOf(fields[kReal]) * entry.seconds_per_unit;
+  entry.cpu_seconds = NumberOf(fields[kCpu]) * entry.seconds_per_unit;
+  entry.repetitions = IntegerOf(fields[kRepetitions], -1);
+  entry.repetition_index = IntegerOf(fields[kRepetitionIndex], -1);
+  entry.family_index = IntegerOf(fields[kFamilyIndex], -1);
+  entry.instance_index = IntegerOf(fields[kInstanceIndex], -1);
+  AddCounters(fields, options, entry);
+  entry.threaded = fields.Has(kThreads)
                        ? IntegerOf(fields[kThreads], 1) > 1
-                       : Contains(record.name, "/threads:") && !record.name.ends_with("/threads:1");
+                       : Contains(entry.name, "/threads:") && !entry.name.ends_with("/threads:1");
+  return entry;
 }
 
 }  // namespace rankbench::compare

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "rankbench/tools/compare/input/json_entries.h"
 #include "rankbench/tools/compare/input/json_parser.h"
 #include "rankbench/tools/compare/input/parsed_file.h"
 
@@ -9,8 +12,8 @@ namespace rankbench::compare {
 // context.
 void ReadGoogleBenchmark(const JsonValue& document, ParsedFile& file);
 
-// Adds a row of any version of Google Benchmark, unless it is a fit of complexity or an object that
-// a program logged. Throws InputError.
-void ReadGoogleBenchmarkRow(const JsonRow& row, const ReadOptions& options, ParsedFile& file);
+// A row of any version of Google Benchmark. Empty for a fit of complexity, and for an object that a
+// program logged. Throws InputError.
+std::optional<JsonEntry> ReadGoogleBenchmarkRow(const JsonRow& row, const ReadOptions& options);
 
 }  // namespace rankbench::compare

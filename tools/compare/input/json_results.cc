@@ -1,5 +1,6 @@
 #include "rankbench/tools/compare/input/json_results.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -41,18 +42,28 @@ bool MayHoldJsonResult(std::string_view text) {
 
 std::optional<ParsedFile> ReadJsonResults(std::string_view text, const ReadOptions& options) {
   ParsedFile file;
-  const auto read_row = [&](JsonRow& row) { ReadGoogleBenchmarkRow(row, options, file); };
+  std::vector<JsonEntry> entries;
+  const auto read_row = [&](JsonRow& row) {
+    if (auto entry = ReadGoogleBenchmarkRow(row, options)) entries.push_back(std::move(*entry));
+  };
   std::optional<JsonValue> json = ParseJson(text, read_row);
   if (!json) {
     MendedJson mended = MendJson(text);
-    file = {.incomplete = std::move(mended.damage)};
+    file.incomplete = std::move(mended.damage);
+    entries.clear();
     json = ParseJson(mended.text, read_row);
     if (!json) throw InputError("its JSON is damaged beyond repair");
   }
   Documents documents;
   documents.Search(*json);
-  for (const JsonValue* document : documents.google_benchmark) ReadGoogleBenchmark(*document, file);
-  if (!documents.google_benchmark.empty()) return file;
+  if (!documents.google_benchmark.empty()) {
+    for (const JsonValue* document : documents.google_benchmark) {
+      ReadGoogleBenchmark(*document, file);
+    }
+    file.threaded = std::ranges::any_of(entries, &JsonEntry::threaded);
+    file.results = GroupEntries(std::move(entries), *options.names, file.warnings);
+    return file;
+  }
   if (!documents.nccl_tests.empty()) {
     return ReadNcclJson(documents.nccl_tests, file.incomplete, options);
   }

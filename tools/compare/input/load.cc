@@ -193,11 +193,12 @@ std::optional<ParsedFile> ParseFile(std::istream& bytes, const ReadOptions& opti
 Launch ToLaunch(ParsedFile file, std::string path, Warnings& warnings) {
   Launch launch{.path = std::move(path),
                 .context = std::move(file.context),
-                .results = Summarize(std::move(file.rows), file.warnings),
                 .findings = std::move(file.findings),
                 .families = std::move(file.families),
                 .incomplete = std::move(file.incomplete),
                 .threaded = file.threaded};
+  launch.results.reserve(file.results.size());
+  for (const Result& result : file.results) launch.results.push_back(Summarize(result));
   launch.date = ParseDate(ValueOf(launch.context, "date"));
   if (!launch.incomplete.empty()) file.warnings.push_back(launch.incomplete);
   for (const std::string& warning : file.warnings) {

@@ -1,7 +1,6 @@
 #include "rankbench/tools/compare/input/nccl_collective.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <cmath>
 #include <cstddef>
@@ -14,19 +13,6 @@
 
 namespace rankbench::compare {
 namespace {
-
-constexpr auto kKnownCollectives =
-    std::to_array<KnownCollective>({{"all_reduce", "all_reduce", true, 2},
-                                    {"reduce", "reduce", true, 0},
-                                    {"reduce_scatter", "reduce_scatter", true, 1},
-                                    {"all_gather", "all_gather", false, 1},
-                                    {"broadcast", "broadcast", false, 0},
-                                    {"gather", "gather", false, 1},
-                                    {"scatter", "scatter", false, 1},
-                                    {"all_to_all", "alltoall", false, 1, false},
-                                    {"all_to_all_v", "alltoallv", false, 1, false},
-                                    {"hypercube", "hypercube", false, 1},
-                                    {"send_recv_ring", "sendrecv", false, 0, false}});
 
 std::string Letters(std::string_view text) {
   std::string letters;

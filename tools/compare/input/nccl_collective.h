@@ -3,23 +3,11 @@
 #include <string>
 #include <string_view>
 
+#include "rankbench/common/result/known_families.h"
 #include "rankbench/tools/compare/input/nccl_run.h"
 #include "rankbench/tools/compare/input/parsed_file.h"
 
 namespace rankbench::compare {
-
-// An operation of nccl-tests.
-struct KnownCollective {
-  std::string_view family;
-  std::string_view in_nccl_tests;
-  bool reduces = false;
-  int bus_passes = 0;
-  bool checked_in_place = true;
-
-  constexpr double BusFactor(int ranks) const {
-    return bus_passes == 0 ? 1 : bus_passes * (ranks - 1.0) / ranks;
-  }
-};
 
 // What a run measured.
 struct NcclCollective {

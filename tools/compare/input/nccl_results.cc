@@ -67,20 +67,21 @@ void RefuseMixedLayouts(const std::vector<NcclRun>& runs) {
   }
 }
 
-std::string NameOf(const NcclRun& run, const NcclCollective& collective,
-                   const NcclMeasurement& measurement) {
+Name NameOf(const NcclRun& run, const NcclCollective& collective,
+            const NcclMeasurement& measurement) {
   const auto& [operation, ranks] = collective;
-  std::string name = Format("{}/{}", operation->family, OurType(measurement.type));
-  if (operation->reduces) name += '/' + measurement.reduction;
-  name += measurement.in_place ? "/in_place" : "/out_of_place";
-  name += run.blocking ? "/isolated" : "/pipelined";
-  if (run.graph) name += "/graph";
-  if (run.aggregated > 1) name += Format("/aggregated:{}", run.aggregated);
+  Name name = Name::Parse(operation->family).Add(OurType(measurement.type));
+  if (operation->reduces) name.Add(measurement.reduction);
+  name.Add(measurement.in_place ? "in_place" : "out_of_place");
+  name.Add(run.blocking ? "isolated" : "pipelined");
+  if (run.graph) name.Add("graph");
+  if (run.aggregated > 1) name.Add("aggregated", std::to_string(run.aggregated));
   if (run.ListsAllDevices() && std::ssize(run.devices) > ranks) {
-    name += Format("/groups:{}", std::ssize(run.devices) / ranks);
+    name.Add("groups", std::to_string(std::ssize(run.devices) / ranks));
   }
-  if (measurement.root > 0) name += Format("/root:{}", measurement.root);
-  return name + Format("/bytes:{}/ranks:{}/manual_time", measurement.bytes, ranks);
+  if (measurement.root > 0) name.Add("root", std::to_string(measurement.root));
+  name.Add("bytes", std::to_string(measurement.bytes)).Add("ranks", std::to_string(ranks));
+  return name.Add("manual_time");
 }
 
 // Rounding makes a float's error grow with the ranks. Where there is a footer, it is the judge.
@@ -107,7 +108,23 @@ Printed TimeOf(const NcclMeasurement& measurement, double bus_factor) {
              : measurement.seconds;
 }
 
-void AddRows(const NcclRun& run, const NcclCollective& collective, ParsedFile& file) {
+Record RecordOf(const NcclRun& run, const NcclCollective& collective, std::size_t bytes,
+                double seconds) {
+  Record record{.iterations = run.iterations,
+                .seconds = seconds,
+                .cpu_seconds = seconds,
+                .counters = {{"bytes", bytes}, {"ranks", collective.ranks}}};
+  record.counters.emplace(kRankMeanMs, seconds * 1e3);
+  if (collective.ranks > 1) {
+    const double algbw = GigabytesPerSecond(bytes, seconds);
+    record.counters.emplace(AlgorithmBandwidth().name, algbw);
+    record.counters.emplace(BusBandwidth().name, algbw * collective.BusFactor());
+  }
+  return record;
+}
+
+// One result for each half of each row.
+void AddRows(const NcclRun& run, const NcclCollective& collective, std::vector<Result>& results) {
   const auto is_wrong = [&](const NcclMeasurement& measurement) {
     return IsWrong(run, collective, measurement);
   };
@@ -115,15 +132,10 @@ void AddRows(const NcclRun& run, const NcclCollective& collective, ParsedFile& f
   for (const NcclMeasurement& measurement : run.measurements) {
     if (measurement.bytes == 0) continue;
     const Printed time = TimeOf(measurement, collective.BusFactor());
-    JsonEntry& row = file.rows.emplace_back(JsonEntry{.name = NameOf(run, collective, measurement),
-                                                      .type = JsonEntry::Type::kIteration,
-                                                      .seconds = time.value,
-                                                      .rank_mean_seconds = time.value,
-                                                      .iterations = run.iterations});
-    row.counters = {{"bytes", static_cast<double>(measurement.bytes)}, {"ranks", collective.ranks}};
+    Result& result = results.emplace_back(Result{.name = NameOf(run, collective, measurement)});
     const auto reject = [&](Status status, std::string_view why) {
-      row.status = status;
-      row.note = why;
+      result.status = status;
+      result.note = why;
     };
     if (all_wrong || is_wrong(measurement)) {
       reject(Status::kFailed, "nccl-tests FAILED: wrong data");
@@ -134,13 +146,9 @@ void AddRows(const NcclRun& run, const NcclCollective& collective, ParsedFile& f
              "with -C 1 only the bandwidth gives the time, and it has too few digits");
     } else if (!(time.value > 0) || !std::isfinite(time.value)) {
       reject(Status::kFailed, "nccl-tests gives it no time");
+    } else {
+      result.repetitions = {RecordOf(run, collective, measurement.bytes, time.value)};
     }
-    if (row.status != Status::kMeasured) continue;
-    row.counters.emplace_back("rank_mean_ms", row.seconds * 1e3);
-    if (collective.ranks == 1) continue;
-    const double algbw = GigabytesPerSecond(measurement.bytes, row.seconds);
-    row.counters.emplace_back("algbw_GBps", algbw);
-    row.counters.emplace_back("busbw_GBps", algbw * collective.BusFactor());
   }
 }
 
@@ -159,37 +167,46 @@ void AddRun(const NcclRun& run, const ReadOptions& options, ParsedFile& file) {
   }
   file.context.emplace("ranks", std::to_string(collective.ranks));
   file.context.insert(run.context.begin(), run.context.end());
-  AddRows(run, collective, file);
+  AddRows(run, collective, file.results);
 }
 
 // A size that a sweep repeats, or a run that a log repeats, is a repetition.
-void NumberRepetitions(std::vector<JsonEntry>& rows) {
-  std::unordered_map<std::string_view, int> counts;
-  for (JsonEntry& row : rows) row.repetition_index = counts[row.name]++;
-  for (JsonEntry& row : rows) row.repetitions = counts[row.name];
+std::vector<Result> JoinRepetitions(const std::vector<Result>& rows) {
+  std::unordered_map<std::string_view, std::size_t> indices;
+  std::vector<Result> results;
+  for (const Result& row : rows) {
+    const std::size_t index = indices.try_emplace(row.name.text(), results.size()).first->second;
+    if (index == results.size()) results.push_back({row.name, std::ssize(results)});
+    Result& result = results[index];
+    if (row.status != Status::kMeasured && result.status != Status::kFailed) {
+      result = {row.name, result.index, row.status, row.note};
+    } else if (result.status == Status::kMeasured) {
+      result.repetitions.push_back(row.repetitions.front());
+    }
+  }
+  return results;
 }
 
 }  // namespace
 
 ParsedFile ToResults(const std::vector<NcclRun>& runs, const ReadOptions& options,
                      Warnings warnings) {
-  ParsedFile file{.context = {{"backend", "cuda"}, {"rankbench_schema", "1"}},
-                  .from_nccl_tests = true,
-                  .warnings = std::move(warnings)};
+  ParsedFile file{.from_nccl_tests = true, .warnings = std::move(warnings)};
+  file.context = {{"backend", "cuda"}, {"rankbench_schema", "1"}};
   file.context.emplace(kSourceKey, kNcclTests);
   RefuseMixedLayouts(runs);
   for (const NcclRun& run : runs) AddRun(run, options, file);
-  NumberRepetitions(file.rows);
+  file.results = JoinRepetitions(file.results);
 
   std::set<std::string> said;
   std::erase_if(file.warnings, [&](const std::string& text) { return !said.insert(text).second; });
-  if (file.rows.empty() && file.incomplete.empty()) {
+  if (file.results.empty() && file.incomplete.empty()) {
     file.warnings.insert(file.warnings.begin(), "this output of nccl-tests has no complete row");
     throw InputError(Join(file.warnings, "; "));
   }
   // A run that crashed before its first row still tells where and when.
   const NcclRun& first = runs.front();
-  if (file.rows.empty() && first.ListsAllDevices()) file.context.merge(DescribeDevices(first));
+  if (file.results.empty() && first.ListsAllDevices()) file.context.merge(DescribeDevices(first));
   file.context.insert(first.context.begin(), first.context.end());
   return file;
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
-#include <utility>
+#include <unordered_map>
 #include <vector>
 
 #include "rankbench/tools/compare/model/launch.h"
@@ -13,37 +15,28 @@ namespace rankbench::compare {
 inline constexpr std::string_view kSourceKey = "source";
 inline constexpr std::string_view kNcclTests = "nccl-tests";
 
-// One row of a file: a repetition of a benchmark, or an aggregate of its repetitions.
-struct JsonEntry {
-  enum class Type { kUnstated, kIteration, kAggregate };
-
-  std::string name;
-  Type type = Type::kUnstated;
-  std::string aggregate;  // "mean", "median" and so on. `name` ends with it in the file.
-  Status status = Status::kMeasured;
-  std::string note;
-  double seconds = kAbsent;
-  double seconds_per_unit = 1e-9;
-  double rank_mean_seconds = kAbsent;
-  std::vector<std::pair<std::string, double>> counters;
-  // These are -1 where the file does not say.
-  int iterations = -1;
-  int repetitions = -1;
-  int repetition_index = -1;
-  int family_index = -1;
-  int instance_index = -1;
-};
-
-// What a reader finds in a file, whatever its format.
-struct ParsedFile {
-  Context context;
-  std::vector<JsonEntry> rows;
-  std::vector<Finding> findings;
-  Families families;
-  std::string incomplete;
+// What a reader finds in a file, whatever its format. No two results have one name.
+struct ParsedFile : ResultFile {
+  std::string incomplete;  // Why, if the file does not hold the whole run.
   bool threaded = false;
   bool from_nccl_tests = false;
   Warnings warnings;
+};
+
+// Takes each name apart once, however many files hold it. Threads may share it.
+class NameCache {
+ public:
+  Name Get(std::string_view text) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto known = names_.find(text); known != names_.end()) return known->second;
+    const Name name = Name::Parse(text);
+    names_.emplace(name.text(), name);
+    return name;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<std::string_view, Name> names_;  // A key points into its value.
 };
 
 struct ReadOptions {
@@ -54,6 +47,7 @@ struct ReadOptions {
   std::string operation;
   int ranks = 0;
   std::string file_name;  // It may name the operation.
+  std::shared_ptr<NameCache> names = std::make_shared<NameCache>();
 };
 
 }  // namespace rankbench::compare

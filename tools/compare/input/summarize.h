@@ -1,13 +1,10 @@
 #pragma once
 
-#include <vector>
-
-#include "rankbench/tools/compare/input/parsed_file.h"
+#include "rankbench/tools/compare/model/launch.h"
 
 namespace rankbench::compare {
 
-// Reduces the rows of each benchmark to one result. A name that was registered twice gives two,
-// the second of which ends in "#2".
-std::vector<Measurement> Summarize(std::vector<JsonEntry> rows, Warnings& warnings);
+// The medians of the repetitions that have a time, or else the file's own median or mean.
+Measurement Summarize(const Result& result);
 
 }  // namespace rankbench::compare

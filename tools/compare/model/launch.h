@@ -18,11 +18,15 @@ inline constexpr double kAbsent = std::numeric_limits<double>::quiet_NaN();
 inline constexpr std::string_view kRealTime = "real_time";
 inline constexpr std::string_view kCpuTime = "cpu_time";
 
+// The mean over ranks, which is the time that nccl-tests gives. It is always read.
+inline constexpr std::string_view kRankMeanMs = "rank_mean_ms";
+
 // A benchmark in one launch: the median of its repetitions.
-struct Measurement : Row {
+struct Measurement : NamedRow {
+  using NamedRow::NamedRow;
+
   double spread = kAbsent;  // Of the repetitions' times, as a share of the time.
   Counters counter_spreads;
-  double rank_mean_seconds = kAbsent;
 };
 
 // One file, which is one launch of a program.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -12,17 +13,24 @@
 
 namespace rankbench::compare {
 
-SweepPoint SweepPoint::Of(std::string_view name) {
-  constexpr std::string_view kBytes = "bytes:";
-  SweepPoint point{.sweep = std::string(FamilyOf(name)), .in_bytes = Contains(name, "/bytes:")};
-  const auto parts = Split(name, '/');
-  for (const std::string_view part : std::span(parts).subspan(1)) {
-    if (!point.size && part.starts_with(kBytes) == point.in_bytes) {
-      point.size = ParseNumber<std::size_t>(part.substr(point.in_bytes ? kBytes.size() : 0));
-      if (point.size) continue;
-    }
-    if (part != "manual_time") point.sweep.append("/").append(part);
+SweepPoint SweepPoint::Of(const Name& name) {
+  return Along(name, name.Number("bytes") ? "bytes" : "");
+}
+
+SweepPoint SweepPoint::Along(const Name& name, std::string_view key) {
+  SweepPoint point{.sweep = name.family(), .in_bytes = key == "bytes"};
+  const auto take_size = [&](std::string_view text) {
+    return !point.size && (point.size = ParseNumber<std::size_t>(text));
+  };
+  for (const std::string& variant : name.variants()) {
+    if (!key.empty() || !take_size(variant)) point.sweep.append("/").append(variant);
   }
+  for (const auto& [candidate, value] : name.parameters()) {
+    if (key.empty() || candidate != key || !take_size(value)) {
+      point.sweep.append("/").append(candidate).append(":").append(value);
+    }
+  }
+  point.variant = point.sweep.substr(std::min(point.sweep.size(), name.family().size() + 1));
   return point;
 }
 
@@ -30,13 +38,7 @@ std::string SweepPoint::SizeText() const {
   return in_bytes ? FormatBytes(*size) : std::to_string(*size);
 }
 
-std::string_view FamilyOf(std::string_view name) { return name.substr(0, name.find('/')); }
-
-std::string_view VariantOf(std::string_view name) {
-  return name.substr(std::min(name.size(), FamilyOf(name).size() + 1));
-}
-
-Sweeps FindSweeps(std::span<const std::string_view> names) {
+Sweeps FindSweeps(std::span<const Name> names) {
   Sweeps sweeps;
   std::unordered_map<std::string, std::size_t> numbers;
   std::vector<std::size_t> sizes(names.size());
@@ -50,7 +52,8 @@ Sweeps FindSweeps(std::span<const std::string_view> names) {
     sweeps[number].push_back(i);
   }
   for (auto& sweep : sweeps) {
-    std::ranges::sort(sweep, {}, [&](std::size_t i) { return std::pair(sizes[i], names[i]); });
+    std::ranges::sort(sweep, {},
+                      [&](std::size_t i) { return std::tie(sizes[i], names[i].text()); });
   }
   return sweeps;
 }
@@ -70,14 +73,14 @@ Sweeps FoldNeighbours(const Sweeps& sweeps,
   return stretches;
 }
 
-std::string DescribeStretch(std::string_view first, std::string_view last, std::string_view what) {
+std::string DescribeStretch(const Name& first, const Name& last, std::string_view what) {
   const SweepPoint from = SweepPoint::Of(first);
-  if (!from.size || (first == last && !from.in_bytes)) return Format("{}: {}", first, what);
+  const bool is_single = first.text() == last.text();
+  if (!from.size || (is_single && !from.in_bytes)) return Format("{}: {}", first.text(), what);
   std::string sizes = from.SizeText();
-  if (first != last) sizes += " to " + SweepPoint::Of(last).SizeText();
-  const std::string text = Format("{}, {}: {}", FamilyOf(first), sizes, what);
-  const std::string_view variant = VariantOf(from.sweep);
-  return variant.empty() ? text : Format("{} ({})", text, variant);
+  if (!is_single) sizes += " to " + SweepPoint::Of(last).SizeText();
+  const std::string text = Format("{}, {}: {}", first.family(), sizes, what);
+  return from.variant.empty() ? text : Format("{} ({})", text, from.variant);
 }
 
 std::string DescribeChanges(std::span<const double> changes, std::string_view up,

@@ -48,8 +48,8 @@ class Aligner {
     for (const Measurement* result : unmatched) {
       Track* track = column > 0 ? FindAlike(result->name) : nullptr;
       if (track == nullptr || track->results[column] != nullptr) {
-        track =
-            &tracks_.emplace_back(Track{result->name, std::vector<const Measurement*>(launches_)});
+        track = &tracks_.emplace_back(
+            Track{result->name, result->parts, std::vector<const Measurement*>(launches_)});
       }
       track->results[column] = result;
     }

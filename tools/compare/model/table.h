@@ -11,6 +11,7 @@ namespace rankbench::compare {
 // One benchmark across launches. It points into them.
 struct Track {
   std::string_view name;
+  Name parts;
   std::vector<const Measurement*> results;  // One per launch, null where the launch lacks it.
 };
 

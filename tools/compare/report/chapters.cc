@@ -10,14 +10,14 @@
 namespace rankbench::compare {
 
 std::vector<Chapter> MakeChapters(const Sweeps& sweeps,
-                                  const std::function<std::string_view(std::size_t)>& name_of) {
+                                  const std::function<Name(std::size_t)>& name_of) {
   constexpr std::size_t kMostChapters = 30;
   std::vector<Chapter> families;
-  std::map<std::string_view, std::size_t> numbers;
+  std::map<std::string, std::size_t> numbers;
   for (const auto& sweep : sweeps) {
-    const std::string_view family = FamilyOf(name_of(sweep.front()));
+    const std::string family = name_of(sweep.front()).family();
     const std::size_t number = numbers.try_emplace(family, families.size()).first->second;
-    if (number == families.size()) families.push_back({std::string(family)});
+    if (number == families.size()) families.push_back({family});
     families[number].sweeps.push_back(sweep);
     families[number].benchmarks += sweep.size();
   }
@@ -42,12 +42,12 @@ std::vector<Chapter> MakeChapters(const Sweeps& sweeps,
   return chapters;
 }
 
-Axis SizeAxis(std::string_view name) {
+Axis SizeAxis(const Name& name) {
   return SweepPoint::Of(name).in_bytes ? Axis{"size", Quantity::kBytes}
                                        : Axis{"first argument", Quantity::kCount};
 }
 
-double SizeOf(std::string_view name) {
+double SizeOf(const Name& name) {
   return static_cast<double>(SweepPoint::Of(name).size.value_or(0));
 }
 

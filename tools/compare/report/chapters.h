@@ -19,12 +19,12 @@ struct Chapter {
 };
 
 std::vector<Chapter> MakeChapters(const Sweeps& sweeps,
-                                  const std::function<std::string_view(std::size_t)>& name_of);
+                                  const std::function<Name(std::size_t)>& name_of);
 
 // The horizontal axis of the sweep that has the benchmark `name`.
-Axis SizeAxis(std::string_view name);
+Axis SizeAxis(const Name& name);
 
-double SizeOf(std::string_view name);
+double SizeOf(const Name& name);
 
 // Takes the parts that all `labels` share out of them, and returns those: "float32/sum/ranks:8".
 std::string FactorOut(const std::vector<std::string*>& labels);

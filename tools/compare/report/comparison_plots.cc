@@ -19,9 +19,9 @@ namespace {
 void PlotSweep(const Comparison& comparison, std::span<const std::size_t> sweep,
                std::vector<Block>& blocks) {
   const Outcome& first = comparison.outcomes[sweep.front()];
-  const std::string name = SweepPoint::Of(first.name).sweep;
+  const std::string name = SweepPoint::Of(first.parts).sweep;
   LineChart times{.title = name,
-                  .x = SizeAxis(first.name),
+                  .x = SizeAxis(first.parts),
                   .y = {"time", Quantity::kSeconds},
                   .curves = {{"baseline"}, {"contender"}}};
   LineChart changes{
@@ -33,7 +33,7 @@ void PlotSweep(const Comparison& comparison, std::span<const std::size_t> sweep,
       .limits = {{first.threshold, "threshold"}, {1 / (1 + first.threshold) - 1, "threshold"}}};
   for (const std::size_t index : sweep) {
     const Outcome& outcome = comparison.outcomes[index];
-    const double size = SizeOf(outcome.name);
+    const double size = SizeOf(outcome.parts);
     const auto point = [&](const Level& level) {
       return Point{size, level.seconds, level.low_seconds, level.high_seconds};
     };
@@ -41,7 +41,7 @@ void PlotSweep(const Comparison& comparison, std::span<const std::size_t> sweep,
     times.curves[1].points.push_back(point(outcome.contender));
     changes.curves[0].points.push_back(
         {size, outcome.change, outcome.low, outcome.high,
-         Format("{}, {}", SweepPoint::Of(outcome.name).SizeText(), NameOf(outcome.verdict))});
+         Format("{}, {}", SweepPoint::Of(outcome.parts).SizeText(), NameOf(outcome.verdict))});
   }
   Draw(std::move(times), blocks);
   Draw(std::move(changes), blocks);
@@ -66,9 +66,8 @@ std::vector<Section> PlotComparison(const Comparison& comparison) {
         sweep, [&](std::size_t i) { return outcomes[i].verdict <= Verdict::kImproved; });
   };
   std::vector<Section> sections;
-  for (Chapter& chapter : MakeChapters(SweepsOf(outcomes), [&](std::size_t i) -> std::string_view {
-         return outcomes[i].name;
-       })) {
+  for (Chapter& chapter :
+       MakeChapters(SweepsOf(outcomes), [&](std::size_t i) { return outcomes[i].parts; })) {
     std::ranges::stable_partition(chapter.sweeps, has_news);
     Section section{
         .title = chapter.title,

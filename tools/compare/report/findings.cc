@@ -86,7 +86,7 @@ void AddFolded(const Comparison& comparison, const std::vector<Outcome>& outcome
   std::ranges::stable_sort(stretches, {}, order);
   for (const auto& stretch : stretches) {
     const Outcome& first = outcomes[stretch.front()];
-    findings.items.push_back({prefix + DescribeStretch(first.name, outcomes[stretch.back()].name,
+    findings.items.push_back({prefix + DescribeStretch(first.parts, outcomes[stretch.back()].parts,
                                                        DescribeWhat(comparison, outcomes, stretch)),
                               ToneOf(first.verdict)});
   }

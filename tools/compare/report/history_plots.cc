@@ -124,7 +124,7 @@ std::vector<Section> PlotTimeline(const Timeline& timeline, std::string_view tit
   };
   std::vector<Section> sections;
   for (const Chapter& chapter :
-       MakeChapters(series.sweeps, [&](std::size_t i) { return series.tracks[i].name; })) {
+       MakeChapters(series.sweeps, [&](std::size_t i) { return series.tracks[i].parts; })) {
     std::vector<std::size_t> indices;
     for (const auto& sweep : chapter.sweeps) {
       indices.insert(indices.end(), sweep.begin(), sweep.end());

@@ -75,7 +75,7 @@ List ListChanges(const Event& event) {
          return event.failing.contains(track) ? std::optional(0) : std::nullopt;
        })) {
     const Track& first = series.tracks[stretch.front()];
-    list.items.push_back({DescribeStretch(first.name, series.tracks[stretch.back()].name,
+    list.items.push_back({DescribeStretch(first.parts, series.tracks[stretch.back()].parts,
                                           "fails: " + Excerpt(first.results[event.run]->note, 300)),
                           Tone::kBad});
   }

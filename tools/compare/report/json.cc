@@ -7,7 +7,6 @@
 #include <functional>
 #include <optional>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 
 #include "rankbench/tools/compare/model/date.h"
@@ -160,31 +159,6 @@ Json ToJson(const Breakdown& breakdown, std::size_t track) {
           {"columns", std::move(cells)}};
 }
 
-Json ToJson(const JsonEntry& row, std::size_t family_index) {
-  const double microseconds =
-      row.seconds > 0 && row.status == Status::kMeasured ? row.seconds * 1e6 : 0;
-  Json json = {{"name", row.name},
-               {"family_index", family_index},
-               {"per_family_instance_index", 0},
-               {"run_name", row.name},
-               {"run_type", "iteration"},
-               {"repetitions", row.repetitions},
-               {"repetition_index", row.repetition_index},
-               {"threads", 1}};
-  if (row.status == Status::kFailed) {
-    json["error_occurred"] = true;
-    json["error_message"] = row.note;
-  }
-  if (row.status == Status::kSkipped)
-    json.update(Json{{"skipped", true}, {"skip_message", row.note}});
-  json.update(Json{{"iterations", row.iterations},
-                   {"real_time", microseconds},
-                   {"cpu_time", microseconds},
-                   {"time_unit", "us"}});
-  for (const auto& [counter, value] : row.counters) json[counter] = value;
-  return json;
-}
-
 }  // namespace
 
 std::string WriteJson(const Comparison& comparison) {
@@ -291,18 +265,6 @@ std::string WriteJson(const Calibration& calibration) {
            {"false_alarms", schedule.false_alarms},
            {"found", schedule.found},
            {"resolution", schedule.Resolution().value_or(kAbsent)}});
-    }
-  });
-}
-
-std::string WriteJson(const ParsedFile& records) {
-  Json context;
-  for (const auto& [key, value] : records.context) context[key] = value;
-  context["rankbench_complete"] = records.incomplete.empty() ? "true" : "false";
-  std::unordered_map<std::string_view, std::size_t> families;
-  return DumpWithArray({{"context", std::move(context)}}, "benchmarks", [&](const auto& add) {
-    for (const JsonEntry& row : records.rows) {
-      add(ToJson(row, families.try_emplace(row.name, families.size()).first->second));
     }
   });
 }

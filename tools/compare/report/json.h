@@ -7,7 +7,6 @@
 #include "rankbench/tools/compare/history/columns.h"
 #include "rankbench/tools/compare/history/notices.h"
 #include "rankbench/tools/compare/history/series.h"
-#include "rankbench/tools/compare/input/parsed_file.h"
 #include "rankbench/tools/compare/stats/calibration.h"
 
 namespace rankbench::compare {
@@ -18,8 +17,5 @@ std::string WriteJson(const Comparison& comparison);
 std::string WriteJson(const std::vector<Timeline>& timelines, const Notices& notices);
 std::string WriteJson(const std::vector<Breakdown>& breakdowns, const Notices& notices);
 std::string WriteJson(const Calibration& calibration);
-
-// Google Benchmark's JSON, as rankbench writes it, for the rows of nccl-tests.
-std::string WriteJson(const ParsedFile& records);
 
 }  // namespace rankbench::compare

@@ -55,7 +55,7 @@ std::string WriteJunit(const Comparison& comparison) {
       ++skipped;
       content = Format("<skipped message=\"{}\"/>", MessageOf(outcome));
     }
-    cases += TestCase(FamilyOf(outcome.name), outcome.name, outcome.contender.seconds, content);
+    cases += TestCase(outcome.parts.family(), outcome.name, outcome.contender.seconds, content);
   }
   std::string remarks = Headline(comparison) + '\n';
   for (const Item& alert : Alerts(comparison).items) remarks += EscapeXml(alert.text) + '\n';

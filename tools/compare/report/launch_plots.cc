@@ -5,13 +5,14 @@
 #include <cmath>
 #include <cstddef>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "rankbench/common/base/text.h"
-#include "rankbench/common/result/name.h"
+#include "rankbench/common/base/units.h"
+#include "rankbench/common/result/part_counter.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/table.h"
 #include "rankbench/tools/compare/plot/bar_chart.h"
@@ -24,25 +25,49 @@ namespace {
 using Results = std::vector<const Measurement*>;
 
 struct Metric {
-  std::string_view counter;
-  std::string_view title;
-  std::string_view unit;
-  Quantity quantity;
-  double factor = 1;
+  std::string counter;
+  std::string title;
+  Axis axis;
+  double factor = 1;  // From the counter's unit to that of the axis.
 
   double Of(const Measurement* result) const { return Measured(result, counter) * factor; }
+  bool IsIn(const Measurement* result) const { return !std::isnan(Of(result)); }
 };
+using Metrics = std::vector<Metric>;
 
-constexpr Metric kTime = {kRealTime, "Time", "time", Quantity::kSeconds};
-constexpr Metric kThroughput = {"total_examples_per_second", "Throughput", "examples/s",
-                                Quantity::kAmount};
-constexpr Metric kEfficiency = {"scaling_efficiency", "Scaling efficiency", "efficiency",
-                                Quantity::kShare};
-// The first that a chapter has is drawn.
-constexpr auto kBandwidths =
-    std::to_array<Metric>({{"busbw_GBps", "Bus bandwidth", "GB/s", Quantity::kAmount},
-                           {"algbw_GBps", "Bandwidth", "GB/s", Quantity::kAmount},
-                           {"bytes_per_second", "Bandwidth", "GB/s", Quantity::kAmount, 1e-9}});
+Metric TimeMetric() { return {std::string(kRealTime), "Time", {"time", Quantity::kSeconds}}; }
+
+Metric MetricOf(const CounterInfo& counter) {
+  const auto* time = std::ranges::find(kTimeUnits, counter.unit, &TimeUnit::name);
+  if (time != kTimeUnits.end()) {
+    return {counter.name, counter.title, {"time", Quantity::kSeconds}, 1 / time->per_second};
+  }
+  return {counter.name, counter.title, {counter.unit.empty() ? counter.title : counter.unit}};
+}
+
+// The headline counters that `results` have, less those that only repeat another's values. Without
+// any, Google Benchmark's own rate stands in.
+Metrics HeadlinesOf(const Launch& launch, const Results& results) {
+  Metrics headlines;
+  const auto add = [&](const Metric& metric) {
+    const auto has_own_value = [&](const Measurement* result) {
+      return metric.IsIn(result) && std::ranges::none_of(headlines, [&](const Metric& earlier) {
+               return earlier.Of(result) == metric.Of(result);
+             });
+    };
+    if (std::ranges::any_of(results, has_own_value)) headlines.push_back(metric);
+  };
+  std::set<std::string_view> families;
+  for (const Measurement* result : results) families.insert(result->parts.family());
+  for (const std::string_view name : families) {
+    const FamilyInfo family = launch.Describe(name);
+    for (const CounterInfo& counter : family.counters) {
+      if (counter.headline) add(MetricOf(family.Counter(counter.name)));
+    }
+  }
+  if (headlines.empty()) add({"bytes_per_second", "Bandwidth", {"GB/s"}, 1e-9});
+  return headlines;
+}
 
 // Moves what all entries' labels share into the title.
 template <typename Entry>
@@ -54,24 +79,33 @@ std::string Titled(std::string_view title, std::vector<Entry>& entries) {
   return shared.empty() ? std::string(title) : Format("{}: {}", title, shared);
 }
 
-void DrawCurves(const Metric& metric, Axis x, std::vector<Curve> curves,
+// The results of each curve by their place on the horizontal axis, under the curve's label.
+using Curves = std::vector<std::pair<std::string, std::multimap<std::size_t, const Measurement*>>>;
+
+void DrawCurves(const Metric& metric, const Axis& x, const Curves& curves,
                 std::vector<Block>& blocks) {
-  std::erase_if(curves, [](const Curve& curve) {
-    return std::ranges::all_of(curve.points,
-                               [](const Point& point) { return std::isnan(point.y); });
-  });
-  const std::string title = Titled(metric.title, curves);
-  Draw(LineChart{.title = title,
-                 .x = std::move(x),
-                 .y = {std::string(metric.unit), metric.quantity},
-                 .curves = std::move(curves)},
-       blocks);
+  LineChart chart{.x = x, .y = metric.axis};
+  for (const auto& [label, results] : curves) {
+    if (std::ranges::none_of(results, [&](const auto& at) { return metric.IsIn(at.second); })) {
+      continue;
+    }
+    Curve& curve = chart.curves.emplace_back(Curve{label});
+    for (const auto& [place, result] : results) {
+      const auto own = result->counter_spreads.find(metric.counter);
+      const double spread = own == result->counter_spreads.end() ? result->spread : own->second;
+      const double value = metric.Of(result);
+      curve.points.push_back(
+          {static_cast<double>(place), value, value / (1 + spread), value * (1 + spread)});
+    }
+  }
+  chart.title = Titled(metric.title, chart.curves);
+  Draw(std::move(chart), blocks);
 }
 
 void DrawRows(BarChart chart, const Results& results, std::span<const Metric> metrics,
               std::vector<Block>& blocks) {
   for (const Measurement* result : results) {
-    if (std::isnan(metrics.front().Of(result))) continue;
+    if (!metrics.front().IsIn(result)) continue;
     BarRow& row = chart.rows.emplace_back(BarRow{result->name});
     if (row.label.ends_with("/manual_time")) row.label.resize(row.label.rfind('/'));
     for (const Metric& metric : metrics) row.pieces.push_back({metric.Of(result)});
@@ -83,59 +117,72 @@ void DrawRows(BarChart chart, const Results& results, std::span<const Metric> me
   Draw(std::move(chart), blocks);
 }
 
-void PlotSweeps(const std::vector<Results>& sweeps, std::vector<Block>& blocks) {
-  if (sweeps.empty()) return;
-  const auto draw = [&](const Metric& metric) {
-    std::vector<Curve> curves;
-    for (const Results& sweep : sweeps) {
-      Curve& curve = curves.emplace_back(Curve{SweepPoint::Of(sweep.front()->name).sweep});
-      for (const Measurement* result : sweep) {
-        const double value = metric.Of(result);
-        curve.points.push_back({SizeOf(result->name), value, value / (1 + result->spread),
-                                value * (1 + result->spread)});
-      }
-    }
-    const std::size_t before = blocks.size();
-    DrawCurves(metric, SizeAxis(sweeps.front().front()->name), std::move(curves), blocks);
-    return blocks.size() > before;
-  };
-  for (const Metric& bandwidth : kBandwidths) {
-    if (draw(bandwidth)) break;
-  }
-  draw(kTime);
-}
-
-// One curve over the number of ranks for each setting that ran on several numbers.
-void PlotScaling(const Results& results, std::vector<Block>& blocks) {
-  std::map<std::string, std::map<std::size_t, const Measurement*>> settings;
+// The curves of two points or more along the parameter `key`. The axis is logarithmic, so it has no
+// place for 0.
+Curves CurvesAlong(const std::string& key, const Results& results) {
+  std::map<std::string, Curves::value_type::second_type> by_label;
   for (const Measurement* result : results) {
-    if (const auto ranks = Name::Parse(result->name).Number("ranks")) {
-      settings[result->name.substr(0, result->name.rfind("/ranks:"))][*ranks] = result;
-    }
+    const SweepPoint point = SweepPoint::Along(result->parts, key);
+    if (point.size > 0U) by_label[point.sweep].emplace(*point.size, result);
   }
-  std::erase_if(settings, [](const auto& entry) { return entry.second.size() < 2; });
-  for (const Metric& metric : {kThroughput, kEfficiency}) {
-    std::vector<Curve> curves;
-    for (const auto& [setting, by_ranks] : settings) {
-      Curve& curve = curves.emplace_back(Curve{setting});
-      for (const auto& [ranks, result] : by_ranks) {
-        curve.points.push_back({.x = static_cast<double>(ranks),
-                                .y = metric.Of(result),
-                                .where = Count(ranks, "rank")});
-      }
-    }
-    DrawCurves(metric, {"ranks", Quantity::kCount}, std::move(curves), blocks);
-  }
+  std::erase_if(by_label, [](const auto& curve) { return curve.second.size() < 2; });
+  return {by_label.begin(), by_label.end()};
 }
 
-void PlotSingles(const Results& results, std::vector<Block>& blocks) {
-  const auto milliseconds = [](std::string_view counter, std::string_view title) {
-    return Metric{counter, title, "", Quantity::kDuration, 1e-3};
+// Draws the results along the numeric parameter that puts them on the longest curves, or in a
+// family about scaling along the ranks. Returns those that are on no curve.
+Results PlotAlongParameter(Results results, Metrics metrics, bool is_scaling,
+                           std::vector<Block>& blocks) {
+  std::set<std::string> keys;
+  for (const Measurement* result : results) {
+    for (const auto& [key, value] : result->parts.parameters()) {
+      if (!is_scaling || key == "ranks") keys.insert(key);
+    }
+  }
+  Axis axis{.quantity = Quantity::kCount};
+  Curves best;
+  std::size_t most_segments = 0;
+  for (const std::string& key : keys) {
+    Curves curves = CurvesAlong(key, results);
+    std::size_t segments = 0;
+    for (const auto& [label, points] : curves) segments += points.size() - 1;
+    if (segments <= most_segments) continue;
+    most_segments = segments;
+    axis.title = key;
+    best = std::move(curves);
+  }
+  if (metrics.empty()) metrics.push_back(TimeMetric());
+  metrics.push_back({"scaling_efficiency", "Scaling efficiency", {"efficiency", Quantity::kShare}});
+  for (const Metric& metric : metrics) DrawCurves(metric, axis, best, blocks);
+
+  std::set<const Measurement*> drawn;
+  for (const auto& [label, points] : best) {
+    for (const auto& [place, result] : points) drawn.insert(result);
+  }
+  std::erase_if(results, [&](const Measurement* result) { return drawn.contains(result); });
+  return results;
+}
+
+// A bar for each headline counter, and the time of the results that have none.
+void PlotBars(Results results, const Metrics& headlines, std::vector<Block>& blocks) {
+  const auto draw = [&](const Metric& metric) {
+    const bool is_logarithmic = metric.axis.quantity == Quantity::kSeconds;
+    DrawRows({.title = metric.title, .axis = metric.axis, .as_dots = is_logarithmic}, results,
+             {&metric, 1}, blocks);
   };
-  const std::size_t before = blocks.size();
-  PlotScaling(results, blocks);
-  DrawRows({.title = "Throughput", .axis = {"examples/s", Quantity::kAmount}}, results,
-           std::array{kThroughput}, blocks);
+  for (const Metric& metric : headlines) draw(metric);
+  std::erase_if(results, [&](const Measurement* result) {
+    return std::ranges::any_of(headlines,
+                               [&](const Metric& metric) { return metric.IsIn(result); });
+  });
+  draw(TimeMetric());
+}
+
+// The percentiles of single operations, and the phases of a training step.
+void PlotTimesWithin(const Results& results, std::vector<Block>& blocks) {
+  const auto milliseconds = [](std::string counter, std::string title) {
+    return Metric{std::move(counter), std::move(title), {}, 1e-3};
+  };
   DrawRows({.title = "Percentiles", .axis = {"time", Quantity::kSeconds}, .as_dots = true}, results,
            std::array{milliseconds("p50_ms", "p50"), milliseconds("p75_ms", "p75"),
                       milliseconds("p90_ms", "p90"), milliseconds("p95_ms", "p95")},
@@ -144,26 +191,23 @@ void PlotSingles(const Results& results, std::vector<Block>& blocks) {
            std::array{milliseconds("data_wait_ms", "waiting for data"),
                       milliseconds("copy_ms", "copy"), milliseconds("compute_ms", "compute")},
            blocks);
-  if (blocks.size() == before) {
-    DrawRows({.title = "Time", .axis = {"time", Quantity::kSeconds}, .as_dots = true}, results,
-             std::array{kTime}, blocks);
-  }
 }
 
-// The counters "pair0_1_GBps" and "pair0_1_us" of all rounds make one map per size and unit.
-bool PlotPairs(const Results& results, std::vector<Block>& blocks) {
+// The counters of pairs, such as "pair0_1_GBps", of all rounds make one map per metric and size.
+bool PlotPairs(const Launch& launch, const Results& results, std::vector<Block>& blocks) {
   std::map<std::pair<std::string, double>, HeatMap> maps;
   for (const Measurement* result : results) {
-    for (const auto& [counter, value] : result->counters) {
-      if (!counter.starts_with("pair") || value <= 0) continue;
-      const auto parts = Split(std::string_view(counter).substr(4), '_');
-      if (parts.size() != 3 || !ParseNumber<int>(parts[0]) || !ParseNumber<int>(parts[1])) continue;
-      const bool is_rate = parts[2] == "GBps";
-      HeatMap& map = maps[{std::string(parts[2]), SizeOf(result->name)}];
-      map.unit = is_rate ? "GB/s" : parts[2];
-      map.title = Format("{} between pairs of ranks, {}", is_rate ? "Bandwidth" : "Latency",
-                         FormatQuantity(SizeOf(result->name), Quantity::kBytes));
-      map.pairs[{*ParseNumber<int>(parts[0]), *ParseNumber<int>(parts[1])}] = value;
+    const double size = SizeOf(result->parts);
+    for (const auto& [name, value] : result->counters) {
+      const auto counter = PartCounter::Parse(name);
+      if (!counter || counter->kind != "pair" || value <= 0) continue;
+      HeatMap& map = maps[{counter->metric, size}];
+      map.pairs[{counter->ids[0], counter->ids[1]}] = value;
+      if (!map.title.empty()) continue;
+      const CounterInfo info = launch.Describe(result->parts.family()).Counter(counter->metric);
+      map.unit = info.unit.empty() ? info.title : info.unit;
+      map.title = Format("{} between pairs of ranks", map.unit);
+      if (size > 0) map.title += ", " + SweepPoint::Of(result->parts).SizeText();
     }
   }
   for (const auto& [key, map] : maps) blocks.emplace_back(Draw(map));
@@ -173,19 +217,32 @@ bool PlotPairs(const Results& results, std::vector<Block>& blocks) {
 }  // namespace
 
 std::vector<Block> PlotChapter(const Launch& launch, const Chapter& chapter) {
-  std::vector<Results> sweeps;
+  Curves sweeps;
+  Axis sizes;
   Results singles;
   Results all;
   for (const auto& sweep : chapter.sweeps) {
-    Results& results = sweep.size() > 1 ? sweeps.emplace_back() : singles;
     for (const std::size_t index : sweep) {
-      results.push_back(all.emplace_back(&launch.results[index]));
+      const Measurement* result = all.emplace_back(&launch.results[index]);
+      if (sweep.size() == 1) {
+        singles.push_back(result);
+        continue;
+      }
+      const SweepPoint point = SweepPoint::Of(result->parts);
+      if (sweeps.empty()) sizes = SizeAxis(result->parts);
+      if (index == sweep.front()) sweeps.emplace_back().first = point.sweep;
+      sweeps.back().second.emplace(*point.size, result);
     }
   }
   std::vector<Block> blocks;
-  if (PlotPairs(all, blocks)) return blocks;
-  PlotSweeps(sweeps, blocks);
-  PlotSingles(singles, blocks);
+  if (PlotPairs(launch, all, blocks)) return blocks;
+  const Metrics headlines = HeadlinesOf(launch, all);
+  for (const Metric& metric : headlines) DrawCurves(metric, sizes, sweeps, blocks);
+  DrawCurves(TimeMetric(), sizes, sweeps, blocks);
+  const bool is_scaling =
+      launch.Describe(all.front()->parts.family()).table == TableLayout::kScaling;
+  PlotBars(PlotAlongParameter(singles, headlines, is_scaling, blocks), headlines, blocks);
+  PlotTimesWithin(singles, blocks);
   return blocks;
 }
 

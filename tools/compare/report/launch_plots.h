@@ -8,7 +8,8 @@
 
 namespace rankbench::compare {
 
-// The figures for a chapter of one launch: sweeps over sizes, training steps, or the pair matrix.
+// The figures for a chapter of one launch. Each headline counter of its families is drawn over the
+// sizes, or else over another numeric parameter, or else as bars. Counters of pairs make a matrix.
 std::vector<Block> PlotChapter(const Launch& launch, const Chapter& chapter);
 
 }  // namespace rankbench::compare

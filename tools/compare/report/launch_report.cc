@@ -37,7 +37,7 @@ std::string TablesOf(const Launch& launch, const Sweeps& sweeps) {
   std::vector<NamedRow> rows;
   rows.reserve(indices.size());
   for (const std::size_t index : indices) {
-    rows.emplace_back(static_cast<const Row&>(launch.results[index]));
+    rows.push_back(static_cast<const NamedRow&>(launch.results[index]));
   }
   return RenderTables(rows, launch.context, launch.families);
 }
@@ -45,8 +45,8 @@ std::string TablesOf(const Launch& launch, const Sweeps& sweeps) {
 void AddChapters(const Launch& launch, const Sweeps& sweeps, Document& document) {
   const std::string hardware = DescribeHardware(launch.context);
   Section tables{.title = "Tables", .folded = true};
-  for (const Chapter& chapter : MakeChapters(
-           sweeps, [&](std::size_t i) -> std::string_view { return launch.results[i].name; })) {
+  for (const Chapter& chapter :
+       MakeChapters(sweeps, [&](std::size_t i) { return launch.results[i].parts; })) {
     std::vector<Block> figures = PlotChapter(launch, chapter);
     // A picture cut out of the page still says what it was measured on.
     if (!figures.empty() && !hardware.empty()) figures.insert(figures.begin(), Paragraph{hardware});

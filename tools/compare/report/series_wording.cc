@@ -30,7 +30,7 @@ List FoldChanges(const Series& series, const std::map<std::size_t, double>& chan
     sizes.reserve(stretch.size());
     for (const std::size_t track : stretch) sizes.push_back(changes.at(track));
     findings.items.push_back(
-        {DescribeStretch(series.tracks[stretch.front()].name, series.tracks[stretch.back()].name,
+        {DescribeStretch(series.tracks[stretch.front()].parts, series.tracks[stretch.back()].parts,
                          DescribeChanges(sizes).append(suffix)),
          sizes.front() > 0 ? Tone::kBad : Tone::kGood});
   }

@@ -178,7 +178,7 @@ Calibration Calibrate(const Recording& recording, const CalibrationOptions& opti
   const auto worst = std::ranges::max_element(deviations);
   calibration.median_noise = Median(deviations);
   calibration.worst_noise = *worst;
-  calibration.worst_name = recording.names[worst - deviations.begin()];
+  calibration.worst_name = recording.names[worst - deviations.begin()].text();
 
   const Sweeps sweeps = FindSweeps(recording.names);
   for (const Way way : {Way::kAlternately, Way::kOneAfterTheOther, Way::kConfirmed}) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "rankbench/common/result/name.h"
 #include "rankbench/tools/compare/model/verdict.h"
 #include "rankbench/tools/compare/stats/launch_effect.h"
 
@@ -44,7 +45,7 @@ struct Calibration {
 
 // Launches of one unchanged program, in order and with every time present.
 struct Recording {
-  std::vector<std::string_view> names;
+  std::vector<Name> names;
   Matrix logarithms;  // A row for each name.
   Matrix references;  // The rows that measure the host's own speed. None of them is ever slowed.
 };

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cmath>
-#include <string_view>
 #include <vector>
 
 #include "rankbench/tools/compare/model/launch.h"
@@ -17,7 +16,7 @@ inline constexpr double kRounding = 1e-12;
 // launch, kAbsent where the launch lacks it. Each side has at least one. Launches are numbered
 // through the groups: the baseline's, then the contender's, then those of `noise`.
 struct Samples {
-  std::string_view name;
+  Name parts;
   std::vector<double> baseline;
   std::vector<double> contender;
   std::vector<double> noise;           // Earlier launches, which only tell how launches vary.

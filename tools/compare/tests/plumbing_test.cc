@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/tools/compare/input/parsed_file.h"
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/parallel.h"
 #include "rankbench/tools/compare/model/pattern.h"
@@ -90,6 +91,16 @@ TEST(ForEachInParallel, DoesAllTheWorkAndThrowsTheFirstError) {
     EXPECT_STREQ(error.what(), "7");
   }
   EXPECT_EQ(calls, std::vector(100, 1));
+}
+
+TEST(NameCache, SharesANamesPartsUntilACopyGrows) {
+  NameCache names;
+  Name copy = names.Get("a/bytes:8");
+  EXPECT_EQ(&copy.text(), &names.Get("a/bytes:8").text());
+  EXPECT_EQ(copy.Add("ranks", "2").text(), "a/bytes:8/ranks:2");
+  EXPECT_EQ(names.Get("a/bytes:8").Number("ranks"), std::nullopt);
+  EXPECT_EQ(Name().Add("x").variants().size(), 1U);
+  EXPECT_EQ(Name().text(), "");
 }
 
 }  // namespace

@@ -134,7 +134,7 @@ TEST(Judge, ALaunchAsFastAsTheBaselineIsEvidenceAndStays) {
 }
 
 TEST(Calibrate, FalseAlarmsStayRareOnQuietAndNoisyMachines) {
-  const std::vector<std::string_view> names(40, "name");
+  const std::vector<Name> names(40, Name::Parse("name"));
   const Calibration quiet = Calibrate({names, Simulate(400, 0.005, 1)}, {.draws = 100});
   const Calibration noisy = Calibrate({names, Simulate(400, 0.06, 2)}, {.draws = 300});
   for (std::size_t way = 0; way < 3; ++way) {

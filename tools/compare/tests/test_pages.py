@@ -98,7 +98,7 @@ class PagesTest(CompareTest):
             "show", self.write("run.json", document(whole_run(), **GPU, note=MARKUP))
         )
         captions = (
-            "Bus bandwidth",
+            "busbw",
             "Time",
             "Scaling efficiency",
             "Percentiles",
@@ -111,6 +111,25 @@ class PagesTest(CompareTest):
             facts["tips"], "4 KiB: 20.0 us", "ranks 1 and 3: 90.0 GB/s", "copy: 6.00 ms"
         )
         self.assertIn("Machine and settings", facts["sections"])
+
+    def test_an_unknown_family_gets_a_column_and_a_plot_from_its_description(self):
+        tflops = {"title": "speed", "unit": "TFLOP/s", "better": "higher", "headline": True}
+        for arguments, label in (
+            (("bytes:1024", "bytes:4096"), "4 KiB"),
+            (("hidden:1024/ranks:1", "hidden:4096/ranks:1"), "hidden"),
+            (("bf16", "fp8"), "fp8"),
+        ):
+            rows = [row(f"mlp/{part}", 5, tflops=700 + n, a=1) for n, part in enumerate(arguments)]
+            content = json.loads(document(rows))
+            plain = self.write("plain.json", json.dumps(content))
+            self.assertNotIn("TFLOP/s", self.run_tool("show", plain, "--format=html"))
+            content["families"] = {"mlp": {"counters": {"tflops": tflops}}}
+            path = self.write("run.json", json.dumps(content))
+            self.assertRegex(self.run_tool("show", path), r"time +speed TFLOP/s +a\n.* 700 ")
+            facts = self.open_page("show", path)
+            self.assert_some(facts["captions"], "speed")
+            self.assert_some(facts["labels"], "TFLOP/s", label)
+            self.assert_some(facts["tips"], "701")
 
     def test_a_comparison_of_1000_benchmarks_leads_with_the_news_and_can_be_searched(self):
         times = {
