@@ -78,6 +78,8 @@ class Families(LaunchTest):
 
     def test_slices_of_every_family_on_two_ranks(self):
         self.length = "--preset=quick"
+        if not ON_GPU:
+            self.program = BUILD / "test-bin" / "rigged"
         run = self.launch(only(FAMILIES), "--sizes=1MiB", ranks=2)
         medians = {name: row for name, row in run.rows.items() if name.endswith("_median")}
         self.assertEqual(set(map(family, medians)), FAMILIES)

@@ -36,7 +36,17 @@ class PinningCost : public TransferFixture {
   }
 };
 
-BENCHMARK_DEFINE_F(PinningCost, Allocate)(benchmark::State& state) {
+// The driver pins blocks of 2 MiB, and serves a smaller size from any that has room, in a hundredth
+// of the time. Later benchmarks keep such blocks.
+class AllocationCost : public PinningCost {
+  void AddCases(Suite& suite, const Case& registered) override {
+    for (const std::size_t bytes : suite.Sizes(kSmallest, kLargest)) {
+      suite.Add(registered.With("bytes", bytes)).uninterrupted = bytes < 2 * kMiB;
+    }
+  }
+};
+
+BENCHMARK_DEFINE_F(AllocationCost, Allocate)(benchmark::State& state) {
   const std::int64_t bytes = state.range(0);
   std::optional<Buffer>& buffer = Keep<Allocation>(device(), bytes).buffer;
   buffer.reset();
@@ -45,9 +55,9 @@ BENCHMARK_DEFINE_F(PinningCost, Allocate)(benchmark::State& state) {
                    .wait = [] {},
                    .reset = [&] { buffer.reset(); }});
   Report(state, buffer->bytes(), time);
-  buffer.reset();  // Or the driver could serve other cases from the block that it is in.
+  buffer.reset();
 }
-BENCHMARK_REGISTER_F(PinningCost, Allocate)->Name("pinning_cost/allocate");
+BENCHMARK_REGISTER_F(AllocationCost, Allocate)->Name("pinning_cost/allocate");
 
 // The pages exist already, so this is the cost of locking and mapping them alone.
 BENCHMARK_DEFINE_F(PinningCost, Register)(benchmark::State& state) {

@@ -10,8 +10,11 @@ namespace rankbench {
 // A fixture whose argument is the size of a buffer.
 class TransferFixture : public Fixture {
  public:
+  static constexpr std::size_t kSmallest = 4 * kKiB;
+  static constexpr std::size_t kLargest = kGiB;
+
   void AddCases(Suite& suite, const Case& registered) override {
-    suite.AddSizes(registered, 4 * kKiB, kGiB);
+    suite.AddSizes(registered, kSmallest, kLargest);
   }
 
   FamilyInfo Describe() const override { return {.counters = {AlgorithmBandwidth()}}; }

@@ -75,10 +75,11 @@ TEST(Text, RanksFoldIntoRanges) {
 
 TEST(Name, HasVariantsAndParameters) {
   const Name name = Name::Parse("all_reduce/float32/sum/bytes:8/ranks:2/manual_time");
-  EXPECT_EQ(name.family, "all_reduce");
-  EXPECT_EQ(name.variants, (std::vector<std::string>{"float32", "sum"}));
+  EXPECT_EQ(name.family(), "all_reduce");
+  EXPECT_EQ(name.variants(), (std::vector<std::string>{"float32", "sum"}));
   EXPECT_EQ(name.Number("bytes"), 8);
   EXPECT_EQ(name.Number("batch"), std::nullopt);
+  EXPECT_EQ(Name::Parse("a/8").Add("rows", "2").Add("b").text(), "a/8/rows:2/b");
 }
 
 TEST(Layout, TakesWholeHostsFirstHoweverRanksWereDealt) {

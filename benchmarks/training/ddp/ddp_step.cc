@@ -22,6 +22,12 @@ std::vector<int> OrDefault(const std::vector<int>& given, int otherwise) {
   return given.empty() ? std::vector{otherwise} : given;
 }
 
+int MinSteps(const Suite& suite) {
+  const Preset preset = suite.options().preset;
+  if (!suite.on_gpu() && preset != Preset::kFull) return 5;
+  return preset == Preset::kQuick ? 24 : 30;
+}
+
 std::vector<Workload> Workloads(const Suite& suite, const TrainingOptions& flags) {
   std::vector<std::string> models = ChooseModels(flags.models, kResNets);
   if (suite.quick() && flags.models.empty()) models.resize(1);
@@ -77,7 +83,7 @@ class DdpStep : public TrainingFixture {
   void AddCases(Suite& suite, const Case& registered) override {
     DescribeTorch(suite);
     const int threads = CoresPerRank(suite.world());
-    const int min_steps = suite.on_gpu() || suite.options().preset == Preset::kFull ? 30 : 5;
+    const int min_steps = MinSteps(suite);
     const std::vector<int> sweep = SweepRanks(suite.world().layout());
 
     for (const Workload& workload : Workloads(suite, flags())) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include "rankbench/benchmarks/training/pinning/cpu_resize.h"
 #include "rankbench/common/base/error.h"
@@ -29,39 +30,55 @@ double MeanDifference(const float* planes, std::span<const std::uint8_t> pixels)
   return sum / static_cast<double>(pixels.size());
 }
 
+// Returns the image's mean difference.
+double CheckImage(const float* planes, std::int64_t label, Sample sample, const DataSet& data,
+                  const Pipeline& pipeline) {
+  const auto fail = [&](const std::string& what) {
+    throw WrongData(Printable(data.PathOf(sample)) + " arrived with " + what);
+  };
+  if (label != data.LabelOf(sample)) {
+    fail(fmt::format("the label {} instead of {}", label, data.LabelOf(sample)));
+  }
+  Image image;
+  try {
+    data.Load(sample, image);
+  } catch (const InputError&) {
+    return 0;  // The file has changed since, or only nvJPEG can read it.
+  }
+  const bool nvjpeg = pipeline.mode == LoadMode::kTunedNvjpeg;
+  if (nvjpeg && image.repaired) return 0;
+  std::vector<std::uint8_t> expected(pipeline.image_values());
+  AtenResizer().resize(image, pipeline.image_size, expected.data());
+  const double difference = MeanDifference(planes, expected);
+  if (std::isnan(difference) || difference > (nvjpeg ? kNvjpegTolerance : kRoundingTolerance)) {
+    fail(fmt::format("pixels that are off by {:.3g} levels on average", difference));
+  }
+  return difference;
+}
+
 }  // namespace
 
+// It has as many threads as the loader has workers, or it would take longer than the row's slices.
 double CheckBatch(const Examples& batch, std::span<const Sample> samples, const DataSet& data,
                   const Pipeline& pipeline) {
-  const bool nvjpeg = pipeline.mode == LoadMode::kTunedNvjpeg;
-  const double tolerance = nvjpeg ? kNvjpegTolerance : kRoundingTolerance;
   const at::Tensor labels = batch.labels.cpu();
-  const Resizer resizer = AtenResizer();
-  Image image;
-  std::vector<std::uint8_t> expected(pipeline.image_values());
+  const at::Tensor images = batch.images.cpu();
+  const auto threads = static_cast<std::size_t>(std::max(pipeline.workers, 1));
+  const auto check_share = [&](std::size_t first) {
+    AtenResizer().start_thread();
+    double worst = 0;
+    for (std::size_t i = first; i < samples.size(); i += threads) {
+      worst = std::max(
+          worst, CheckImage(images.const_data_ptr<float>() + i * pipeline.image_values(),
+                            labels.const_data_ptr<std::int64_t>()[i], samples[i], data, pipeline));
+    }
+    return worst;
+  };
+  std::vector<std::future<double>> shares(threads);
+  for (std::size_t i = 0; i < threads; ++i)
+    shares[i] = std::async(std::launch::async, check_share, i);
   double worst = 0;
-  for (std::int64_t i = 0; i < std::ssize(samples); ++i) {
-    const auto fail = [&](const std::string& what) {
-      throw WrongData(Printable(data.PathOf(samples[i])) + " arrived with " + what);
-    };
-    const std::int64_t label = labels.const_data_ptr<std::int64_t>()[i];
-    if (label != data.LabelOf(samples[i])) {
-      fail(fmt::format("the label {} instead of {}", label, data.LabelOf(samples[i])));
-    }
-    try {
-      data.Load(samples[i], image);
-    } catch (const InputError&) {
-      continue;  // The file has changed since, or only nvJPEG can read it.
-    }
-    if (nvjpeg && image.repaired) continue;
-    resizer.resize(image, pipeline.image_size, expected.data());
-    const double difference =
-        MeanDifference(batch.images[i].cpu().const_data_ptr<float>(), expected);
-    if (std::isnan(difference) || difference > tolerance) {
-      fail(fmt::format("pixels that are off by {:.3g} levels on average", difference));
-    }
-    worst = std::max(worst, difference);
-  }
+  for (std::future<double>& share : shares) worst = std::max(worst, share.get());
   return worst;
 }
 

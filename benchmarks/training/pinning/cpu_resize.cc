@@ -4,6 +4,8 @@
 #include <ATen/ops/_upsample_bilinear2d_aa.h>
 #include <ATen/ops/from_blob.h>
 
+#include <mutex>
+
 namespace rankbench {
 namespace {
 
@@ -19,11 +21,17 @@ void Resize(const Image& image, int size, std::uint8_t* out) {
                                   {size, size}, /*align_corners=*/false);
 }
 
+// Or each worker would start a team of threads. A thread that has used ATen keeps its number,
+// whatever other threads set later.
+void WorkAlone() {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  at::internal::lazy_init_num_threads();
+  at::set_num_threads(1);
+}
+
 }  // namespace
 
-// Or each worker would start a team of threads. Threads that have used ATen keep their number.
-Resizer AtenResizer() {
-  return {.resize = Resize, .start_thread = [] { at::set_num_threads(1); }};
-}
+Resizer AtenResizer() { return {.resize = Resize, .start_thread = WorkAlone}; }
 
 }  // namespace rankbench

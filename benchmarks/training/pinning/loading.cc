@@ -14,7 +14,7 @@ namespace {
 
 // On a GPU a row times at least so many laps of the loader's ring.
 constexpr std::int64_t kLaps = 10;
-constexpr std::int64_t kQuickLaps = 3;
+constexpr std::int64_t kQuickLaps = 2;
 
 // Without workers a step may take only a millisecond, and varies with whatever else the host does.
 constexpr std::int64_t kSliceStepsWithoutWorkers = 6;
@@ -62,7 +62,7 @@ Loading::Loading(const Fixture& fixture, const LoadingWork& work)
 }
 
 // Batches that the workers begin together also end together. Those are taken before the clock
-// starts, and a slice has several times as many.
+// starts, and a slice has more than so many.
 Timing Loading::Start() {
   const std::int64_t at_once = loader_.batches_at_once();
   for (std::int64_t step = 1; step < at_once && !work_.epochs; ++step) Step();
@@ -76,11 +76,11 @@ Timing Loading::Start() {
           .operation = [this] { Step(); },
           .wait = [this] { loader_.Finish(); },
           .begin_pass = begin_pass,
-          // Once around the ring, so that no timed step is the first to touch a slot's pages.
-          .warm_up = loader_.ring_size(),
+          // With the steps so far, the workers have then touched the pages of all slots.
+          .warm_up = loader_.ring_size() - std::max<std::int64_t>(at_once, 2),
           .min_iterations = laps * loader_.ring_size(),
           .iterations = epochs_.Steps(work_.pipeline.batch_size),
-          .min_slice_iterations = at_once == 0 ? kSliceStepsWithoutWorkers : 2 * at_once + 1};
+          .min_slice_iterations = at_once == 0 ? kSliceStepsWithoutWorkers : at_once + 1};
 }
 
 double Loading::Check() const {
