@@ -1,6 +1,7 @@
 """Launches that could spoil a verdict: odd, skipped, mixed, copied or with findings."""
 
 import json
+import random
 import unittest
 
 from support import SWEEP, CompareTest, document, failed, h100_launches, having, noisy, row, slowed
@@ -32,6 +33,18 @@ class OddLaunchTest(CompareTest):
             self.assertAlmostEqual(self.report["geomean_change"], 0.5, delta=0.02)
             (warning,) = self.report["warnings"]
             self.assertRegex(warning, rf"^{odd}/2.json is an odd launch, (9\d|10\d)% slower")
+
+    def test_no_factor_hides_a_regression_among_real_launches(self):
+        for seed in range(20):
+            generator = random.Random(seed)
+            first = generator.randrange(len(REAL) - 9)
+            name = generator.choice(sorted(REAL[0]))
+            factors = [1] * 10
+            factors[generator.randrange(10)] = 1 + 10 ** generator.uniform(-2, 1)
+            runs = scaled(REAL[first : first + 10], factors)
+            before = self.side("before", runs[:5])
+            after = self.side("after", [slowed(run, {name}, 1.5) for run in runs[5:]])
+            self.assertEqual(self.judge(before, after, status=1)[name]["verdict"], "regressed", seed)
 
     def test_a_slow_launch_in_the_noise_hides_nothing(self):
         noise = "--noise=" + self.side("noise", scaled(REAL[2:7], [1, 1, 2, 1, 1]))
