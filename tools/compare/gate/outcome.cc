@@ -52,10 +52,10 @@ double SpreadOf(Case::Results results, std::string_view counter) {
   return kAbsent;
 }
 
-Level LevelOf(Case::Results results, std::string_view counter) {
+SideLevel LevelOf(Case::Results results, std::string_view counter) {
   const std::vector<double> times = ValuesOf(results, kRealTime);
   if (times.empty()) return {};
-  Level level{.seconds = TypicalValue(results, kRealTime)};
+  SideLevel level{.seconds = TypicalValue(results, kRealTime)};
   const double factor = times.size() > 1 ? 1 : 1 + SpreadOf(results, kRealTime);
   level.low_seconds = std::ranges::min(times) / factor;
   level.high_seconds = std::ranges::max(times) * factor;
@@ -185,7 +185,7 @@ std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
 }
 
 // `first` is the number of the side's first launch.
-Level LevelWithout(std::span<const Outlier> outliers, Case::Results side, std::size_t first,
+SideLevel LevelWithout(std::span<const Outlier> outliers, Case::Results side, std::size_t first,
                    std::string_view counter) {
   std::vector<const Measurement*> kept(side.begin(), side.end());
   for (const Outlier& outlier : outliers) {

@@ -16,7 +16,7 @@
 namespace rankbench::compare {
 
 // One side of one benchmark.
-struct Level {
+struct SideLevel {
   double seconds = kAbsent;      // The geometric mean over launches.
   double low_seconds = kAbsent;  // The range of the launches, or the spread of one's repetitions.
   double high_seconds = kAbsent;
@@ -38,8 +38,8 @@ struct Outcome {
   bool suspect = false;  // Worth a second look on fresh launches.
   bool breaks_limit = false;
   std::string note;
-  Level baseline;
-  Level contender;
+  SideLevel baseline;
+  SideLevel contender;
   std::string counter;  // What is judged, if not the time.
   double threshold = 0;
   double change = kAbsent;  // Of what is judged: contender / baseline - 1.

@@ -34,7 +34,7 @@ void PlotSweep(const Comparison& comparison, std::span<const std::size_t> sweep,
   for (const std::size_t index : sweep) {
     const Outcome& outcome = comparison.outcomes[index];
     const double size = SizeOf(outcome.parts);
-    const auto point = [&](const Level& level) {
+    const auto point = [&](const SideLevel& level) {
       return Point{size, level.seconds, level.low_seconds, level.high_seconds};
     };
     times.curves[0].points.push_back(point(outcome.baseline));
@@ -48,7 +48,7 @@ void PlotSweep(const Comparison& comparison, std::span<const std::size_t> sweep,
 }
 
 BarRow RowOf(const Outcome& outcome) {
-  const auto piece = [&](const Level& level) {
+  const auto piece = [&](const SideLevel& level) {
     const auto relative = [&](double seconds) { return seconds / outcome.baseline.seconds - 1; };
     return Piece{relative(level.seconds), relative(level.low_seconds), relative(level.high_seconds),
                  FormatSeconds(level.seconds)};

@@ -42,7 +42,7 @@ Section Opening(const Comparison& comparison) {
 }
 
 Table::Row RowOf(const Outcome& outcome) {
-  const auto value = [&](const Level& level) {
+  const auto value = [&](const SideLevel& level) {
     if (std::isnan(level.value)) return std::string();
     return outcome.counter.empty() || outcome.counter == kCpuTime ? FormatSeconds(level.value)
                                                                   : FormatNumber(level.value);

@@ -69,7 +69,7 @@ Summary Summarize(const Samples& samples, std::vector<double>& residuals) {
   return {after - before, 1 / n + 1 / m, std::min(n, m), std::max(0.0, freedom)};
 }
 
-Variance VarianceOf(std::span<const double> residuals, double freedom) {
+Variance PooledVariance(std::span<const double> residuals, double freedom) {
   double squares = 0;
   for (const double residual : residuals) squares += std::isnan(residual) ? 0 : residual * residual;
   return {freedom > 0 ? squares / freedom : 0, freedom};
@@ -123,7 +123,7 @@ class SuiteTest {
     std::vector<Variance> variances;
     variances.reserve(suite_.size());
     for (std::size_t i = 0; i < suite_.size(); ++i) {
-      variances.push_back(VarianceOf(residuals_[i], summaries_[i].freedom));
+      variances.push_back(PooledVariance(residuals_[i], summaries_[i].freedom));
     }
     return Moderate(variances, sweeps);
   }
@@ -146,7 +146,7 @@ class SuiteTest {
     const double freedom = MedianOverSuite([&](std::size_t i) { return summaries_[i].freedom; });
     const double weight = MedianOverSuite([&](std::size_t i) { return summaries_[i].weight; });
     const double bound = std::min(Critical(freedom), kMostChanceShiftInErrors) *
-                         std::sqrt(VarianceOf(effects, freedom).value * weight);
+                         std::sqrt(PooledVariance(effects, freedom).value * weight);
     shift_ = MedianOverSuite([&](std::size_t i) { return summaries_[i].change / deviations_[i]; });
     chance_shift_ = std::clamp(shift_, -bound, bound);
   }
