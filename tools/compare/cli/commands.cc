@@ -80,8 +80,9 @@ int RunCalibration(const Options& options, Warnings& warnings) {
   std::size_t partial = 0;
   for (const Track& track : Align(PointersTo(launches))) {
     const bool is_reference = IsReference(launches.front(), track.parts);
-    if (!(is_reference || options.gate.filter.Admits(track.name)) || HasNoWork(track.results))
+    if (!(is_reference || options.gate.filter.Admits(track.name)) || HasNoWork(track.results)) {
       continue;
+    }
     std::vector<double> times = Present(Logarithms(track.results));
     partial += times.size() < launches.size() ? 1 : 0;
     if (times.size() < launches.size()) continue;

@@ -31,7 +31,7 @@ void Relay(int number, siginfo_t* info, void* /*context*/) {
 
 SignalRelay::SignalRelay() {
   for (const int number : {SIGTERM, SIGINT, SIGHUP}) {
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(number, nullptr, &action);
     if (action.sa_handler == SIG_IGN) continue;  // As under nohup.
     action.sa_sigaction = Relay;

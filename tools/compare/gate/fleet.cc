@@ -48,8 +48,9 @@ void AddHosts(std::vector<Outcome> failing, bool all_hosts_fail, Outcome& outcom
                 [&](const Outcome& host) { return !StandsOut(host, outcome, all_hosts_fail); });
   if (failing.empty()) return;
   outcome.only_on_hosts = !outcome.fails_gate;
-  if (outcome.only_on_hosts)
+  if (outcome.only_on_hosts) {
     outcome.verdict = std::ranges::min(failing, {}, &Outcome::verdict).verdict;
+  }
   outcome.fails_gate = true;
   outcome.suspect |= outcome.verdict == Verdict::kRegressed;
   std::vector<std::string> names;
@@ -118,9 +119,10 @@ Matrix Fleet::HostChangesOf(std::span<const Case> cases) const {
     for (const Host& host : hosts_) {
       const std::vector<double> before = Present(AtIndices(baseline, host.baseline));
       const std::vector<double> after = Present(AtIndices(contender, host.contender));
-      const bool known = !before.empty() && !after.empty();
-      own.push_back(known ? Mean(after) - Mean(before) : kAbsent);
-      weights.push_back(known ? 1.0 / before.size() + 1.0 / after.size() : 1);
+      const auto n = static_cast<double>(before.size());
+      const auto m = static_cast<double>(after.size());
+      own.push_back(n * m > 0 ? Mean(after) - Mean(before) : kAbsent);
+      weights.push_back(n * m > 0 ? 1 / n + 1 / m : 1);
     }
     const double common = MedianOfPresent(own);
     for (std::size_t i = 0; i < own.size(); ++i) own[i] = (own[i] - common) / std::sqrt(weights[i]);

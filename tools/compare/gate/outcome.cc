@@ -186,7 +186,7 @@ std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
 
 // `first` is the number of the side's first launch.
 SideLevel LevelWithout(std::span<const Outlier> outliers, Case::Results side, std::size_t first,
-                   std::string_view counter) {
+                       std::string_view counter) {
   std::vector<const Measurement*> kept(side.begin(), side.end());
   for (const Outlier& outlier : outliers) {
     if (outlier.launch >= first && outlier.launch < first + kept.size()) {

@@ -11,8 +11,8 @@
 namespace rankbench::compare {
 namespace {
 
-using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-using Student = boost::math::students_t_distribution<double, Policy>;
+using MathPolicy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+using Student = boost::math::students_t_distribution<double, MathPolicy>;
 
 }  // namespace
 
@@ -23,11 +23,12 @@ double StudentCritical(double tail, double freedom) {
 }
 
 double QuantileOfVariance(double chance, double freedom) {
-  return quantile(boost::math::chi_squared_distribution<double, Policy>(freedom), chance) / freedom;
+  return quantile(boost::math::chi_squared_distribution<double, MathPolicy>(freedom), chance) /
+         freedom;
 }
 
 double VarianceOfLogVariance(double freedom) {
-  return boost::math::trigamma(freedom / 2, Policy());
+  return boost::math::trigamma(freedom / 2, MathPolicy());
 }
 
 std::vector<double> AdjustByHolm(std::span<const double> p_values) {

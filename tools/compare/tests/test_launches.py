@@ -44,7 +44,9 @@ class OddLaunchTest(CompareTest):
             runs = scaled(REAL[first : first + 10], factors)
             before = self.side("before", runs[:5])
             after = self.side("after", [slowed(run, {name}, 1.5) for run in runs[5:]])
-            self.assertEqual(self.judge(before, after, status=1)[name]["verdict"], "regressed", seed)
+            self.assertEqual(
+                self.judge(before, after, status=1)[name]["verdict"], "regressed", seed
+            )
 
     def test_a_slow_launch_in_the_noise_hides_nothing(self):
         noise = "--noise=" + self.side("noise", scaled(REAL[2:7], [1, 1, 2, 1, 1]))
