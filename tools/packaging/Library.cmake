@@ -71,14 +71,9 @@ function(rankbench_export target)
 endfunction()
 rankbench_export(rankbench_main)
 
-# fixture.h includes the Google Benchmark that the library was compiled for.
-get_property(folders TARGET benchmark::benchmark PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
-get_property(definitions TARGET benchmark::benchmark PROPERTY INTERFACE_COMPILE_DEFINITIONS)
-set_property(TARGET rankbench_fixtures APPEND PROPERTY
-             INTERFACE_INCLUDE_DIRECTORIES "$<INSTALL_INTERFACE:${folders}>")
-set_property(TARGET rankbench_fixtures APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS ${definitions})
-
-# For rankbench::cuda in the package's configuration.
+# For the package's configuration. CMake exports no folder inside the checkout, where these may be.
+get_property(benchmark_folders TARGET benchmark::benchmark PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+get_property(benchmark_definitions TARGET benchmark::benchmark PROPERTY INTERFACE_COMPILE_DEFINITIONS)
 if(RANKBENCH_WITH_CUDA)
   get_target_property(cudart_file CUDA::cudart LOCATION)
   cmake_path(GET nccl_header PARENT_PATH nccl_folder)
