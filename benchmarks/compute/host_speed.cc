@@ -64,6 +64,11 @@ struct HostRings {
 BENCHMARK_DEFINE_F(HostSpeed, Memcpy)(benchmark::State& state) {
   const std::int64_t bytes = state.range(0);
   auto& rings = Keep<HostRings>(*this, bytes);
+  if (checks_data()) {
+    rings.to.Rewind();
+    rings.from.Rewind();
+    Pattern::Poison().Fill(rings.to.current(), stream());
+  }
   const auto copy = [&] { std::memcpy(rings.to.Next().data(), rings.from.Next().data(), bytes); };
   const Measurement time = Time(state, {.operation = copy, .wait = [] {}});
   state.counters["bytes"] = static_cast<double>(bytes);

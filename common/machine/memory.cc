@@ -1,6 +1,7 @@
 #include "rankbench/common/machine/memory.h"
 
 #include <algorithm>
+#include <fstream>
 #include <limits>
 
 #include "rankbench/common/base/text.h"
@@ -46,6 +47,15 @@ std::size_t AvailableMemoryBytes(const fs::path& root) {
   const std::string field = ReadSystemField(root / "proc/meminfo", "MemAvailable");
   const auto kibibytes = ParseNumber<std::size_t>(Split(field, ' ').front());
   return std::min(kibibytes ? *kibibytes * kKiB : kUnlimited, ControlGroupLimit(root));
+}
+
+std::optional<std::size_t> ProcessBytes(std::string_view key) {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    std::size_t kib = 0;
+    if (word == key && status >> kib) return kib * kKiB;
+  }
+  return std::nullopt;
 }
 
 }  // namespace rankbench

@@ -14,7 +14,7 @@ rankbench_library(ddp_trainer
     sweep.cc
     trainer.cc
     ${cuda_platform}
-  PUBLIC rankbench::torch_support)
+  PUBLIC rankbench::machine rankbench::torch_support)
 
 rankbench_library(ddp OBJECT
   SOURCES ddp_step.cc training.cc

@@ -14,6 +14,7 @@
 #include "rankbench/benchmarks/training/training_fixture.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/statistics.h"
+#include "rankbench/common/machine/memory.h"
 
 namespace rankbench {
 namespace {
@@ -58,6 +59,7 @@ void AddCase(Suite& suite, const Case& registered, StepCase row, int ranks) {
   for (const int rank : layout.FirstRanks(ranks)) ++ranks_on_host[layout.HostOf(rank)];
   row.hosts = static_cast<int>(ranks_on_host.size());
   row.ranks_on_own_host = ranks_on_host[layout.HostOf(suite.world().rank())];
+  if (!suite.on_gpu()) row.resident_bytes = ProcessBytes("VmRSS:").value_or(0);
 
   Case& added = suite.Add(row.bucket_mb ? named.With("bucket_mb", *row.bucket_mb) : named);
   added.parameter = row;

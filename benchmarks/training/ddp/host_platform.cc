@@ -9,7 +9,7 @@
 
 #include "rankbench/benchmarks/training/ddp/funnel.h"
 #include "rankbench/benchmarks/training/ddp/platform.h"
-#include "rankbench/common/base/units.h"
+#include "rankbench/common/machine/memory.h"
 
 namespace rankbench {
 namespace {
@@ -70,16 +70,6 @@ class MpiBackend final : public c10d::Backend {
   Group group_;
   Funnel& funnel_;
 };
-
-// A line of /proc/self/status, such as "VmHWM:".
-std::optional<std::size_t> ProcessBytes(std::string_view key) {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word;) {
-    std::size_t kib = 0;
-    if (word == key && status >> kib) return kib * kKiB;
-  }
-  return std::nullopt;
-}
 
 class HostPlatform final : public Platform {
  public:

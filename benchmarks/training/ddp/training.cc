@@ -56,7 +56,9 @@ Training::Training(const Fixture& fixture, const StepCase& row)
 
 void Training::Run(const std::function<void(Trainer&)>& steps) {
   RunTogether([&] { steps(*trainer_); });
-  if (!peak_memory_bytes_) peak_memory_bytes_ = platform_->PeakMemoryBytes().value_or(0);
+  if (peak_memory_bytes_) return;
+  const std::optional<std::size_t> added = platform_->PeakMemoryBytes();
+  peak_memory_bytes_ = added ? row_.resident_bytes + *added : 0;
 }
 
 void Training::RunAlone(const std::function<void()>& work) {

@@ -15,6 +15,7 @@ struct StepCase {
   int threads = 1;
   int hosts = 1;
   int ranks_on_own_host = 1;
+  std::size_t resident_bytes = 0;  // On the host backend: the process before any benchmark.
 };
 
 // A row's trainer, connected and warmed up, which is kept between repetitions.

@@ -62,7 +62,7 @@ Loading::Loading(const Fixture& fixture, const LoadingWork& work)
 }
 
 // Batches that the workers begin together also end together. Those are taken before the clock
-// starts, and a slice has more than so many.
+// starts, and a slice has a multiple of so many.
 Timing Loading::Start() {
   const std::int64_t at_once = loader_.batches_at_once();
   for (std::int64_t step = 1; step < at_once && !work_.epochs; ++step) Step();
@@ -80,7 +80,8 @@ Timing Loading::Start() {
           .warm_up = loader_.ring_size() - std::max<std::int64_t>(at_once, 2),
           .min_iterations = laps * loader_.ring_size(),
           .iterations = epochs_.Steps(work_.pipeline.batch_size),
-          .min_slice_iterations = at_once == 0 ? kSliceStepsWithoutWorkers : at_once + 1};
+          .slice_multiple =
+              at_once == 0 ? kSliceStepsWithoutWorkers : std::max<std::int64_t>(at_once, 2)};
 }
 
 double Loading::Check() const {
