@@ -40,13 +40,13 @@ std::optional<std::size_t> Name::Number(std::string_view key) const {
   return std::nullopt;
 }
 
-std::shared_ptr<Name::Parts> Name::NoParts() {
-  static const auto none = std::make_shared<Parts>();
-  return none;
+const Name::Parts& Name::parts() const {
+  static const Parts none;
+  return parts_ ? *parts_ : none;
 }
 
 Name::Parts& Name::OwnParts() {
-  if (parts_.use_count() > 1) parts_ = std::make_shared<Parts>(*parts_);
+  if (parts_.use_count() != 1) parts_ = std::make_shared<Parts>(parts());
   return *parts_;
 }
 

@@ -17,10 +17,6 @@ class Name {
  public:
   using Parameter = std::pair<std::string, std::string>;
 
-  Name() = default;
-  Name(const Name&) = default;  // No move, which would leave a name without parts.
-  Name& operator=(const Name&) = default;
-
   // For a name that arrives as text, from a file or from Google Benchmark.
   static Name Parse(std::string_view text);
 
@@ -28,10 +24,10 @@ class Name {
   Name& Add(std::string_view variant);
   Name& Add(std::string_view key, std::string_view value);
 
-  const std::string& text() const { return parts_->text; }
-  const std::string& family() const { return parts_->family; }
-  const std::vector<std::string>& variants() const { return parts_->variants; }
-  const std::vector<Parameter>& parameters() const { return parts_->parameters; }
+  const std::string& text() const { return parts().text; }
+  const std::string& family() const { return parts().family; }
+  const std::vector<std::string>& variants() const { return parts().variants; }
+  const std::vector<Parameter>& parameters() const { return parts().parameters; }
 
   // The parameter `key`, if the name has it and it is a whole number.
   std::optional<std::size_t> Number(std::string_view key) const;
@@ -44,10 +40,10 @@ class Name {
     std::vector<Parameter> parameters;
   };
 
-  static std::shared_ptr<Parts> NoParts();
+  const Parts& parts() const;
   Parts& OwnParts();
 
-  std::shared_ptr<Parts> parts_ = NoParts();
+  std::shared_ptr<Parts> parts_;  // Null for the empty name.
 };
 
 }  // namespace rankbench

@@ -46,7 +46,8 @@ class TreeBuilder final : public JsonValue::json_sax_t {
   }
 
   bool start_object(std::size_t /*size*/) override {
-    if (open_.empty() || open_.back().kind != Kind::kRows) return Open(JsonValue::object(), Kind::kTree);
+    if (open_.empty() || open_.back().kind != Kind::kRows)
+      return Open(JsonValue::object(), Kind::kTree);
     row_.clear();
     open_.push_back({Kind::kRow});
     return true;
@@ -85,8 +86,10 @@ class TreeBuilder final : public JsonValue::json_sax_t {
   JsonValue* Place(JsonValue&& value) {
     if (open_.empty()) return &(root_ = std::move(value));
     const auto [kind, node] = open_.back();
-    if (kind == Kind::kRow) row_.emplace_back(key_, std::move(value));
-    if (kind != Kind::kTree) return nullptr;
+    if (kind != Kind::kTree) {
+      if (kind == Kind::kRow) row_.emplace_back(key_, std::move(value));
+      return nullptr;
+    }
     if (node->is_array()) return &node->emplace_back(std::move(value));
     const auto [member, is_new] = node->emplace(key_, std::move(value));
     return is_new ? &*member : nullptr;
@@ -114,7 +117,7 @@ class TreeBuilder final : public JsonValue::json_sax_t {
 }  // namespace
 
 std::optional<JsonValue> ParseJson(std::string_view text,
-                              const std::function<void(JsonRow&)>& read_row) {
+                                   const std::function<void(JsonRow&)>& read_row) {
   std::optional<JsonValue> root(std::in_place);
   TreeBuilder builder(*root, read_row);
   if (!JsonValue::sax_parse(text, &builder)) root.reset();

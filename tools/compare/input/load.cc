@@ -86,7 +86,7 @@ void Load(Entry& entry, const ReadOptions& options, bool is_archive) {
   entry.launch = std::move(launch);
 }
 
-std::vector<Entry> List(const std::string& folder, bool recursive) {
+std::vector<Entry> ListFolder(const std::string& folder, bool recursive) {
   std::vector<std::string> paths;
   std::error_code error;
   for (fs::recursive_directory_iterator next(folder, error), end; !error && next != end;
@@ -127,7 +127,7 @@ void MergeRepeatedWarnings(std::vector<Entry>& entries) {
 
 std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& options,
                                bool is_archive, Warnings& warnings) {
-  std::vector<Entry> entries = List(folder, is_archive);
+  std::vector<Entry> entries = ListFolder(folder, is_archive);
   ForEachInParallel(entries.size(), [&](std::size_t index) {
     Entry& entry = entries[index];
     try {

@@ -69,8 +69,9 @@ void ReadResult(const JsonValue& result, NcclRun& run) {
 
 NcclRun ReadRun(const JsonValue& document) {
   NcclRun run;
-  if (const JsonValue& args = Member(document, "args"); !args.empty())
+  if (const JsonValue& args = Member(document, "args"); !args.empty()) {
     run.program = TextOf(args.front());
+  }
   if (document.contains("start_time")) run.context["date"] = TextOf(Member(document, "start_time"));
   run.context["nccl_version"] = FormatNcclVersion(IntegerOf(Member(document, "nccl_version"), 0));
   for (const JsonValue& variable : Member(document, "env")) {

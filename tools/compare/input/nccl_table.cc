@@ -279,8 +279,9 @@ void NcclTable::Emit(NcclRun& run) {
 void NcclTable::Abandon(NcclRun& run) {
   if (cells_.empty()) return;
   const auto rest = std::span(columns_).subspan(cells_.size());
-  if (!rest.empty() && std::ranges::count(rest, Column::kOther) == std::ssize(rest))
+  if (!rest.empty() && std::ranges::count(rest, Column::kOther) == std::ssize(rest)) {
     return Emit(run);
+  }
   torn_lines_.push_back(row_line_);
   cells_.clear();
 }

@@ -29,7 +29,7 @@ class NameCache {
   Name Get(std::string_view text) {
     const std::scoped_lock lock(mutex_);
     if (const auto known = names_.find(text); known != names_.end()) return known->second;
-    const Name name = Name::Parse(text);
+    Name name = Name::Parse(text);
     names_.emplace(name.text(), name);
     return name;
   }
