@@ -20,13 +20,11 @@ std::optional<double> DateOf(const Launch& launch) {
 }  // namespace
 
 bool IsSameLaunch(const Launch& a, const Launch& b) {
-  return DateOf(a) == DateOf(b) && a.incomplete == b.incomplete &&
-         std::ranges::equal(a.results, b.results,
-                            [](const Measurement& x, const Measurement& y) {
-                              return x.seconds == y.seconds && x.status == y.status &&
-                                     x.name == y.name && x.counters == y.counters;
-                            }) &&
-         a.context == b.context;
+  return DateOf(a) == DateOf(b) && a.incomplete == b.incomplete && a.context == b.context &&
+         std::ranges::equal(a.results, b.results, [](const Measurement& x, const Measurement& y) {
+           return x.seconds == y.seconds && x.status == y.status && x.name == y.name &&
+                  x.counters == y.counters;
+         });
 }
 
 void DropCopies(std::vector<Launch>& launches, Warnings& warnings) {

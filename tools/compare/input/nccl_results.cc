@@ -200,12 +200,13 @@ ParsedFile ToResults(const std::vector<NcclRun>& runs, const ReadOptions& option
 
   std::set<std::string> said;
   std::erase_if(file.warnings, [&](const std::string& text) { return !said.insert(text).second; });
+  const NcclRun& first = runs.front();
   if (file.results.empty() && file.incomplete.empty()) {
     file.warnings.insert(file.warnings.begin(), "this output of nccl-tests has no complete row");
-    throw InputError(Join(file.warnings, "; "));
+    file.incomplete = Join(std::exchange(file.warnings, {}), "; ");
+    if (first.has_footer || !first.ListsAllDevices()) throw InputError(file.incomplete);
   }
-  // A run that crashed before its first row still tells where and when.
-  const NcclRun& first = runs.front();
+  // A run that crashed or hung before its first row still tells where and when.
   if (file.results.empty() && first.ListsAllDevices()) file.context.merge(DescribeDevices(first));
   file.context.insert(first.context.begin(), first.context.end());
   return file;
