@@ -13,9 +13,9 @@
 namespace rankbench::compare {
 namespace {
 
-constexpr double kLeftEdge = 46;
-constexpr double kTop = 38;
-constexpr double kLargestSide = 400;
+constexpr double kKeyWidth = 74;
+constexpr double kLetterWidth = 6.5;
+constexpr std::size_t kLongestLabel = 18;
 
 // The viridis scale, whose lightness alone tells the order.
 std::string FillOf(double share) {
@@ -30,54 +30,89 @@ std::string FillOf(double share) {
   return Format(R"(class="cell" fill="#{:02x}{:02x}{:02x}")", channel(0), channel(1), channel(2));
 }
 
-void DrawKey(double low, double high, double side, std::string_view unit, Svg& svg) {
+void DrawKey(double low, double high, double x, double top, double side, std::string_view unit,
+             Svg& svg) {
   constexpr int kShades = 24;
-  const double x = kLeftEdge + side + 14;
   for (int shade = 0; shade < kShades; ++shade) {
-    svg.Box(x, kTop + side * shade / kShades, 12, side / kShades + 0.5,
+    svg.Box(x, top + side * shade / kShades, 12, side / kShades + 0.5,
             FillOf(1 - shade / (kShades - 1.0)), "");
   }
-  svg.Text(x, kTop - 8, unit);
-  svg.Text(x + 16, kTop + 10, FormatNumber(high));
-  svg.Text(x + 16, kTop + side, FormatNumber(low));
+  svg.Text(x, top - 8, unit);
+  svg.Text(x + 16, top + 10, FormatNumber(high));
+  svg.Text(x + 16, top + side, FormatNumber(low));
+}
+
+double WidthOf(const std::string& label) {
+  return kLetterWidth * static_cast<double>(Excerpt(label, kLongestLabel).size());
+}
+
+double MarginFor(const std::vector<std::string>& labels) {
+  return 12 + WidthOf(std::ranges::max(labels, {}, WidthOf));
 }
 
 }  // namespace
 
-Figure Draw(const HeatMap& map) {
-  std::map<int, double> places;
-  double low = map.pairs.begin()->second;
-  double high = low;
-  for (const auto& [pair, value] : map.pairs) {
-    places[pair.first] = places[pair.second] = 0;
-    low = std::min(low, value);
-    high = std::max(high, value);
+Figure Draw(const Grid& grid) {
+  const double high = std::ranges::max(grid.cells, {}, &Grid::Cell::value).value;
+  double low = high * 0.8;  // Otherwise noise would fill the scale.
+  for (const Grid::Cell& cell : grid.cells) {
+    if (cell.value > 0) low = std::min(low, cell.value);
   }
-  low = std::min(low, high * 0.8);  // Otherwise noise would fill the scale.
-  const auto count = static_cast<double>(places.size());
-  const double cell = std::min(64.0, kLargestSide / count);
-  const auto stride = static_cast<int>(std::ceil(24 / cell));
+  const bool numbered = !grid.axis.empty();
+  const double left = numbered ? 46 : MarginFor(grid.rows);
+  const double top = numbered ? 38 : MarginFor(grid.columns);
+  const auto columns = static_cast<double>(grid.columns.size());
+  const double width = std::min(64.0, (kPlotWidth - kKeyWidth - left) / columns);
+  const double height = numbered ? width : 18;
+  const double side = height * static_cast<double>(grid.rows.size());
+  const auto x = [&](std::size_t column) { return left + width * static_cast<double>(column); };
+  const auto y = [&](std::size_t row) { return top + height * static_cast<double>(row); };
 
   Svg svg;
-  int index = 0;
-  for (auto& [rank, place] : places) {
-    place = index * cell;
-    if (index++ % stride != 0) continue;
-    svg.Text(kLeftEdge + place + cell / 2, kTop - 8, std::to_string(rank), "middle");
-    svg.Text(kLeftEdge - 6, kTop + place + cell / 2 + 4, std::to_string(rank), "end");
+  const auto stride = numbered ? static_cast<std::size_t>(std::ceil(24 / width)) : 1;
+  for (std::size_t row = 0; row < grid.rows.size(); row += stride) {
+    svg.Text(left - 6, y(row) + height / 2 + 4, Excerpt(grid.rows[row], kLongestLabel), "end");
   }
-  svg.Text(kLeftEdge + count * cell / 2, 13, "rank", "middle");
-  svg.UprightText(11, kTop + count * cell / 2, "rank");
+  for (std::size_t column = 0; column < grid.columns.size(); column += stride) {
+    const std::string& label = grid.columns[column];
+    if (numbered) {
+      svg.Text(x(column) + width / 2, top - 8, label, "middle");
+    } else {
+      svg.UprightText(x(column) + width / 2 + 4, top - 6 - WidthOf(label) / 2,
+                      Excerpt(label, kLongestLabel));
+    }
+  }
+  if (numbered) {
+    svg.Text(left + columns * width / 2, 13, grid.axis, "middle");
+    svg.UprightText(11, top + side / 2, grid.axis);
+  }
+  const double gap = width > 8 ? 1 : 0;
+  for (const Grid::Cell& cell : grid.cells) {
+    svg.Box(x(cell.column), y(cell.row), width - gap, height - gap,
+            cell.value > 0 ? FillOf(high > low ? (cell.value - low) / (high - low) : 1)
+                           : R"(class="cell" fill="#d62728")",
+            cell.tip);
+  }
+  DrawKey(low, high, x(grid.columns.size()) + 14, top, side, grid.unit, svg);
+  return svg.Finish(grid.title, top + side + 8, {});
+}
+
+Figure Draw(const HeatMap& map) {
+  std::map<int, std::size_t> places;
+  for (const auto& [pair, value] : map.pairs) places[pair.first] = places[pair.second] = 0;
+  Grid grid{.title = map.title, .unit = map.unit, .axis = "rank"};
+  for (auto& [rank, place] : places) {
+    place = grid.rows.size();
+    grid.rows.push_back(std::to_string(rank));
+  }
+  grid.columns = grid.rows;
   for (const auto& [pair, value] : map.pairs) {
     const std::string tip =
         Format("ranks {} and {}: {} {}", pair.first, pair.second, FormatNumber(value), map.unit);
-    const std::string fill = FillOf(high > low ? (value - low) / (high - low) : 1);
-    const double side = cell > 8 ? cell - 1 : cell;
-    svg.Box(kLeftEdge + places[pair.first], kTop + places[pair.second], side, side, fill, tip);
-    svg.Box(kLeftEdge + places[pair.second], kTop + places[pair.first], side, side, fill, tip);
+    grid.cells.push_back({places[pair.first], places[pair.second], value, tip});
+    grid.cells.push_back({places[pair.second], places[pair.first], value, tip});
   }
-  DrawKey(low, high, count * cell, map.unit, svg);
-  return svg.Finish(map.title, kTop + count * cell + 8, {});
+  return Draw(grid);
 }
 
 }  // namespace rankbench::compare

@@ -1,12 +1,33 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "rankbench/tools/compare/document/document.h"
 
 namespace rankbench::compare {
+
+// Values by row and column, drawn as colours.
+struct Grid {
+  struct Cell {
+    std::size_t row = 0;
+    std::size_t column = 0;
+    double value = 0;  // 0 is drawn in red, for what has failed.
+    std::string tip;
+  };
+
+  std::string title;
+  std::string unit;
+  std::string axis;  // What both rows and columns are, if their labels are mere numbers.
+  std::vector<std::string> rows;
+  std::vector<std::string> columns;
+  std::vector<Cell> cells;  // Not empty.
+};
+
+Figure Draw(const Grid& grid);
 
 // A value for pairs of ranks, which is the same in both directions.
 struct HeatMap {
