@@ -1,5 +1,6 @@
 rankbench_library(compare
   SOURCES
+    check/health.cc check/placement.cc check/settings.cc
     cli/ab.cc cli/commands.cc cli/options.cc cli/output.cc cli/process.cc cli/recorder.cc
     document/document.cc document/escape.cc document/html.cc document/markdown.cc document/text.cc
     gate/comparison.cc gate/context.cc gate/fleet.cc gate/forecast.cc gate/launch_checks.cc
@@ -14,6 +15,7 @@ rankbench_library(compare
     plot/axis.cc plot/bar_chart.cc plot/heat_map.cc plot/line_chart.cc plot/svg.cc
     report/breakdown_report.cc report/calibration_report.cc report/chapters.cc
     report/comparison_plots.cc report/comparison_report.cc report/findings.cc
+    report/health_report.cc
     report/history_notices.cc report/history_plots.cc report/history_report.cc report/json.cc
     report/junit.cc report/launch_plots.cc report/launch_report.cc report/series_wording.cc
     report/wording.cc

@@ -16,6 +16,7 @@
 #include "rankbench/tools/compare/report/breakdown_report.h"
 #include "rankbench/tools/compare/report/calibration_report.h"
 #include "rankbench/tools/compare/report/comparison_report.h"
+#include "rankbench/tools/compare/report/health_report.h"
 #include "rankbench/tools/compare/report/history_report.h"
 #include "rankbench/tools/compare/report/json.h"
 #include "rankbench/tools/compare/report/junit.h"
@@ -142,6 +143,20 @@ int RunHistory(const Options& options, Warnings& warnings) {
   return kExitOk;
 }
 
+int RunCheck(Options& options, Warnings& warnings) {
+  std::vector<std::string> unusable;
+  const std::vector<Launch> launches = LoadFleet(options.fleet, options.read, unusable, warnings);
+  FleetHealth fleet = CheckFleet(launches, options.gate, warnings);
+  fleet.unusable_files = std::move(unusable);
+  WriteOutputs(
+      options.outputs,
+      {.document = [&](Medium medium) { return ReportHealth(fleet, medium, options.all_rows); },
+       .json = [&] { return WriteJson(fleet); },
+       .junit = [&] { return WriteJunit(fleet); },
+       .host_list = [&] { return WriteHostList(fleet); }});
+  return fleet.Passes() ? kExitOk : kExitFailed;
+}
+
 int RunConvert(const Options& options, Warnings& warnings) {
   ParsedFile file = LoadFile(options.baseline, options.read);
   if (!file.from_nccl_tests) {
@@ -173,6 +188,8 @@ int RunCommand(Options options, Warnings& warnings) {
       return RunShow(options, warnings);
     case Command::kHistory:
       return RunHistory(options, warnings);
+    case Command::kCheck:
+      return RunCheck(options, warnings);
     case Command::kConvert:
       return RunConvert(options, warnings);
     default:

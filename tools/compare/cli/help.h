@@ -19,10 +19,11 @@ inline constexpr std::string_view kExamples = R"(Examples:
   rankbench-compare filters run.json pageable pinned
   rankbench-compare show run.json --output=run.html
   rankbench-compare history nightly/ --by=driver_version
+  rankbench-compare check fleet/ --format=hostlist  the hosts that have failed
   rankbench-compare convert old.log --operation=all_reduce > old.json
 
-Exit status: 0 pass; 1 a regression, or a benchmark that newly fails or is missing;
-2 unusable input.)";
+Exit status: 0 pass; 1 a regression, a benchmark that newly fails or is missing, or a failed
+host; 2 unusable input.)";
 
 inline constexpr std::string_view kAbHelp = R"(Commands follow the options, each after a --:
   rankbench-compare ab [OPTION...] -- COMMAND...                   record launches

@@ -12,6 +12,7 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
+#include "rankbench/tools/compare/check/health.h"
 #include "rankbench/tools/compare/cli/ab.h"
 #include "rankbench/tools/compare/cli/help.h"
 #include "rankbench/tools/compare/cli/output.h"
@@ -25,7 +26,7 @@ namespace {
 struct Typed {
   std::string format;
   std::vector<std::string> outputs;
-  std::string threshold = "5%";
+  std::string threshold;
   std::string filter;
   std::string order;
   std::string series;
@@ -40,6 +41,7 @@ class Parser {
     app_.require_subcommand(1);
     AddComparisons();
     AddAb();
+    AddCheck();
     AddOthers();
     app_.footer(std::string(kExamples));
   }
@@ -92,7 +94,10 @@ class Parser {
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     if (command != Command::kConvert && command != Command::kShow) {
       Text(app, "--threshold", "PERCENT", typed_.threshold,
-           "The smallest change that matters (5%)");
+           command == Command::kCheck
+               ? Format("How much longer than the median a host may take ({})",
+                        kDefaultHostThreshold)
+               : "The smallest change that matters (5%)");
     }
     Text(app, "--operation", "NAME", options_.read.operation,
          "For logs of nccl-tests that do not name it, such as all_reduce");
@@ -187,6 +192,18 @@ class Parser {
     app.footer(std::string(kAbHelp));
   }
 
+  void AddCheck() {
+    CLI::App& app = Add(Command::kCheck, "check", "Give each host a verdict, without a baseline");
+    app.add_option("FILE|DIR", options_.fleet, "Results of one host or of many, in subfolders too")
+        ->type_name("")
+        ->required()
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    Text(app, "--rules", "FILE", options_.rules,
+         "Limits, thresholds and exceptions, by regular expression");
+    app.add_flag("--strict", options_.gate.strict, "A suspect or unknown host fails the check too");
+    app.add_flag("--all", options_.all_rows, "List every host, link and reason");
+  }
+
   void AddOthers() {
     CLI::App& calibrate =
         Add(Command::kCalibrate, "calibrate",
@@ -243,6 +260,9 @@ class Parser {
 
   void Interpret() {
     options_.outputs = ChooseOutputs(options_.command, typed_.format, typed_.outputs);
+    if (typed_.threshold.empty()) {
+      typed_.threshold = options_.command == Command::kCheck ? kDefaultHostThreshold : "5%";
+    }
     options_.gate.defaults.threshold = options_.history.threshold = options_.calibration.threshold =
         ParseThreshold(typed_.threshold);
     options_.gate.filter = options_.history.filter = Filter(typed_.filter);

@@ -19,9 +19,10 @@ enum class Command {
   kCalibrate,
   kShow,
   kHistory,
+  kCheck,
   kConvert
 };
-enum class OutputFormat { kText, kMarkdown, kHtml, kJson, kJunit };
+enum class OutputFormat { kText, kMarkdown, kHtml, kJson, kJunit, kHostList };
 
 struct Output {
   OutputFormat format = OutputFormat::kText;
@@ -43,6 +44,7 @@ struct Options {
   Command command = Command::kBenchmarks;
   std::string baseline;  // Also the one file or folder of the commands that take only one.
   std::string contender;
+  std::vector<std::string> fleet;  // The files and folders of `check`.
   std::string baseline_pattern;
   std::string contender_pattern;
   std::string noise;

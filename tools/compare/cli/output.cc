@@ -33,10 +33,13 @@ constexpr auto kSpellings = std::to_array<Spelling>({{"text", ".txt"},
                                                      {"markdown", ".md"},
                                                      {"html", ".html"},
                                                      {"json", ".json"},
-                                                     {"junit", ".xml"}});
+                                                     {"junit", ".xml"},
+                                                     {"hostlist", ".hosts"}});
 
 bool Has(Command command, OutputFormat format) {
   if (command == Command::kConvert) return format == OutputFormat::kJson;
+  if (command == Command::kCheck) return true;
+  if (format == OutputFormat::kHostList) return false;
   if (format == OutputFormat::kJunit) return command <= Command::kAb;
   return format != OutputFormat::kJson || command != Command::kShow;
 }
@@ -76,6 +79,8 @@ std::string Render(OutputFormat format, const Writers& writers) {
       return WriteHtml(writers.document(Medium::kHtml));
     case OutputFormat::kJson:
       return writers.json();
+    case OutputFormat::kHostList:
+      return writers.host_list();
     default:
       return writers.junit();
   }

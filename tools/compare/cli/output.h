@@ -25,6 +25,7 @@ struct Writers {
   std::function<Document(Medium)> document;
   std::function<std::string()> json;
   std::function<std::string()> junit;
+  std::function<std::string()> host_list;
 };
 
 // Throws InputError.

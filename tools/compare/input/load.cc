@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <filesystem>
+#include <iterator>
 #include <map>
 #include <string_view>
 #include <system_error>
@@ -126,7 +127,8 @@ void MergeRepeatedWarnings(std::vector<Entry>& entries) {
 }
 
 std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& options,
-                               bool is_archive, Warnings& warnings) {
+                               bool is_archive, Warnings& warnings,
+                               std::vector<std::string>* unusable = nullptr) {
   std::vector<Entry> entries = ListFolder(folder, is_archive);
   ForEachInParallel(entries.size(), [&](std::size_t index) {
     Entry& entry = entries[index];
@@ -146,6 +148,8 @@ std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& opt
       launches.push_back(std::move(*entry.launch));
     } else if (entry.warnings.empty()) {
       others.push_back(fs::path(entry.path).lexically_relative(folder));
+    } else if (unusable != nullptr) {
+      unusable->push_back(entry.path);
     }
   }
   if (!others.empty()) {
@@ -244,6 +248,28 @@ std::vector<Launch> LoadArchive(const std::string& folder, const ReadOptions& op
                                 Warnings& warnings) {
   std::vector<Launch> launches = LoadFolder(folder, options, true, warnings);
   SortByDate(launches, warnings);
+  return launches;
+}
+
+std::vector<Launch> LoadFleet(const std::vector<std::string>& paths, const ReadOptions& options,
+                              std::vector<std::string>& unusable, Warnings& warnings) {
+  std::vector<Launch> launches;
+  for (const std::string& path : paths) {
+    if (std::error_code ignored; fs::is_directory(path, ignored)) {
+      std::ranges::move(LoadFolder(path, options, true, warnings, &unusable),
+                        std::back_inserter(launches));
+      continue;
+    }
+    const Launch& launch = launches.emplace_back(ToLaunch(LoadFile(path, options), path, warnings));
+    if (launch.incomplete.empty()) Naming(path, [&] { RequireBenchmarks(launch); });
+  }
+  DropCopies(launches, warnings);
+  for (const Launch& launch : launches) {
+    if (launch.incomplete.empty()) continue;
+    std::erase_if(warnings, [&](const std::string& warning) {
+      return warning.starts_with(launch.path) && warning.ends_with(launch.incomplete);
+    });
+  }
   return launches;
 }
 

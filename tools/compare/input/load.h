@@ -41,6 +41,11 @@ std::vector<Launch> LoadLaunches(const std::string& path, const ReadOptions& opt
 std::vector<Launch> LoadArchive(const std::string& folder, const ReadOptions& options,
                                 Warnings& warnings);
 
+// Files, and folders as LoadArchive reads them, in no order. That a launch is incomplete is left to
+// the caller to say. Adds to `unusable` the results that it leaves out.
+std::vector<Launch> LoadFleet(const std::vector<std::string>& paths, const ReadOptions& options,
+                              std::vector<std::string>& unusable, Warnings& warnings);
+
 // By date, and by name where dates are equal. An undated launch gets the date in its path, or else
 // the time at which the file was written.
 void SortByDate(std::vector<Launch>& launches, Warnings& warnings);

@@ -269,4 +269,25 @@ std::string WriteJson(const Calibration& calibration) {
   });
 }
 
+std::string WriteJson(const FleetHealth& fleet) {
+  const auto texts = [](const std::vector<Symptom>& reasons) {
+    Json array = Json::array();
+    for (const Symptom& reason : reasons) array.push_back(reason.text);
+    return array;
+  };
+  Json head = {{"schema", kSchema},         {"verdict", fleet.Passes() ? "pass" : "fail"},
+               {"notes", fleet.notes},      {"unusable_files", fleet.unusable_files},
+               {"run_again", fleet.reruns}, {"links", Json::array()}};
+  for (const BadLink& link : fleet.links) {
+    head["links"].push_back({{"hosts", link.hosts}, {"reasons", texts(link.reasons)}});
+  }
+  return DumpWithArray(head, "hosts", [&](const auto& add) {
+    for (const HostHealth& host : fleet.hosts) {
+      add({{"name", host.name},
+           {"verdict", NameOf(host.health)},
+           {"reasons", texts(host.reasons)}});
+    }
+  });
+}
+
 }  // namespace rankbench::compare

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "rankbench/tools/compare/check/health.h"
 #include "rankbench/tools/compare/gate/comparison.h"
 #include "rankbench/tools/compare/history/columns.h"
 #include "rankbench/tools/compare/history/notices.h"
@@ -17,5 +18,6 @@ std::string WriteJson(const Comparison& comparison);
 std::string WriteJson(const std::vector<Timeline>& timelines, const Notices& notices);
 std::string WriteJson(const std::vector<Breakdown>& breakdowns, const Notices& notices);
 std::string WriteJson(const Calibration& calibration);
+std::string WriteJson(const FleetHealth& fleet);
 
 }  // namespace rankbench::compare

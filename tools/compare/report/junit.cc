@@ -31,6 +31,20 @@ std::string TestCase(std::string_view family, std::string_view name, double seco
                 EscapeXml(family), EscapeXml(name), std::isnan(seconds) ? 0 : seconds, content);
 }
 
+std::string TestSuite(std::string_view cases, std::size_t tests, std::size_t failures,
+                      std::size_t skipped, std::string_view remarks) {
+  const std::string totals =
+      Format(R"(name="rankbench-compare" tests="{}" failures="{}" errors="0")", tests, failures);
+  return Format(R"(<?xml version="1.0" encoding="UTF-8"?>
+<testsuites {0}>
+  <testsuite {0} skipped="{1}">
+{2}    <system-out>{3}</system-out>
+  </testsuite>
+</testsuites>
+)",
+                totals, skipped, cases, remarks);
+}
+
 }  // namespace
 
 std::string WriteJunit(const Comparison& comparison) {
@@ -65,17 +79,29 @@ std::string WriteJunit(const Comparison& comparison) {
   for (const auto& lines : {comparison.caveats, Advice(comparison)}) {
     for (const std::string& line : lines) remarks += EscapeXml(line) + '\n';
   }
-  const std::string totals =
-      Format(R"(name="rankbench-compare" tests="{}" failures="{}" errors="0")",
-             comparison.outcomes.size() + comparison.problems.size(), failures);
-  return Format(R"(<?xml version="1.0" encoding="UTF-8"?>
-<testsuites {0}>
-  <testsuite {0} skipped="{1}">
-{2}    <system-out>{3}</system-out>
-  </testsuite>
-</testsuites>
-)",
-                totals, skipped, cases, remarks);
+  return TestSuite(cases, comparison.outcomes.size() + comparison.problems.size(), failures,
+                   skipped, remarks);
+}
+
+std::string WriteJunit(const FleetHealth& fleet) {
+  std::string cases;
+  std::size_t failures = 0;
+  std::size_t skipped = 0;
+  for (const HostHealth& host : fleet.hosts) {
+    std::string content;
+    if (host.health != Health::kHealthy) {
+      ++(fleet.Fails(host.health) ? failures : skipped);
+      content = Format("<{} message=\"{}: {}\"/>", fleet.Fails(host.health) ? "failure" : "skipped",
+                       NameOf(host.health), EscapeXml(host.reasons.front().text));
+    }
+    cases += TestCase("hosts", host.name, 0, content);
+  }
+  for (const std::string& path : fleet.unusable_files) {
+    ++(fleet.strict ? failures : skipped);
+    cases += TestCase("files", path, 0,
+                      Format("<{} message=\"unusable\"/>", fleet.strict ? "failure" : "skipped"));
+  }
+  return TestSuite(cases, fleet.hosts.size() + fleet.unusable_files.size(), failures, skipped, "");
 }
 
 }  // namespace rankbench::compare

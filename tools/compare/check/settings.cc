@@ -1,0 +1,52 @@
+#include "rankbench/tools/compare/check/settings.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <set>
+
+#include "rankbench/common/report/header.h"
+#include "rankbench/tools/compare/gate/context.h"
+#include "rankbench/tools/compare/history/notices.h"
+#include "rankbench/tools/compare/model/format.h"
+
+namespace rankbench::compare {
+
+std::map<std::string, std::vector<std::string>> FindOddSettings(
+    const std::vector<Launch>& launches) {
+  std::map<std::string, Launches> runs;
+  for (const Launch& launch : launches) {
+    if (const auto hosts = HostsOf(launch); hosts.size() == 1) runs[hosts[0]].push_back(&launch);
+  }
+  std::map<std::string, Context> contexts;
+  std::set<std::string> keys = {"layout"};  // It shows a host that has lost a GPU.
+  for (const auto& [host, own] : runs) {
+    for (const auto& [key, value] : contexts[host] = MergeContexts(own)) {
+      if (IsSetting(key)) keys.insert(key);
+    }
+  }
+  std::map<std::string, std::vector<std::string>> odd;
+  for (const std::string& key : keys) {
+    std::map<std::string, std::vector<std::string>> hosts_by_value;
+    std::size_t known = 0;
+    for (const auto& [host, context] : contexts) {
+      // An unset variable is a setting too. Any other key that is absent is only unknown.
+      if (!context.contains(key) && !key.starts_with("env.")) continue;
+      hosts_by_value[context.contains(key) ? ValueOf(context, key) : "unset"].push_back(host);
+      ++known;
+    }
+    const auto usual = std::ranges::find_if(
+        hosts_by_value, [&](const auto& entry) { return 2 * entry.second.size() > known; });
+    if (usual == hosts_by_value.end()) continue;
+    for (const auto& [value, hosts] : hosts_by_value) {
+      if (value == usual->first) continue;
+      for (const std::string& host : hosts) {
+        odd[host].push_back(Format("{} is {}, where {} of {} hosts have {}", key,
+                                   Excerpt(value, 60), usual->second.size(), known,
+                                   Excerpt(usual->first, 60)));
+      }
+    }
+  }
+  return odd;
+}
+
+}  // namespace rankbench::compare

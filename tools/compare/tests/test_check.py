@@ -1,0 +1,246 @@
+"""`check`: a verdict for each host, without a baseline."""
+
+import itertools
+import json
+import os
+import pathlib
+import re
+import subprocess
+import unittest
+from xml.etree import ElementTree
+
+from nccl_support import DEVICES, LOG, PREAMBLE
+from support import (
+    GPU,
+    PROGRAM,
+    SWEEP,
+    CompareTest,
+    all_reduce,
+    document,
+    failed,
+    h100_launches,
+    noisy,
+    row,
+    slowed,
+)
+
+HOSTS = [f"n{index}" for index in range(1, 9)]
+LARGEST = all_reduce(2**27)
+RECIPE = pathlib.Path(__file__).resolve().parents[2] / "recipes" / "check.sbatch"
+
+
+def at(speed, times=SWEEP):
+    return slowed(times, times, 1 / speed)
+
+
+class CheckTest(CompareTest):
+    def run_on(self, hosts, rows=SWEEP, details=(), **context):
+        """`hosts` are separated by commas."""
+        shape = {"host_names": hosts, "layout": f"{hosts.count(',') + 1}x8"}
+        rows = noisy(rows, hosts) if isinstance(rows, dict) else rows
+        content = json.loads(document(rows, **GPU | shape | context))
+        content["finding_details"] = list(details)
+        return self.write(f"fleet/{hosts}.json", json.dumps(content))
+
+    def fleet(self, hosts=HOSTS, **context):
+        for host in hosts:
+            self.run_on(host, **context)
+
+    def pairs(self, speed):
+        for pair in itertools.combinations(HOSTS, 2):
+            self.run_on(",".join(pair), at(speed(*pair)))
+
+    def check(self, *options, status=0):
+        """The verdicts of the hosts that are not healthy."""
+        self.report = self.json("check", "fleet", *options, status=status)
+        self.assertEqual(self.report["verdict"], "fail" if status else "pass")
+        hosts = self.report["hosts"]
+        self.reasons = {host["name"]: "\n".join(host["reasons"]) for host in hosts}
+        return {host["name"]: host["verdict"] for host in hosts if host["verdict"] != "healthy"}
+
+
+class SingleHostTest(CheckTest):
+    def test_a_healthy_fleet_takes_one_line(self):
+        self.fleet([f"n{index}" for index in range(300)])
+        self.assertEqual(self.run_tool("check", "fleet"), "PASS: of 300 hosts, 300 healthy\n")
+        self.assertEqual(self.run_tool("check", "fleet", "--strict", "--format=hostlist"), "")
+
+    def test_real_launches_as_hosts_fail_only_when_slowed(self):
+        launches = h100_launches()
+        for index, times in enumerate(launches):
+            self.run_on(f"n{index}", [row(*entry) for entry in times.items()])
+        self.assertNotIn("failed", self.check().values())
+        self.run_on("n5", at(0.7, launches[5]))
+        self.assertEqual(self.run_tool("check", "fleet", "--format=hostlist", status=1), "n5\n")
+
+    def test_slow_hosts_come_worst_first(self):
+        self.fleet()
+        for host, speed in {"n2": 0.87, "n3": 0.7, "n7": 0.3}.items():
+            self.run_on(host, at(speed))
+        verdicts = list(self.check(status=1).items())
+        self.assertEqual(verdicts, [("n7", "failed"), ("n3", "failed"), ("n2", "suspect")])
+        self.assertRegex(self.reasons["n7"], "all_reduce, 1 MiB to 128 MiB: 30% of the median")
+        self.assertEqual(self.run_tool("check", "fleet", "--format=hostlist", status=1), "n7,n3\n")
+        self.assertEqual(self.check("--threshold=10%", status=1)["n2"], "failed")
+
+    def test_half_a_fleet_fails_and_more_get_a_note(self):
+        self.fleet(HOSTS[:4])
+        self.fleet(HOSTS[4:], rows=at(0.5))
+        self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[4:], "failed"))
+        self.run_on("n1", at(0.5))
+        self.assertEqual(self.check(), {})
+        self.assertIn("could go unnoticed in all_reduce", self.report["notes"][0])
+
+    def test_weak_evidence_is_only_suspect(self):
+        self.run_on("n1")
+        self.run_on("n2", at(0.5))
+        self.assertEqual(self.check(), {"n2": "suspect"})
+        self.check("--strict", status=1)
+        self.fleet(rows=SWEEP | {"loader": 10})
+        self.run_on("n1", SWEEP | {"loader": 15})
+        self.run_on("n2", SWEEP | {"loader": 25})
+        self.run_on("n3", slowed(SWEEP, [all_reduce(4096), all_reduce(8192)], 3) | {"loader": 10})
+        self.assertEqual(self.check(), {"n2": "suspect"})
+
+    def test_a_lone_host_is_unknown_until_a_rule_sets_a_limit(self):
+        self.run_on("n1")
+        self.assertEqual(self.check(), {"n1": "unknown"})
+        self.check("--strict", status=1)
+        rules = "--rules=" + self.write("rules", "version 1\n:134217728/ real_time<=2ms\n")
+        self.assertEqual(self.check(rules, "--strict"), {})
+        self.run_on("n1", at(0.5))
+        self.assertEqual(self.check(rules, status=1), {"n1": "failed"})
+        self.assertIn("over the limit of 2", self.reasons["n1"])
+
+    def test_what_a_file_says_itself(self):
+        self.fleet()
+        rows = [row(name, time) for name, time in SWEEP.items() if name != LARGEST]
+        self.run_on("n1", [*rows, failed(LARGEST, "wrong values")])
+        self.run_on("n2", [], rankbench_complete="false")
+        self.run_on("n3", rows)
+        self.run_on("n4", details=[{"kind": "hardware", "host": "n4", "text": "throttled"}])
+        self.run_on("n5", details=[{"kind": "slow_rank", "host": "n5", "text": "rank 3 is slow"}])
+        bad = dict.fromkeys(["n1", "n2", "n5"], "failed") | dict.fromkeys(["n3", "n4"], "suspect")
+        self.assertEqual(self.check(status=1), bad)
+        self.assertIn("wrong values", self.reasons["n1"])
+        self.assertEqual(self.reasons["n4"], "throttled")
+        rules = self.write("rules", "version 1\n:134217728/ allow=failed allow=missing\n")
+        self.assertEqual(self.check("--rules", rules, status=1).keys(), {"n2", "n4", "n5"})
+        self.run_tool("check", "fleet/n2.json", status=1)
+
+    def test_odd_settings_and_a_lost_gpu(self):
+        self.fleet(gpu_ecc="on")
+        self.run_on("n1", gpu_ecc="off")
+        self.run_on("n2", gpu_ecc="on", layout="1x7")
+        self.run_on("n3", gpu_ecc="on", **{"env.NCCL_P2P_DISABLE": "1"})
+        self.assertEqual(self.check(), dict.fromkeys(HOSTS[:3], "suspect"))
+        self.assertEqual(self.reasons["n1"], "gpu_ecc is off, where 7 of 8 hosts have on")
+
+    def test_unusable_input(self):
+        self.fleet()
+        self.write("fleet/n9.json", "")
+        self.assertIn(
+            "BUT UNSURE: of 8 hosts, 8 healthy; 1 unusable", self.run_tool("check", "fleet")
+        )
+        self.check("--strict", status=1)
+        self.assertEqual(self.report["unusable_files"], ["fleet/n9.json"])
+        self.refuses(["check", "fleet/n1.json", "fleet/n9.json"], "n9.json", "empty")
+        self.refuses(["check", self.write("plain.json", document(SWEEP))], "names no host")
+        self.refuses(["check", "fleet", "--filter=nothing"], "no benchmark")
+        self.refuses(["check", "fleet", "--output=fleet/n1.json"], "overwrite")
+        self.refuses(["history", "fleet", "--format=hostlist"], "hostlist")
+
+    def test_other_formats_keep_names_as_text(self):
+        self.fleet()
+        self.run_on("<b>", at(0.5))
+        self.run_on("n1", at(0.87))
+        self.run_tool("check", "fleet", "--output=a.html", "--output=a.xml", status=1)
+        page = (self.folder / "a.html").read_text()
+        self.assertNotIn("<b>", page)
+        self.assertEqual(len(re.findall(r", all_reduce: \d+%</title>", page)), 9)
+        suite = ElementTree.parse(self.folder / "a.xml").find("testsuite")
+        self.assertEqual(
+            [suite.get(key) for key in ("tests", "failures", "skipped")], ["9", "1", "1"]
+        )
+        self.assertEqual(suite.find("testcase[failure]").get("name"), "<b>")
+
+
+class PairTest(CheckTest):
+    def test_the_hosts_that_slow_pairs_have_in_common_fail(self):
+        self.pairs(lambda *pair: 0.7 if {"n3", "n6"} & set(pair) else 1)
+        self.assertEqual(self.check(status=1), {"n3": "failed", "n6": "failed"})
+        self.assertIn("7 of its 7 pairs", self.reasons["n3"])
+        self.assertEqual(self.report["links"], [])
+        page = self.run_tool("check", "fleet", "--format=html", status=1)
+        self.assertEqual(len(re.findall(r"<title>n\d, n\d: \d+%", page)), 56)
+
+    def test_scattered_slow_pairs_accuse_nobody(self):
+        links = [["n1", "n2"], ["n1", "n5"], ["n4", "n7"]]
+        self.pairs(lambda *pair: 0.2 if list(pair) in links else 1)
+        self.assertEqual(self.check(), {})
+        self.assertCountEqual([link["hosts"] for link in self.report["links"]], links)
+        self.assertCountEqual(self.report["run_again"], links)
+
+    def test_a_host_with_some_good_pairs_is_only_suspect(self):
+        self.pairs(lambda a, b: 0.2 if a == "n1" and b < "n7" else 1)
+        self.assertEqual(self.check(), {"n1": "suspect"})
+
+    def test_the_pairs_to_run_again_settle_a_crash(self):
+        self.fleet(["n1,n2", "n3,n4", "n5,n6"])
+        self.run_on("n7,n8", [], rankbench_complete="false")
+        self.assertEqual(self.check(), {"n7": "suspect", "n8": "suspect"})
+        for pair in self.report["run_again"]:
+            self.run_on(",".join(pair), rankbench_complete=str("n8" not in pair).lower())
+        self.assertEqual(self.check(status=1), {"n8": "failed"})
+
+    def test_a_host_that_ran_only_with_a_failed_one_is_unknown(self):
+        self.pairs(lambda *pair: 0.5 if "n1" in pair else 1)
+        self.run_on("n1,n9", at(0.5))
+        self.assertEqual(self.check(status=1), {"n1": "failed", "n9": "unknown"})
+
+    def test_a_stored_slow_link_accuses_neither_end(self):
+        details = [
+            {"kind": "slow_link", "host": "n1", "text": "a link is slow"},
+            {"kind": "slow_rank", "host": "n2", "text": "a rank is slow"},
+        ]
+        self.run_on("n1,n2,n3", details=details)
+        self.assertEqual(self.check(status=1), {"n2": "failed", "n1": "unknown", "n3": "unknown"})
+        self.assertIn("a link is slow", self.report["notes"][0])
+
+    def test_a_log_that_hung_before_its_first_row_counts(self):
+        self.write("fleet/a.log", LOG.replace("node", "a"))
+        self.write("fleet/b.log", LOG.replace("node", "b"))
+        self.write("fleet/hung.log", PREAMBLE + DEVICES)
+        self.assertEqual(self.check(), {"node0": "suspect", "node1": "suspect"})
+
+
+class RecipeTest(CheckTest):
+    def test_it_prints_the_nodes_that_failed_or_left_no_result(self):
+        self.fleet(HOSTS[:4])
+        self.run_on("n2", at(0.7))
+        scripts = {
+            "tools/run": "true",
+            "bin/scontrol": "echo $3 | tr , '\\n'",
+            "bin/srun": 'export NODE=${2#*=}; while [[ $1 == --* ]]; do shift; done; exec "$@"',
+            "build/bin/rankbench": '[[ $1 == --preset=quick ]] && cp fleet/$NODE.json "${2#*=}"',
+            "build/bin/rankbench-compare": f'exec "{PROGRAM}" "$@"',
+        }
+        for name, body in scripts.items():
+            (self.folder / self.write(name, f"#!/usr/bin/env bash\n{body}\n")).chmod(0o755)
+        for job, (nodes, drain) in enumerate({"n1,n3,n4": "none", "n1,n2,n3,n9": "n2,n9"}.items()):
+            environment = os.environ | {
+                "PATH": f"{self.folder}/bin:{os.environ['PATH']}",
+                "RANKBENCH_BUILD": "build",
+                "SLURM_JOB_ID": str(job),
+                "SLURM_JOB_NODELIST": nodes,
+                "SLURM_NTASKS_PER_NODE": "8",
+            }
+            done = subprocess.run(
+                ["bash", RECIPE], cwd=self.folder, env=environment, capture_output=True, text=True
+            )
+            self.assertEqual(done.returncode, int(drain != "none"), done.stderr)
+            self.assertEqual(done.stdout.splitlines()[-1], f"Nodes to drain: {drain}")
+
+
+if __name__ == "__main__":
+    unittest.main()

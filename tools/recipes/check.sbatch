@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+#SBATCH --job-name=rankbench-check
+#SBATCH --nodes=4
+#SBATCH --ntasks-per-node=8
+#SBATCH --gpus-per-node=8
+#SBATCH --exclusive
+#SBATCH --time=01:00:00
+#
+# Runs rankbench on each node by itself, and prints the nodes to drain. It drains none.
+# Submit from the checkout: sbatch [OPTION...] tools/recipes/check.sbatch [OPTION OF check...]
+# SLURM_MPI_TYPE has to suit the MPI: pmi2 for MPICH, pmix for Open MPI (see srun --mpi=list).
+set -euo pipefail
+
+bin=${RANKBENCH_BUILD:-$PWD/build}/bin
+out=rankbench-check-$SLURM_JOB_ID
+tools/run --launcher='srun --nodes=1 --ntasks=1' --version # Builds.
+mkdir -p "$out/results" "$out/logs"
+
+mapfile -t nodes < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
+for node in "${nodes[@]}"; do
+  # The time limit keeps a node that hangs from holding up the verdict on the others.
+  srun --nodes=1 --nodelist="$node" --ntasks="$SLURM_NTASKS_PER_NODE" --cpu-bind=none --time=15 \
+    "$bin/rankbench" --preset=quick --benchmark_out="$out/results/$node.json" \
+    >"$out/logs/$node.log" 2>&1 &
+done
+wait
+
+status=0
+"$bin/rankbench-compare" check "$out/results" --output="$out/report.html" \
+  --output="hostlist:$out/failed.txt" "$@" || status=$?
+((status < 2)) || exit "$status"
+
+# A node that left no result is in no report.
+drain=$(<"$out/failed.txt")
+for node in "${nodes[@]}"; do
+  [[ -s $out/results/$node.json ]] && continue
+  echo "$node left no result; see $out/logs/$node.log"
+  drain+=${drain:+,}$node
+  status=1
+done
+echo "Nodes to drain: ${drain:-none}"
+exit "$status"
