@@ -181,6 +181,7 @@ class Checker {
     for (auto& [hosts, link] : links_) {
       std::ranges::stable_sort(link.reasons, &Symptom::IsWorseThan);
       std::vector<std::string> briefs;
+      briefs.reserve(link.layouts_by_brief.size());
       for (const auto& [brief, layouts] : link.layouts_by_brief) {
         briefs.push_back(Format("{} ({})", brief, Join(layouts, ", ")));
       }

@@ -10,6 +10,23 @@
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
+namespace {
+
+// An unset variable is a setting too. Any other key that is absent is only unknown.
+std::map<std::string, std::vector<std::string>> HostsByValue(
+    const std::map<std::string, Context>& contexts, const std::string& key) {
+  std::map<std::string, std::vector<std::string>> hosts;
+  for (const auto& [host, context] : contexts) {
+    if (context.contains(key)) {
+      hosts[ValueOf(context, key)].push_back(host);
+    } else if (key.starts_with("env.")) {
+      hosts["(unset)"].push_back(host);
+    }
+  }
+  return hosts;
+}
+
+}  // namespace
 
 std::map<std::string, std::vector<std::string>> FindOddSettings(
     const std::vector<Launch>& launches) {
@@ -26,14 +43,9 @@ std::map<std::string, std::vector<std::string>> FindOddSettings(
   }
   std::map<std::string, std::vector<std::string>> odd;
   for (const std::string& key : keys) {
-    std::map<std::string, std::vector<std::string>> hosts_by_value;
+    const auto hosts_by_value = HostsByValue(contexts, key);
     std::size_t known = 0;
-    for (const auto& [host, context] : contexts) {
-      // An unset variable is a setting too. Any other key that is absent is only unknown.
-      if (!context.contains(key) && !key.starts_with("env.")) continue;
-      hosts_by_value[context.contains(key) ? ValueOf(context, key) : "unset"].push_back(host);
-      ++known;
-    }
+    for (const auto& [value, hosts] : hosts_by_value) known += hosts.size();
     const auto usual = std::ranges::find_if(
         hosts_by_value, [&](const auto& entry) { return 2 * entry.second.size() > known; });
     if (usual == hosts_by_value.end()) continue;

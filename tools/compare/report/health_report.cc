@@ -46,8 +46,9 @@ std::string HeadlineOf(const FleetHealth& fleet, bool all_well) {
   }
   std::string text = Format("of {}, {}", Count(fleet.hosts.size(), "host"), Join(counts, ", "));
   if (!fleet.links.empty()) text += "; " + Count(fleet.links.size(), "bad link");
-  if (!fleet.unusable_files.empty())
+  if (!fleet.unusable_files.empty()) {
     text += "; " + Count(fleet.unusable_files.size(), "unusable file");
+  }
   if (!fleet.Passes()) return "FAIL: " + text;
   return (all_well ? "PASS: " : "PASS, BUT UNSURE: ") + text;
 }
@@ -111,6 +112,10 @@ std::vector<std::string> HostsToDraw(const FleetHealth& fleet, const PeerGroup& 
   return names;
 }
 
+std::string DescribeSpeed(double speed) {
+  return speed > 0 ? Format("{:.0f}%", speed * 100) : "failed";
+}
+
 // Hosts by families for runs on one host, and hosts by hosts for pairs. Larger sets have no map.
 Grid GridOf(const FleetHealth& fleet, const PeerGroup& group) {
   Grid grid{.title = group.label, .unit = "%", .rows = HostsToDraw(fleet, group)};
@@ -128,20 +133,17 @@ Grid GridOf(const FleetHealth& fleet, const PeerGroup& group) {
     grid.cells.push_back({static_cast<std::size_t>(row), static_cast<std::size_t>(column),
                           speed * 100, Format("{}, {}: {}", host, other, what)});
   };
-  const auto share = [](double speed) {
-    return speed > 0 ? Format("{:.0f}%", speed * 100) : "failed";
-  };
   for (const Placement& placement : group.placements) {
     const std::vector<std::string>& hosts = placement.hosts;
     const bool broke = std::ranges::count(placement.symptoms, 0, &Symptom::speed) > 0;
     double slowest = broke ? 0 : std::numeric_limits<double>::infinity();
     for (const auto& [family, speed] : placement.speeds) {
-      if (hosts.size() == 1) add(hosts[0], family, speed, share(speed));
+      if (hosts.size() == 1) add(hosts[0], family, speed, DescribeSpeed(speed));
       slowest = std::min(slowest, speed);
     }
     if (hosts.size() == 1 && broke) add(hosts[0], "(failure)", 0, placement.symptoms.front().brief);
     if (hosts.size() != 2 || (!broke && placement.speeds.empty())) continue;
-    const std::string what = broke ? placement.symptoms.front().brief : share(slowest);
+    const std::string what = broke ? placement.symptoms.front().brief : DescribeSpeed(slowest);
     add(hosts[0], hosts[1], slowest, what);
     add(hosts[1], hosts[0], slowest, what);
   }
