@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <set>
 #include <tuple>
 #include <vector>
@@ -64,9 +65,17 @@ std::string Variant(const Name& name) {
   return Join(parts, "/");
 }
 
-// A line for each group and pair. Single ranks are many, and left to the findings.
+// A line for each group and pair, or of many for the worst few. Single ranks are left to the
+// findings.
 void AddParts(const Row& row, const FamilyInfo& family, TextTable& table) {
-  std::map<std::pair<std::string, std::vector<int>>, std::vector<std::string>> parts;
+  constexpr std::size_t kMostParts = 16;
+  constexpr std::size_t kWorstParts = 3;
+  struct Part {
+    std::string label;
+    std::vector<std::string> figures;
+    double merit = 0;  // Its first figure, with the sign that makes a larger one better.
+  };
+  std::map<std::pair<std::string, std::vector<int>>, Part> by_id;
   for (const auto& [name, value] : row.counters) {
     const auto counter = PartCounter::Parse(name);
     if (!counter || counter->kind == "rank") continue;
@@ -74,15 +83,27 @@ void AddParts(const Row& row, const FamilyInfo& family, TextTable& table) {
     const std::string what = info.headline       ? Title(info)
                              : info.unit.empty() ? info.title
                                                  : info.unit;
-    parts[{counter->kind, counter->ids}].push_back(
-        info.unit == "ms" ? FormatSeconds(value / 1e3) : FormatNumber(value) + ' ' + what);
+    Part& part = by_id[{counter->kind, counter->ids}];
+    if (part.figures.empty()) {
+      const std::vector<int>& ids = counter->ids;
+      part.label = counter->kind == "pair" ? fmt::format("  ranks {} and {}", ids[0], ids[1])
+                                           : fmt::format("  group {}", ids[0]);
+      part.merit = info.better == Better::kHigher ? value : -value;
+    }
+    part.figures.push_back(info.unit == "ms" ? FormatSeconds(value / 1e3)
+                                             : FormatNumber(value) + ' ' + what);
   }
-  for (const auto& [part, figures] : parts) {
-    const auto& [kind, ids] = part;
-    table.Add({kind == "pair" ? fmt::format("  ranks {} and {}", ids[0], ids[1])
-                              : fmt::format("  group {}", ids[0])},
-              Join(figures, ", "));
+  std::vector<Part> parts;
+  parts.reserve(by_id.size());
+  for (auto& [id, part] : by_id) parts.push_back(std::move(part));
+  if (parts.size() > kMostParts) {
+    std::ranges::stable_sort(parts, {}, &Part::merit);
+    parts[kWorstParts] = {
+        fmt::format("  {} more", parts.size() - kWorstParts),
+        {"from " + parts[kWorstParts].figures.front() + " to " + parts.back().figures.front()}};
+    parts.resize(kWorstParts + 1);
   }
+  for (const Part& part : parts) table.Add({part.label}, Join(part.figures, ", "));
 }
 
 }  // namespace

@@ -136,9 +136,10 @@ int RunHistory(const Options& options, Warnings& warnings) {
     std::vector<Breakdown> breakdowns;
     breakdowns.reserve(all.size());
     for (const Series& series : all) breakdowns.push_back(BreakDown(series, options.history));
-    WriteOutputs(options.outputs,
-                 {.document = [&](Medium) { return ReportBreakdowns(breakdowns, notices); },
-                  .json = [&] { return WriteJson(breakdowns, notices); }});
+    WriteOutputs(
+        options.outputs,
+        {.document = [&](Medium medium) { return ReportBreakdowns(breakdowns, notices, medium); },
+         .json = [&] { return WriteJson(breakdowns, notices); }});
   }
   return kExitOk;
 }

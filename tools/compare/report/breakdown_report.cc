@@ -15,6 +15,9 @@
 namespace rankbench::compare {
 namespace {
 
+constexpr std::size_t kMostMachineColumns = 6;
+constexpr std::size_t kMostFleetFindings = 20;
+
 std::string DescribeCell(const Cell& cell) {
   if (std::isnan(cell.seconds)) return cell.verdict ? std::string(NameOf(*cell.verdict)) : "";
   std::string text = FormatSeconds(cell.seconds);
@@ -68,6 +71,28 @@ Table TableOf(const Breakdown& breakdown) {
   return table;
 }
 
+// In place of a column for each machine, which only a page can scroll through.
+Table SummaryOf(const Breakdown& breakdown) {
+  Table table{
+      .columns = {{"benchmark", kLeft}, {"fastest"}, {"median"}, {"slowest"}, {"on", kLeft}}};
+  for (std::size_t track = 0; track < breakdown.series->tracks.size(); ++track) {
+    std::vector<double> times;
+    times.reserve(breakdown.columns.size());
+    for (const ValueColumn& column : breakdown.columns) {
+      times.push_back(column.cells[track].seconds);
+    }
+    const std::vector<double> present = Present(times);
+    if (present.empty()) continue;
+    const auto [fastest, slowest] = std::ranges::minmax(present);
+    const ValueColumn& column =
+        breakdown.columns[std::ranges::find(times, slowest) - times.begin()];
+    table.rows.push_back({{std::string(breakdown.series->tracks[track].name),
+                           FormatSeconds(fastest), FormatSeconds(MedianOfPresent(present)),
+                           FormatSeconds(slowest), Excerpt(column.value, 30)}});
+  }
+  return table;
+}
+
 List FindingsOf(const Breakdown& breakdown) {
   List findings;
   const ValueColumn* previous = nullptr;
@@ -99,13 +124,14 @@ List FindingsOf(const Breakdown& breakdown) {
 
 }  // namespace
 
-Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notices& notices) {
+Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notices& notices,
+                          Medium medium) {
   const Breakdown& first = breakdowns.front();
   Document document{
       .title = "History by " + first.key,
       .sections = {
           {"How to read this",
-           {Paragraph{Format("Each time is followed by its change against {}, with the 95% "
+           {Paragraph{Format("A change that follows a time is against {}, with the 95% "
                              "interval. Where both have one run, run-to-run noise is unknown and "
                              "the interval is the span of the repetitions.",
                              first.against_fleet ? "the other machines" : "the column before")}}}}};
@@ -119,8 +145,17 @@ Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notice
                                     ? "No difference is both significant and over the threshold."
                                     : "There is only one value, so nothing was compared."});
     }
+    const bool in_brief = medium != Medium::kHtml && breakdown.against_fleet &&
+                          breakdown.columns.size() > kMostMachineColumns;
+    if (in_brief && findings.items.size() > kMostFleetFindings) {
+      findings.items[kMostFleetFindings] = {
+          Format("And {} more, in the HTML page. `check` gives each host a verdict.",
+                 findings.items.size() - kMostFleetFindings)};
+      findings.items.resize(kMostFleetFindings + 1);
+    }
     section.blocks.emplace_back(std::move(findings));
-    document.sections.push_back({"Times: " + breakdown.series->label, {TableOf(breakdown)}});
+    document.sections.push_back({"Times: " + breakdown.series->label,
+                                 {in_brief ? SummaryOf(breakdown) : TableOf(breakdown)}});
   }
   LeadWithNotices(notices, document);
   return document;

@@ -8,6 +8,7 @@
 
 namespace rankbench::compare {
 
-Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notices& notices);
+Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notices& notices,
+                          Medium medium);
 
 }  // namespace rankbench::compare

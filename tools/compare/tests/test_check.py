@@ -214,6 +214,16 @@ class PairTest(CheckTest):
         self.assertEqual(self.check(), {"node0": "suspect", "node1": "suspect"})
 
 
+class ManyRanksTest(CompareTest):
+    def test_show_lists_the_worst_of_many_pairs(self):
+        counters = {f"pair{rank}_{rank + 1}_GBps": 40 for rank in range(0, 4096, 2)}
+        counters |= {"pair100_101_GBps": 4, "pair8_9_GBps": 50}
+        self.write("run.json", document([row("pair_bandwidth/round:0", 9, **counters)]))
+        lines = [" ".join(line.split()) for line in self.run_tool("show", "run.json").splitlines()]
+        self.assertEqual(lines[-4], "ranks 100 and 101 4.00 GB/s")
+        self.assertEqual(lines[-1], "2045 more from 40.0 GB/s to 50.0 GB/s")
+
+
 class RecipeTest(CheckTest):
     def test_it_prints_the_nodes_that_failed_or_left_no_result(self):
         self.fleet(HOSTS[:4])

@@ -318,6 +318,15 @@ class HistoryTest(CompareTest):
             }
             self.assertEqual(odd, {(name, "node0", "regressed") for name in LARGE})
 
+    def test_a_large_fleet_fits_a_terminal(self):
+        for number in range(40):
+            self.night(number, slowed(SWEEP, LARGE, 2 if number == 31 else 1))
+        text = self.run_tool("history", "runs", "--by=host_name")
+        table = text[text.index("Times: ") :].splitlines()[2:]
+        self.assertEqual(len(table), len(SWEEP))
+        self.assertLess(max(map(len, table)), 130)
+        self.assertEqual(sum(line.endswith("node31") for line in table[-len(LARGE) :]), len(LARGE))
+
     def test_the_page_of_a_fleet_leads_with_the_odd_machine_and_marks_only_its_cells(self):
         for number in range(6):
             times = slowed(SWEEP, LARGE, 1.3 if number == 4 else 1)
