@@ -116,6 +116,14 @@ std::string DescribeSpeed(double speed) {
   return speed > 0 ? Format("{:.0f}%", speed * 100) : "failed";
 }
 
+// The speed and the words for the cell of a pair.
+std::pair<double, std::string> WorstOf(const Placement& placement, bool broke) {
+  if (broke) return {0, placement.symptoms.front().brief};
+  double slowest = std::numeric_limits<double>::infinity();
+  for (const auto& [family, speed] : placement.speeds) slowest = std::min(slowest, speed);
+  return {slowest, DescribeSpeed(slowest)};
+}
+
 // Hosts by families for runs on one host, and hosts by hosts for pairs. Larger sets have no map.
 Grid GridOf(const FleetHealth& fleet, const PeerGroup& group) {
   Grid grid{.title = group.label, .unit = "%", .rows = HostsToDraw(fleet, group)};
@@ -136,14 +144,12 @@ Grid GridOf(const FleetHealth& fleet, const PeerGroup& group) {
   for (const Placement& placement : group.placements) {
     const std::vector<std::string>& hosts = placement.hosts;
     const bool broke = std::ranges::count(placement.symptoms, 0, &Symptom::speed) > 0;
-    double slowest = broke ? 0 : std::numeric_limits<double>::infinity();
     for (const auto& [family, speed] : placement.speeds) {
       if (hosts.size() == 1) add(hosts[0], family, speed, DescribeSpeed(speed));
-      slowest = std::min(slowest, speed);
     }
     if (hosts.size() == 1 && broke) add(hosts[0], "(failure)", 0, placement.symptoms.front().brief);
     if (hosts.size() != 2 || (!broke && placement.speeds.empty())) continue;
-    const std::string what = broke ? placement.symptoms.front().brief : DescribeSpeed(slowest);
+    const auto [slowest, what] = WorstOf(placement, broke);
     add(hosts[0], hosts[1], slowest, what);
     add(hosts[1], hosts[0], slowest, what);
   }
