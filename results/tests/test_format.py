@@ -56,15 +56,24 @@ class References(LaunchTest):
             run = self.execute([COMPARE, "--format=json", file, file])
             self.assertEqual(run.status, 0, run.stderr)
             read = {row["name"]: row for row in strict_json(run.stdout)["benchmarks"]}
-            rows = strict_json(file.read_text())["benchmarks"]
-            self.assertEqual(set(read), {row["name"] for row in rows})
+            entries = strict_json(file.read_text())["benchmarks"]
+            # A benchmark's median follows its repetitions, and so replaces them here.
+            typical = [row for row in entries if row.get("aggregate_name", "median") == "median"]
+            rows = {row["run_name"]: row for row in typical}.values()
+            self.assertEqual(set(read), {row["run_name"] for row in entries})
             for row in rows:
                 if row.get("skipped"):
-                    self.assertEqual(read[row["name"]]["verdict"], "skipped")
+                    self.assertEqual(read[row["run_name"]]["verdict"], "skipped")
                 else:
-                    seconds = read[row["name"]]["baseline_seconds"]
+                    seconds = read[row["run_name"]]["baseline_seconds"]
                     self.assertAlmostEqual(seconds * 1e6 / row["real_time"], 1)
             self.assertEqual(self.execute([COMPARE, "show", file]).status, 0)
+
+    def test_show_gives_the_pinning_answer_that_the_run_printed(self):
+        shown = self.execute([COMPARE, "show", RESULTS / "reference/h100-pinning-slices.json"])
+        self.assertIn(
+            "Pinning gains 79.1% (95% interval +73.1% to +97.8%, from 6 pairs).", shown.stdout
+        )
 
 
 if __name__ == "__main__":

@@ -19,11 +19,11 @@ std::string_view ClassOf(Tone tone) {
   return kClasses.at(static_cast<std::size_t>(tone));
 }
 
-std::string Write(const Paragraph& paragraph) {
+std::string AsHtml(const Paragraph& paragraph) {
   return "<p>" + EscapeXml(paragraph.text) + "</p>\n";
 }
 
-std::string Write(const List& list) {
+std::string AsHtml(const List& list) {
   std::string html = "<ul>\n";
   for (const Item& item : list.items) {
     html += Format("<li{}>{}</li>\n", ClassOf(item.tone), EscapeXml(item.text));
@@ -31,7 +31,7 @@ std::string Write(const List& list) {
   return html + "</ul>\n";
 }
 
-std::string Write(const Table& table) {
+std::string AsHtml(const Table& table) {
   const std::vector<std::size_t> columns = table.UsedColumns();
   const bool has_notes = table.HasNotes();
   const auto cell = [](std::string_view tag, bool left, std::string_view text,
@@ -56,11 +56,11 @@ std::string Write(const Table& table) {
   return html + "</tbody></table></div>\n";
 }
 
-std::string Write(const Verbatim& verbatim) {
+std::string AsHtml(const Verbatim& verbatim) {
   return "<pre>" + EscapeLines(verbatim.text, EscapeXml) + "</pre>\n";
 }
 
-std::string Write(const Figure& figure) { return figure.html; }
+std::string AsHtml(const Figure& figure) { return figure.html; }
 
 }  // namespace
 
@@ -76,7 +76,7 @@ std::string WriteHtml(const Document& document) {
                      section.folded ? "" : " open", title);
     }
     for (const Block& block : section.blocks) {
-      body += std::visit([](const auto& content) { return Write(content); }, block);
+      body += std::visit([](const auto& content) { return AsHtml(content); }, block);
     }
     if (!title.empty()) body += "</details>\n";
   }

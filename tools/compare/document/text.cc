@@ -7,23 +7,23 @@
 namespace rankbench::compare {
 namespace {
 
-std::string Write(const Paragraph& paragraph) { return EscapeTerminal(paragraph.text) + '\n'; }
+std::string AsText(const Paragraph& paragraph) { return EscapeTerminal(paragraph.text) + '\n'; }
 
-std::string Write(const List& list) {
+std::string AsText(const List& list) {
   std::string text;
   for (const Item& item : list.items) text += "  " + EscapeTerminal(item.text) + '\n';
   return text;
 }
 
-std::string Write(const Table& table) {
+std::string AsText(const Table& table) {
   TextTable aligned(table.columns);
   for (const Table::Row& row : table.rows) aligned.Add(row.cells, row.note);
   return aligned.Render();
 }
 
-std::string Write(const Verbatim& verbatim) { return EscapeLines(verbatim.text, EscapeTerminal); }
+std::string AsText(const Verbatim& verbatim) { return EscapeLines(verbatim.text, EscapeTerminal); }
 
-std::string Write(const Figure& /*figure*/) { return ""; }
+std::string AsText(const Figure& /*figure*/) { return ""; }
 
 }  // namespace
 
@@ -32,7 +32,7 @@ std::string WriteText(const Document& document) {
   for (const Section& section : document.sections) {
     if (!section.title.empty()) text += '\n' + EscapeTerminal(section.title) + '\n';
     for (const Block& block : section.blocks) {
-      text += std::visit([](const auto& content) { return Write(content); }, block);
+      text += std::visit([](const auto& content) { return AsText(content); }, block);
     }
   }
   return text;

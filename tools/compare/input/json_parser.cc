@@ -124,9 +124,9 @@ std::optional<JsonValue> ParseJson(std::string_view text,
   return root;
 }
 
-const JsonValue& Member(const JsonValue& object, const std::string& key) {
+const JsonValue& Member(const JsonValue& object, std::string_view key) {
   static const JsonValue null;
-  const auto found = object.find(key);
+  const auto found = object.find(std::string(key));
   return found == object.end() ? null : *found;
 }
 

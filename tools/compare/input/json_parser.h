@@ -26,10 +26,11 @@ inline constexpr std::string_view kNcclKey = "\"nccl_version\"";
 // Parses valid JSON, and is empty for any other text. The objects in an array "benchmarks" are most
 // of a file, so they go to `read_row` one by one, and the array stays empty. Of two members with
 // one key the first counts. Throws InputError past a limit, and for grouped digits.
-std::optional<JsonValue> ParseJson(std::string_view text, const std::function<void(JsonRow&)>& read_row);
+std::optional<JsonValue> ParseJson(std::string_view text,
+                                   const std::function<void(JsonRow&)>& read_row);
 
 // The member `key`, or null where `object` is no object or lacks it.
-const JsonValue& Member(const JsonValue& object, const std::string& key);
+const JsonValue& Member(const JsonValue& object, std::string_view key);
 
 // A string's text, another scalar as JSON writes it, and nothing for null, an array or an object.
 std::string TextOf(const JsonValue& value);

@@ -54,6 +54,17 @@ void AddCounters(std::span<const Record* const> records, Measurement& summary) {
   }
 }
 
+// The median entry has what only all repetitions together can give: counters such as the gain over
+// another benchmark, and the percentiles of the operations of all slices.
+void AddOverallCounters(const Result& result, Measurement& summary) {
+  const Record* median = FindAggregate(result, "median");
+  if (median == nullptr) return;
+  for (const auto& [name, value] : median->counters) {
+    const bool is_percentile = name.size() == 6 && name.starts_with('p') && name.ends_with("_ms");
+    if (is_percentile || !summary.counters.contains(name)) summary.counters[name] = value;
+  }
+}
+
 void AddAggregatedSpread(const Result& result, Measurement& summary) {
   if (const Record* deviation = FindAggregate(result, "stddev")) {
     summary.spread = std::abs(deviation->seconds) / summary.seconds;
@@ -88,6 +99,7 @@ Measurement Summarize(const Result& result) {
     AddAggregatedSpread(result, summary);
   }
   AddCounters(timed, summary);
+  AddOverallCounters(result, summary);
   if (result.note == kNoWorkLabel) summary.counters.emplace(kNoWork, 1);
   return summary;
 }

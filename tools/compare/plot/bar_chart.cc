@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::size_t kMostRows = 16;
 constexpr double kRowHeight = 36;
-constexpr double kLeftEdge = 22;
-constexpr double kRightEdge = kPlotWidth - 64;
+constexpr double kBarsLeft = 22;
+constexpr double kBarsRight = kPlotWidth - 64;
 
 std::string TipOf(const BarChart& chart, const BarRow& row, std::size_t index) {
   const Piece& piece = row.pieces[index];
@@ -43,7 +43,7 @@ void DrawBars(const BarChart& chart, const BarRow& row, double y, const Scale& s
 }
 
 void DrawDots(const BarChart& chart, const BarRow& row, double y, const Scale& scale, Svg& svg) {
-  svg.Line(kLeftEdge, y + 7, kRightEdge, y + 7, "grid");
+  svg.Line(kBarsLeft, y + 7, kBarsRight, y + 7, "grid");
   for (std::size_t i = 0; i < row.pieces.size(); ++i) {
     const Piece& piece = row.pieces[i];
     if (!scale.Shows(piece.value)) continue;
@@ -66,17 +66,17 @@ Figure DrawOne(const BarChart& chart, std::span<const BarRow> rows) {
       values.insert(values.end(), {chart.as_dots ? piece.value : total, piece.low, piece.high});
     }
   }
-  const Scale scale(chart.axis, std::move(values), kLeftEdge, kRightEdge);
+  const Scale scale(chart.axis, std::move(values), kBarsLeft, kBarsRight);
   const double bottom = kRowHeight * static_cast<double>(rows.size()) + 6;
   Svg svg;
   for (const Tick& tick : scale.ticks()) {
     svg.Line(scale.Pixel(tick.value), 4, scale.Pixel(tick.value), bottom, "grid");
     svg.Text(scale.Pixel(tick.value), bottom + 15, tick.label, "middle");
   }
-  svg.Text((kLeftEdge + kRightEdge) / 2, bottom + 33, chart.axis.title, "middle");
+  svg.Text((kBarsLeft + kBarsRight) / 2, bottom + 33, chart.axis.title, "middle");
   double y = 0;
   for (const BarRow& row : rows) {
-    svg.Text(kLeftEdge + 2, y + 16, Excerpt(row.label, 76));
+    svg.Text(kBarsLeft + 2, y + 16, Excerpt(row.label, 76));
     (chart.as_dots ? DrawDots : DrawBars)(chart, row, y + 20, scale, svg);
     y += kRowHeight;
   }

@@ -47,7 +47,7 @@ void PlotSweep(const Comparison& comparison, std::span<const std::size_t> sweep,
   Draw(std::move(changes), blocks);
 }
 
-BarRow RowOf(const Outcome& outcome) {
+BarRow BarOf(const Outcome& outcome) {
   const auto piece = [&](const SideLevel& level) {
     const auto relative = [&](double seconds) { return seconds / outcome.baseline.seconds - 1; };
     return Piece{relative(level.seconds), relative(level.low_seconds), relative(level.high_seconds),
@@ -80,7 +80,7 @@ std::vector<Section> PlotComparison(const Comparison& comparison) {
       if (sweep.size() > 1) {
         PlotSweep(comparison, sweep, section.blocks);
       } else {
-        singles.rows.push_back(RowOf(outcomes[sweep.front()]));
+        singles.rows.push_back(BarOf(outcomes[sweep.front()]));
       }
     }
     Draw(std::move(singles), section.blocks);
