@@ -235,8 +235,8 @@ class Mender {
     const std::string_view word = text_.substr(start, position_ - start);
     // A number that a line of a log tore apart is not followed by a comma or a bracket.
     const bool whole = !word.empty() && EndsValue(Peek());
-    out_ +=
-        whole && !Contains(word, std::string_view("\0", 1)) && JsonValue::accept(word) ? word : "null";
+    out_ += whole && !Contains(word, std::string_view("\0", 1)) && JsonValue::accept(word) ? word
+                                                                                           : "null";
     return whole;
   }
 
