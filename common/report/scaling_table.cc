@@ -54,11 +54,11 @@ std::vector<std::size_t> RanksPerMachine(std::string_view layout, std::size_t ra
 std::string LayoutOf(const Name& name, const Context& context) {
   if (name.variants()[1] == "no_ddp") return "no ddp";
   const std::size_t ranks = *name.Number("ranks");
-  std::vector<std::size_t> each = RanksPerMachine(ValueOf(context, "layout"), ranks);
+  const std::vector<std::size_t> each = RanksPerMachine(ValueOf(context, "layout"), ranks);
   if (each.empty()) return fmt::format("{}{}", ranks, UnitOf(context));
-  const std::ptrdiff_t machines = std::ssize(each);
-  if (std::ranges::count(each, each[0]) == machines) each.resize(1);
-  return fmt::format("{}M/{}{}", machines, fmt::join(each, "+"), UnitOf(context));
+  const bool equal = std::ranges::count(each, each[0]) == std::ssize(each);
+  const std::span shown = std::span(each).first(equal ? 1 : each.size());
+  return fmt::format("{}M/{}{}", each.size(), fmt::join(shown, "+"), UnitOf(context));
 }
 
 std::string RenderSetting(const Context& context, const std::set<std::size_t>& bucket_sizes) {

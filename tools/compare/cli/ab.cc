@@ -30,6 +30,7 @@ namespace fs = std::filesystem;
 
 // A command that keeps crashing is not launched for the whole budget.
 constexpr int kMostBrokenLaunches = 3;
+constexpr double kDefaultBudgetSeconds = 300;
 
 fs::path FolderOf(const AbOptions& options) {
   if (!options.folder.empty()) return options.folder;
@@ -142,11 +143,12 @@ class SideRecording {
       return Format("{} others broke", kMostBrokenLaunches);
     }
     if (Counted() >= kMostLaunches) return "even so many do not resolve " + threshold;
-    if (durations_.empty() || SecondsSince(start_) + NextDuration() <= options_.ab.budget_seconds) {
-      return std::nullopt;
-    }
+    // A baseline cannot be recorded again after an upgrade, so only the user may cut it short.
+    if (!options_.ab.budget_seconds && Counted() < kDefaultLaunches) return std::nullopt;
+    const double budget = options_.ab.budget_seconds.value_or(kDefaultBudgetSeconds);
+    if (durations_.empty() || SecondsSince(start_) + NextDuration() <= budget) return std::nullopt;
     return Format("the time budget of {:g} s is spent before {} is resolved. --resume adds more",
-                  options_.ab.budget_seconds, threshold);
+                  budget, threshold);
   }
 
   const Options& options_;

@@ -33,7 +33,7 @@ struct AbOptions {
   std::vector<std::vector<std::string>> commands;  // One or two.
   std::string folder;
   std::optional<int> launches;  // Otherwise five pairs, or for one command as many as it takes.
-  double budget_seconds = 300;
+  std::optional<double> budget_seconds;
   bool resume = false;
   std::optional<int> confirmations;  // Launches a side; as many as `launches` unless given.
   std::optional<unsigned> seed;

@@ -33,6 +33,22 @@ bool IsWeak(const Outcome& outcome) {
   return size < std::log1p(kPlainChange) && !(size > 2 * outcome.detectable);
 }
 
+// Hosts that became much slower would otherwise pass for each other's noise. They are the slower
+// half or less, beyond a gap of over twice the range of the rest. A benchmark that varies by 15%
+// between launches often shows a gap of 20% by chance, so it must also be over 35%.
+void LeaveOutSlowHosts(std::vector<double>& changes) {
+  std::vector<double> sorted = Present(changes);
+  std::ranges::sort(sorted);
+  for (std::size_t rest = std::max<std::size_t>((sorted.size() + 1) / 2, 2); rest < sorted.size();
+       ++rest) {
+    const double gap = sorted[rest] - sorted[rest - 1];
+    if (gap <= std::max(std::log(1.35), 2 * (sorted[rest - 1] - sorted.front()))) continue;
+    std::ranges::replace_if(
+        changes, [&](double change) { return change >= sorted[rest]; }, kAbsent);
+    return;
+  }
+}
+
 // Whether the host fails in a way that the outcome of the whole fleet does not tell already.
 bool StandsOut(const Outcome& host, const Outcome& fleet, bool all_hosts_fail) {
   if (!fleet.fails_gate || host.verdict != fleet.verdict) return true;
@@ -124,6 +140,7 @@ Matrix Fleet::HostChangesOf(std::span<const Case> cases) const {
       own.push_back(n * m > 0 ? Mean(after) - Mean(before) : kAbsent);
       weights.push_back(n * m > 0 ? 1 / n + 1 / m : 1);
     }
+    LeaveOutSlowHosts(own);
     const double common = MedianOfPresent(own);
     for (std::size_t i = 0; i < own.size(); ++i) own[i] = (own[i] - common) / std::sqrt(weights[i]);
     changes.push_back(std::move(own));

@@ -46,13 +46,20 @@ double RangeOf(const Samples& samples) {
   return most - least;
 }
 
-// Shamos's estimate of a standard deviation, 1.048 median |x_i - x_j| over the pairs within each
-// group. One wild value in five spoils only four pairs in ten, and it wastes far less of a small
-// sample than the median absolute deviation. A long group gives evenly spaced pairs, not all.
-double RobustDeviation(const Samples& samples) {
+// The reach rests on Shamos's estimate of a standard deviation, 1.048 median |x_i - x_j| over the
+// pairs within each group. One wild value in five spoils only four pairs in ten, and it wastes far
+// less of a small sample than the median absolute deviation. A long group gives evenly spaced
+// pairs, not all.
+//
+// Where three or four launches give all the pairs, one wild value spoils half of them or more. Then
+// 2.22 times their lower quartile serves (Rousseeuw and Croux's Qn). That is often far too small,
+// so only a stall counts.
+double ReachOf(const Samples& samples, Reach odd) {
   std::vector<double> distances;
+  std::size_t spoiled = 0;
   for (const auto* group : samples.groups()) {
     const std::vector<double> values = Present(*group);
+    if (!values.empty()) spoiled = std::max(spoiled, values.size() - 1);
     const std::size_t stride = 1 + values.size() / 16;
     for (std::size_t i = 0; i < values.size(); ++i) {
       for (std::size_t j = i + stride; j < values.size(); j += stride) {
@@ -60,7 +67,12 @@ double RobustDeviation(const Samples& samples) {
       }
     }
   }
-  return distances.empty() ? kAbsent : 1.048 * Median(distances);
+  if (distances.empty()) return odd.least;
+  if (spoiled > 3 || 2 * spoiled < distances.size()) {
+    return std::max(odd.least, odd.deviations * 1.048 * Median(distances));
+  }
+  std::ranges::sort(distances);
+  return std::max(kStall, odd.deviations * 2.22 * distances[(distances.size() - 1) / 4]);
 }
 
 // A slow value is held against its own side. A fast one must be a stall's length below both sides:
@@ -68,7 +80,7 @@ double RobustDeviation(const Samples& samples) {
 // stay.
 std::vector<Outlier> FindOutliers(const Samples& samples, Reach odd) {
   if (!MayHaveOutliers(samples) || RangeOf(samples) <= odd.least) return {};
-  const double reach = std::max(odd.least, odd.deviations * RobustDeviation(samples));
+  const double reach = ReachOf(samples, odd);
   const double faster_side =
       std::min(MedianOfPresent(samples.baseline), MedianOfPresent(samples.contender));
   std::vector<Outlier> outliers;

@@ -30,6 +30,11 @@ TEST(Pattern, KnowsClassesInsideAndOutsideBrackets) {
            {"^[][]+[]a]$", "][a", "][b"},
            {R"(^[^[]\[]$)", "a[]", "[[]"},
            {R"(f<int>\/8\-)", "f<int>/8-", "f<int>/8"},
+           {"x)", "f(x)", "x"},
+           {"^8{,2}$", "88", "888"},
+           {"a[[.-.]]", "a-", "a."},
+           {R"(^[^\]+$)", "ab", "a\\b"},
+           {R"((n)\1)", "nn", "n1"},
        }) {
     EXPECT_TRUE(Pattern(pattern).FoundIn(match)) << pattern;
     EXPECT_FALSE(Pattern(pattern).FoundIn(mismatch)) << pattern;
@@ -51,6 +56,7 @@ TEST(Pattern, ReplacesTheLongestMatchesByPlainText) {
   EXPECT_EQ(Pattern("pin|pinned").ReplaceAll("pinned/pin/8", "$&"), "$&/$&/8");
   EXPECT_EQ(Pattern("^a").ReplaceAll("aaa", "b"), "baa");
   EXPECT_EQ(Pattern("x*").ReplaceAll("axxb", "-"), "a-b");
+  EXPECT_EQ(Pattern(R"((n)\1)").ReplaceAll("annbnn", "-"), "a-b-");
 }
 
 // The expected value is from `date -u -d '2026-03-01 04:05:06' +%s`.

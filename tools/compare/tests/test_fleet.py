@@ -43,6 +43,14 @@ class FleetTest(CompareTest):
         self.assertRegex(slower, "^on gpu7: copy.* slower")
         self.assertEqual(changed, "on gpu7: pcie_width 16 -> 8")
 
+    def test_slow_hosts_do_not_hide_each_other(self):
+        for hosts, slow in ((4, 2), (5, 2), (8, 3)):
+            later = [slowed(REAL[10 + n], PINNED, 2 if n < slow else 1) for n in range(hosts)]
+            sides = self.fleet("before", REAL[:hosts]), self.fleet("after", later)
+            result = self.judge(*sides, status=1).values()
+            named = {host["host"] for entry in result for host in entry.get("hosts", [])}
+            self.assertEqual(named, {f"gpu{n}" for n in range(slow)})
+
     def test_unlike_hosts_are_no_noise_and_a_common_change_names_none(self):
         speeds = [1 + host / 4 for host in range(8)]
         sides = [

@@ -54,6 +54,17 @@ class OddLaunchTest(CompareTest):
         self.assertEqual(len(having("regressed", result)), 40)
         self.assertIn("noise/2.json is an odd launch", self.stderr)
 
+    def test_nor_does_one_of_the_three_or_four_that_alone_tell_the_noise(self):
+        first = self.side("first", REAL[1:2])
+        slower = self.side("slower", [slowed(REAL[0], REAL[0], 1.5)])
+        for count in (2, 3):
+            clean = self.side(f"clean{count}", REAL[2 : 2 + count])
+            odd = self.side(f"odd{count}", [*REAL[2 : 2 + count], slowed(REAL[6], REAL[6], 2)])
+            for sides in (lambda s: (s, slower), lambda s: (first, slower, f"--noise={s}")):
+                clear = having("regressed", self.judge(*sides(clean), status=1))
+                self.assertLessEqual(clear, having("regressed", self.judge(*sides(odd), status=1)))
+                self.assertIn(f"{odd}/{count}.json is an odd launch", self.stderr)
+
     def test_a_stall_of_one_benchmark_hides_nothing(self):
         name = next(iter(SWEEP))
         runs = [slowed(SWEEP, {name}, factor) for factor in (1.15, 1.15, 1.15, 1.15, 6)]
