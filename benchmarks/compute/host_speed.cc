@@ -28,8 +28,9 @@ struct Tallies {
   static constexpr std::size_t kSteps = 16'384;
 
   void Count() {
-    for (std::size_t step = 0; step < kSteps; ++step)
+    for (std::size_t step = 0; step < kSteps; ++step) {
       ++counts[Scramble(0, 0, step) % counts.size()];
+    }
     counted += kSteps;
   }
 
@@ -73,8 +74,9 @@ BENCHMARK_DEFINE_F(HostSpeed, Memcpy)(benchmark::State& state) {
   const Measurement time = Time(state, {.operation = copy, .wait = [] {}});
   state.counters["bytes"] = static_cast<double>(bytes);
   state.counters["algbw_GBps"] = GigabytesPerSecond(bytes, time.seconds);
-  if (checks_data())
+  if (checks_data()) {
     Pattern::Noise(rank()).Check(rings.to.all().first(bytes), stream(), "the copy");
+  }
 }
 BENCHMARK_REGISTER_F(HostSpeed, Memcpy)->Name("host_speed/memcpy")->ArgName("bytes")->Arg(4 * kMiB);
 

@@ -73,8 +73,9 @@ std::string RenderSetting(const Context& context, const std::set<std::size_t>& b
   if (context.contains("backend")) {
     add("backend", ValueOf(context, "backend") + (on_host ? " (MPI)" : " (NCCL)"));
   }
-  if (!bucket_sizes.empty())
+  if (!bucket_sizes.empty()) {
     add("buckets of", fmt::format("{} MiB", fmt::join(bucket_sizes, " MiB / ")));
+  }
 
   std::string text = Join(parts, ", ") + '\n';
   const std::string topology = ValueOf(context, "gpu_topology");

@@ -44,7 +44,11 @@ std::vector<CounterInfo> ShownCounters(std::span<const NamedRow> rows, const Fam
   return ordered;
 }
 
+// The counter of State::SetBytesProcessed, whose values are too long to read.
+constexpr std::string_view kBytesPerSecond = "bytes_per_second";
+
 std::string Title(const CounterInfo& counter) {
+  if (counter.name == kBytesPerSecond) return "GB/s";
   if (counter.unit == "ms") return counter.title;
   return std::string(Trim(counter.title + ' ' + counter.unit));
 }
@@ -53,6 +57,9 @@ std::string Cell(const Row& row, const CounterInfo& counter) {
   if (counter.unit == "ms") return RenderMilliseconds(row, counter.name);
   if (counter.name == kSlowestRank && row.Counter(kSlowestRank)) {
     return fmt::format("{:.0f}", *row.Counter(kSlowestRank));
+  }
+  if (counter.name == kBytesPerSecond && row.Counter(kBytesPerSecond)) {
+    return FormatNumber(*row.Counter(kBytesPerSecond) / 1e9);
   }
   return RenderCounter(row, counter.name);
 }

@@ -100,8 +100,9 @@ Json ClosingOf(const ResultFile& file) {
          {"rank", finding.rank ? Json(*finding.rank) : Json()},
          {"text", finding.text}});
   }
-  for (const auto& [name, family] : file.families)
+  for (const auto& [name, family] : file.families) {
     closing["families"][name] = DescriptionOf(family);
+  }
   return closing;
 }
 

@@ -111,8 +111,9 @@ class DdpStep : public TrainingFixture {
       negated_waits.push_back(-times.wait_seconds);
     }
     group().Max(negated_waits);
-    if (parameter<StepCase>().bucket_mb)
+    if (parameter<StepCase>().bucket_mb) {
       state.counters["exposed_comm_ms"] = -Median(negated_waits) * 1e3;
+    }
     CountPerRank(state, "compute_ms", Median(computes) * 1e3);
   }
 };
@@ -132,8 +133,9 @@ BENCHMARK_DEFINE_F(DdpStep, Train)(benchmark::State& state) {
     state.counters["examples_per_second"] = row.workload.batch_size / step.seconds;
     state.counters["total_examples_per_second"] = row.workload.batch_size * ranks() / step.seconds;
     state.counters["parameters"] = static_cast<double>(trainer.model().CountParameters());
-    if (checks_data())
+    if (checks_data()) {
       fault = FindTrainingFault(group(), trainer.Loss(), trainer.model().parameters);
+    }
   });
   state.counters["hosts"] = row.hosts;
   const double peak = group().Max(static_cast<double>(training.peak_memory_bytes()));

@@ -75,8 +75,9 @@ double CheckBatch(const Examples& batch, std::span<const Sample> samples, const 
     return worst;
   };
   std::vector<std::future<double>> shares(threads);
-  for (std::size_t i = 0; i < threads; ++i)
+  for (std::size_t i = 0; i < threads; ++i) {
     shares[i] = std::async(std::launch::async, check_share, i);
+  }
   double worst = 0;
   for (std::future<double>& share : shares) worst = std::max(worst, share.get());
   return worst;

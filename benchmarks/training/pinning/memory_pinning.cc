@@ -84,8 +84,9 @@ class LoadingFixture : public TrainingFixture {
       ReportFaults(state, group(), *work.source, loader);
       ReportSpeed(state, group(), work.source->data(), measured, loader.TakeTally());
       if (const auto use = loading.decoder().gpu_use()) ReportGpuUse(state, *use);
-      if (!work.model.empty())
+      if (!work.model.empty()) {
         state.counters["parameters"] = static_cast<double>(loading.parameters());
+      }
       state.counters["ring_batches"] = static_cast<double>(loader.ring_size());
       if (checks_data()) state.counters["pixel_error"] = loading.Check();
     });

@@ -99,8 +99,9 @@ void AddModes(Suite& suite, const Case& registered, const std::shared_ptr<Shared
     Case& added = suite.Add(CaseOf(registered, work, mode));
     added.parameter = work;
     added.prepare = [&suite, shared, work] { Prepare(suite, *shared, work); };
-    if (mode == LoadMode::kPinned)
+    if (mode == LoadMode::kPinned) {
       added.baseline = CaseOf(registered, work, LoadMode::kPageable).name;
+    }
   }
 }
 

@@ -46,8 +46,9 @@ class TreeBuilder final : public JsonValue::json_sax_t {
   }
 
   bool start_object(std::size_t /*size*/) override {
-    if (open_.empty() || open_.back().kind != Kind::kRows)
+    if (open_.empty() || open_.back().kind != Kind::kRows) {
       return Open(JsonValue::object(), Kind::kTree);
+    }
     row_.clear();
     open_.push_back({Kind::kRow});
     return true;

@@ -63,8 +63,9 @@ struct Pattern::Compiled {
     std::cmatch match;
     auto flags = std::regex_constants::match_not_null;
     if (from > 0) flags |= std::regex_constants::match_prev_avail;
-    if (!std::regex_search(&name[from], name.data() + name.size(), match, itself, flags))
+    if (!std::regex_search(&name[from], name.data() + name.size(), match, itself, flags)) {
       return std::nullopt;
+    }
     return Match({match[0].first - name.data(), match[0].second - name.data()});
   }
 
