@@ -16,13 +16,11 @@ rankbench_library(transfers OBJECT
   PUBLIC rankbench::fixtures
   PRIVATE fmt::fmt)
 
+rankbench_library(no_training OBJECT SOURCES training/no_training.cc PUBLIC rankbench::fixtures)
+set(training rankbench::no_training)
 if(RANKBENCH_WITH_TORCH)
   add_subdirectory(training)
   set(training rankbench::ddp rankbench::pinning)
-else()
-  rankbench_library(no_training OBJECT SOURCES training/no_training.cc
-                    PUBLIC rankbench::fixtures)
-  set(training rankbench::no_training)
 endif()
 
 rankbench_program(rankbench LINK rankbench::transfers ${training} rankbench::main)
