@@ -21,9 +21,9 @@ class HostSpeed : public Fixture {
   }
 };
 
-// The work must stay the same in every release, so it is written out here and not left to a
-// library. Like a driver's code it is loads, stores and branches within the core's caches, and so
-// it slows down when another thread shares the core.
+// The work must stay the same in every release, Scramble's included. Like a driver's code it is
+// loads, stores and branches within the core's caches, and so it slows down when another thread
+// shares the core.
 struct Tallies {
   static constexpr std::size_t kSteps = 16'384;
 
