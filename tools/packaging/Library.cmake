@@ -2,6 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 foreach(header
+    common/backend/ability.h
     common/backend/backend.h
     common/backend/communicator.h
     common/backend/data_type.h
