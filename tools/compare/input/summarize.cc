@@ -68,6 +68,7 @@ void AddOverallCounters(const Result& result, Measurement& summary) {
 void AddAggregatedSpread(const Result& result, Measurement& summary) {
   if (const Record* deviation = FindAggregate(result, "stddev")) {
     summary.spread = std::abs(deviation->seconds) / summary.seconds;
+    summary.repetitions = deviation->iterations;
   } else if (const Record* variation = FindAggregate(result, "cv")) {
     summary.spread = std::abs(variation->seconds);
   }
@@ -95,6 +96,7 @@ Measurement Summarize(const Result& result) {
   if (times.size() > 1) {
     summary.variation = StandardDeviation(times) / Mean(times);
     summary.spread = RelativeSpread(times);
+    summary.repetitions = std::ssize(times);
   } else {
     AddAggregatedSpread(result, summary);
   }
