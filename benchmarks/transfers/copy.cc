@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rankbench/benchmarks/transfers/transfer.h"
+#include "rankbench/common/result/known_families.h"
 
 namespace rankbench {
 namespace {
@@ -11,12 +12,21 @@ namespace {
 constexpr std::int64_t kWarmUpBytes = 256 * kMiB;
 constexpr std::int64_t kMostWarmUp = 32;
 
+// Large enough to fill C2C, and quick to pin.
+constexpr std::size_t kHealthBytes = 256 * kMiB;
+
 class Copy : public TransferFixture {
  public:
   FamilyInfo Describe() const override {
-    return {.counters = {
-                AlgorithmBandwidth(),
-                {.name = "GBps", .unit = "GB/s", .better = Better::kHigher, .title = "own rate"}}};
+    return {.counters =
+                {AlgorithmBandwidth(CopyLimits()),
+                 {.name = "GBps", .unit = "GB/s", .better = Better::kHigher, .title = "own rate"}},
+            .health = true};
+  }
+
+  void AddCases(Suite& suite, const Case& registered) override {
+    if (!suite.health()) return TransferFixture::AddCases(suite, registered);
+    if (registered.name.ends_with("/pinned")) suite.AddSizes(registered, kSmallest, kHealthBytes);
   }
 
  protected:

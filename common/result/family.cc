@@ -15,8 +15,10 @@ constexpr auto kConventions = std::to_array<Convention>({{"GBps", "GB/s", Better
                                                          {"ms", "ms", Better::kLower},
                                                          {"us", "us", Better::kLower}});
 
-CounterInfo Headline(std::string name, std::string unit, std::string title) {
-  return {std::move(name), std::move(unit), Better::kHigher, true, std::move(title), 0};
+CounterInfo Headline(std::string name, std::string unit, std::string title,
+                     std::vector<Limit> limits = {}) {
+  return {std::move(name),  std::move(unit), Better::kHigher, true, std::move(title), 0,
+          std::move(limits)};
 }
 
 }  // namespace
@@ -42,8 +44,12 @@ CounterInfo FamilyInfo::Counter(std::string_view name) const {
   return guess;
 }
 
-CounterInfo AlgorithmBandwidth() { return Headline("algbw_GBps", "GB/s", "algbw"); }
-CounterInfo BusBandwidth() { return Headline("busbw_GBps", "GB/s", "busbw"); }
+CounterInfo AlgorithmBandwidth(std::vector<Limit> limits) {
+  return Headline("algbw_GBps", "GB/s", "algbw", std::move(limits));
+}
+CounterInfo BusBandwidth(std::vector<Limit> limits) {
+  return Headline("busbw_GBps", "GB/s", "busbw", std::move(limits));
+}
 CounterInfo TotalThroughput() {
   return Headline("total_examples_per_second", "examples/s", "throughput");
 }

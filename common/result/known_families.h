@@ -43,6 +43,12 @@ double BusFactor(std::string_view family, int ranks);
 // The label of the rows that time nothing, which in release 0.1.0 lack the counter kNoWork.
 inline constexpr std::string_view kNoWorkLabel = "one rank: nothing moves";
 
+// Of the rate of a copy, whose variant is "pinned" or "pageable" unless it stays in the device.
+std::vector<Limit> CopyLimits();
+
+// Of the rate of a collective or a pair. NVLink holds on one host, and the network on several.
+std::vector<Limit> FabricLimits(double healthy_on_nvlink = 0);
+
 // The description of `family` in `described`, or else what release 0.1.0 meant by it.
 FamilyInfo InfoOf(std::string_view family, const Families& described = {});
 
