@@ -11,12 +11,21 @@ namespace rankbench {
 namespace {
 
 // At any position only so many ranks give a value from 1 to the largest, and the others give the
-// operation's identity. Results then fit in an int8, and in a bfloat16's 8 bits.
-constexpr int kMaxTerms = 16;
-constexpr int kLargestTerm = 7;
-constexpr int kMaxFactors = 4;
-constexpr int kLargestFactor = 3;
-constexpr int kLargestCompared = 127;
+// operation's identity. By default, results then fit in an int8, and in a bfloat16's 8 bits.
+struct Operands {
+  int terms = 16;
+  int largest_term = 7;
+  int factors = 4;
+  int largest_factor = 3;
+  int largest_compared = 127;
+};
+
+// An e5m2 holds whole numbers up to 8, and powers of two.
+constexpr Operands kFloat8Operands = {
+    .terms = 4, .largest_term = 2, .largest_factor = 2, .largest_compared = 8};
+
+// The bound for the rounding of an 8-bit average would otherwise let zeros pass.
+constexpr double kLargestTolerance = 0.5;
 
 // How a type holds the numbers used here: zero, and positive ones of its normal range.
 struct Encoding {
@@ -24,6 +33,7 @@ struct Encoding {
   double (*read)(const std::byte* from);
   double largest;
   double epsilon;  // 0 for an integer.
+  Operands operands = {};
 };
 
 template <typename T>
@@ -41,26 +51,33 @@ constexpr Encoding Native() {
           static_cast<double>(std::numeric_limits<T>::epsilon())};
 }
 
-// A 16-bit float is a float32 with its fraction cut short and its exponent rebiased.
-template <int kFractionBits, int kBias>
-constexpr Encoding Half(double largest) {
+// A smaller float is a float32 with its fraction cut short and its exponent rebiased.
+template <typename Bits, int kFractionBits, int kBias>
+constexpr Encoding SmallFloat(double largest, Operands operands = {}) {
   constexpr int kCutBits = 23 - kFractionBits;
   return {[](double value, std::byte* to) {
             const float rebiased = std::ldexp(static_cast<float>(value), kBias - 127);
-            Native<std::uint16_t>().write(std::bit_cast<std::uint32_t>(rebiased) >> kCutBits, to);
+            Native<Bits>().write(std::bit_cast<std::uint32_t>(rebiased) >> kCutBits, to);
           },
           [](const std::byte* from) {
-            const auto bits = static_cast<std::uint32_t>(Native<std::uint16_t>().read(from));
+            const auto bits = static_cast<std::uint32_t>(Native<Bits>().read(from));
             return std::ldexp(double{std::bit_cast<float>(bits << kCutBits)}, 127 - kBias);
           },
-          largest, 1.0 / (1 << kFractionBits)};
+          largest, 1.0 / (1 << kFractionBits), operands};
 }
 
 const Encoding& EncodingOf(DataType type) {
-  static constexpr std::array kEncodings = {Native<float>(),        Half<10, 15>(65504),
-                                            Half<7, 127>(3.38e38),  Native<double>(),
-                                            Native<std::int8_t>(),  Native<std::uint8_t>(),
-                                            Native<std::int32_t>(), Native<std::int64_t>()};
+  static constexpr std::array kEncodings = {
+      Native<float>(),
+      SmallFloat<std::uint16_t, 10, 15>(65504),
+      SmallFloat<std::uint16_t, 7, 127>(3.38e38),
+      Native<double>(),
+      Native<std::int8_t>(),
+      Native<std::uint8_t>(),
+      Native<std::int32_t>(),
+      Native<std::int64_t>(),
+      SmallFloat<std::uint8_t, 3, 7>(448, kFloat8Operands),
+      SmallFloat<std::uint8_t, 2, 15>(57344, kFloat8Operands)};
   return kEncodings.at(static_cast<std::size_t>(type));
 }
 
@@ -84,7 +101,8 @@ Pattern ReductionPatterns::Result(int block) const {
   Pattern::Tolerance tolerance;
   if (reduction_.op == ReduceOp::kAvg) {
     // NCCL scales each term by 1/n before it adds them, and every step rounds.
-    const double relative = (std::min(ranks_, kMaxTerms) + 2) * encoding.epsilon;
+    const int steps = std::min(ranks_, encoding.operands.terms) + 2;
+    const double relative = std::min(steps * encoding.epsilon, kLargestTolerance);
     tolerance = [read = encoding.read, relative](const std::byte* found, const std::byte* right) {
       return std::abs(read(found) - read(right)) <= relative * read(right);
     };
@@ -97,11 +115,14 @@ std::optional<std::int64_t> ReductionPatterns::RoundsInRange() const {
   if (ranks_ > 1 && reduction_.op == ReduceOp::kProd) return 1;
   if (ranks_ == 1 || reduction_.op != ReduceOp::kSum) return std::nullopt;
   // Each round after the first multiplies the sum by the number of ranks.
-  const double headroom = EncodingOf(reduction_.type).largest / (kMaxTerms * kLargestTerm);
+  const Encoding& encoding = EncodingOf(reduction_.type);
+  const double headroom =
+      encoding.largest / (encoding.operands.terms * encoding.operands.largest_term);
   return 1 + static_cast<std::int64_t>(std::log(headroom) / std::log(ranks_));
 }
 
 double ReductionPatterns::Value(int rank, int block, std::size_t position) const {
+  const Operands& operands = EncodingOf(reduction_.type).operands;
   const auto up_to = [&](int largest) {
     return static_cast<double>(1 + Scramble(rank, block, position) % largest);
   };
@@ -111,11 +132,11 @@ double ReductionPatterns::Value(int rank, int block, std::size_t position) const
   switch (reduction_.op) {
     case ReduceOp::kSum:
     case ReduceOp::kAvg:
-      return among(kMaxTerms) ? up_to(kLargestTerm) : 0;
+      return among(operands.terms) ? up_to(operands.largest_term) : 0;
     case ReduceOp::kProd:
-      return among(kMaxFactors) ? up_to(kLargestFactor) : 1;
+      return among(operands.factors) ? up_to(operands.largest_factor) : 1;
     default:
-      return up_to(kLargestCompared);
+      return up_to(operands.largest_compared);
   }
 }
 

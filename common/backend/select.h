@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <memory>
+#include <string_view>
 
 #include "rankbench/common/backend/backend.h"
 #include "rankbench/common/mpi/world.h"
@@ -9,9 +11,14 @@ namespace rankbench {
 
 enum class BackendKind { kAuto, kCuda, kHost };
 
+// What NCCL takes ranks that share a GPU for: ranks of different hosts, or of one node.
+enum class SharedAs { kHosts, kNode };
+inline constexpr auto kSharedAsNames = std::to_array<std::string_view>({"hosts", "node"});
+
 struct BackendRequest {
   BackendKind kind = BackendKind::kAuto;
   bool share_gpu = false;
+  SharedAs shared_as = SharedAs::kHosts;
 };
 
 // Opens the same kind of backend on every rank, each of which must call it. kAuto is the host

@@ -5,7 +5,9 @@
 
 #include <numeric>
 
+#include "rankbench/common/backend/ability.h"
 #include "rankbench/common/backend/host/thread_stream.h"
+#include "rankbench/common/backend/uneven_all_to_all.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/tests/support/mpi_test.h"
@@ -68,6 +70,21 @@ TEST_F(Contract, CopiesBetweenAllKindsOfMemoryInOrder) {
   }
   for (const Bytes to : hops) stream.Copy(to, std::exchange(from, to));
   EXPECT_EQ(Get(from), values);
+}
+
+// Rank r gets r numbers from each rank, so rank 0 gets none.
+TEST_F(Contract, AnAllToAllMayHaveUnevenBlocks) {
+  std::vector<ConstBytes> send;
+  std::vector<Bytes> receive;
+  for (int peer = 0; peer < ranks; ++peer) {
+    send.emplace_back(Put(Ints(ranks, 100 * rank + peer)).first(peer * sizeof(int)));
+    receive.push_back(Put(Ints(ranks, -1)).first(rank * sizeof(int)));
+  }
+  Require<UnevenAllToAll>(communicator, "uneven all-to-all").AllToAllV(send, receive, stream);
+  stream.Wait();
+  for (int peer = 0; peer < ranks && rank > 0; ++peer) {
+    EXPECT_EQ(Get(receive[peer]), Ints(rank, 100 * peer + rank));
+  }
 }
 
 TEST_F(Contract, PinsMemoryWhereItIs) {

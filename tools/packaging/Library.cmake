@@ -5,6 +5,7 @@ foreach(header
     common/backend/ability.h
     common/backend/backend.h
     common/backend/communicator.h
+    common/backend/communicator_settings.h
     common/backend/data_type.h
     common/backend/device.h
     common/backend/host_memory.h
@@ -12,6 +13,7 @@ foreach(header
     common/backend/reduction_patterns.h
     common/backend/ring.h
     common/backend/select.h
+    common/backend/uneven_all_to_all.h
     common/base/error.h
     common/base/layout.h
     common/base/statistics.h

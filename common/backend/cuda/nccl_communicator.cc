@@ -3,13 +3,19 @@
 #include <array>
 
 #include "rankbench/common/backend/cuda/check.h"
+#include "rankbench/common/backend/uneven_all_to_all.h"
 
 namespace rankbench {
 namespace {
 
+// Headers before NCCL 2.24 lack their names.
+constexpr auto kNcclFloat8E4M3 = static_cast<ncclDataType_t>(10);
+constexpr auto kNcclFloat8E5M2 = static_cast<ncclDataType_t>(11);
+
 ncclDataType_t ToNccl(DataType type) {
-  constexpr std::array kTypes = {ncclFloat32, ncclFloat16, ncclBfloat16, ncclFloat64,
-                                 ncclInt8,    ncclUint8,   ncclInt32,    ncclInt64};
+  constexpr std::array kTypes = {ncclFloat32,     ncclFloat16,    ncclBfloat16, ncclFloat64,
+                                 ncclInt8,        ncclUint8,      ncclInt32,    ncclInt64,
+                                 kNcclFloat8E4M3, kNcclFloat8E5M2};
   return kTypes.at(static_cast<std::size_t>(type));
 }
 
@@ -20,7 +26,7 @@ ncclRedOp_t ToNccl(ReduceOp op) {
 
 cudaStream_t ToCuda(Stream& stream) { return static_cast<cudaStream_t>(stream.native_handle()); }
 
-class NcclCommunicator final : public Communicator {
+class NcclCommunicator final : public Communicator, public UnevenAllToAll {
  public:
   NcclCommunicator(Lease comm, const Group& group)
       : comm_(std::move(comm)), rank_(group.rank()), size_(group.size()), pulse_(group.pulse()) {}
@@ -84,6 +90,16 @@ class NcclCommunicator final : public Communicator {
       for (int peer = 0; peer < size_; ++peer) {
         Post(Block(send, peer), peer, stream);
         Expect(Block(receive, peer), peer, stream);
+      }
+    });
+  }
+
+  void AllToAllV(std::span<const ConstBytes> send, std::span<const Bytes> receive,
+                 Stream& stream) override {
+    AtOnce([&] {
+      for (int peer = 0; peer < size_; ++peer) {
+        if (!send[peer].empty()) Post(send[peer], peer, stream);
+        if (!receive[peer].empty()) Expect(receive[peer], peer, stream);
       }
     });
   }

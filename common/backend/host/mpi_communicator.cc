@@ -7,11 +7,13 @@
 
 #include "rankbench/common/backend/host/host_stream.h"
 #include "rankbench/common/backend/host/mpi_types.h"
+#include "rankbench/common/backend/uneven_all_to_all.h"
 
 namespace rankbench {
 namespace {
 
 constexpr int kTag = 0;
+constexpr int kBlockTag = 1;
 
 // `send`, or MPI's word for it where it is the same as `receive`.
 const void* OrInPlace(const std::byte* send, const std::byte* receive) {
@@ -77,7 +79,7 @@ class MpiReduction {
   int element_shift_;  // A division would show in the time of a small message.
 };
 
-class MpiCommunicator final : public Communicator {
+class MpiCommunicator final : public Communicator, public UnevenAllToAll {
  public:
   explicit MpiCommunicator(Group group) : group_(std::move(group)) {}
 
@@ -141,6 +143,24 @@ class MpiCommunicator final : public Communicator {
       const MpiExtent block(send.size() / size());
       RANKBENCH_CHECK_MPI(MPI_Alltoall(send.data(), block.count(), block.type(), receive.data(),
                                        block.count(), block.type(), comm()));
+    });
+  }
+
+  void AllToAllV(std::span<const ConstBytes> send, std::span<const Bytes> receive,
+                 Stream& stream) override {
+    Run(stream, [this, send = std::vector(send.begin(), send.end()),
+                 receive = std::vector(receive.begin(), receive.end())] {
+      std::vector<MPI_Request> requests;
+      for (int peer = 0; peer < size(); ++peer) {
+        const MpiExtent in(receive[peer].size());
+        const MpiExtent out(send[peer].size());
+        RANKBENCH_CHECK_MPI(MPI_Irecv(receive[peer].data(), in.count(), in.type(), peer, kBlockTag,
+                                      comm(), &requests.emplace_back()));
+        RANKBENCH_CHECK_MPI(MPI_Isend(send[peer].data(), out.count(), out.type(), peer, kBlockTag,
+                                      comm(), &requests.emplace_back()));
+      }
+      for (MPI_Request& request : requests)
+        RANKBENCH_CHECK_MPI(MPI_Wait(&request, MPI_STATUS_IGNORE));
     });
   }
 

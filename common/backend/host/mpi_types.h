@@ -17,9 +17,9 @@ namespace rankbench {
 inline constexpr std::size_t kMpiPieceBytes = kGiB;
 
 // Both in the order of their enumeration.
-inline const auto kMpiTypes =
-    std::to_array<MPI_Datatype>({MPI_FLOAT, MPI_DATATYPE_NULL, MPI_DATATYPE_NULL, MPI_DOUBLE,
-                                 MPI_INT8_T, MPI_UINT8_T, MPI_INT32_T, MPI_INT64_T});
+inline const auto kMpiTypes = std::to_array<MPI_Datatype>(
+    {MPI_FLOAT, MPI_DATATYPE_NULL, MPI_DATATYPE_NULL, MPI_DOUBLE, MPI_INT8_T, MPI_UINT8_T,
+     MPI_INT32_T, MPI_INT64_T, MPI_DATATYPE_NULL, MPI_DATATYPE_NULL});
 inline const auto kMpiOps =
     std::to_array<MPI_Op>({MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_OP_NULL});
 
