@@ -35,10 +35,11 @@ struct Launch {
   Context context;
   std::vector<Measurement> results;  // No two have one name.
   std::vector<Finding> findings;
-  Families families;           // As the file describes them.
-  std::optional<double> date;  // Seconds since 1970.
-  std::string incomplete;      // Why, if the file does not hold the whole run.
-  bool threaded = false;       // Some benchmark ran on several threads.
+  Families families;             // As the file describes them.
+  std::optional<double> date;    // Seconds since 1970.
+  std::string incomplete;        // Why, if the file does not hold the whole run.
+  bool threaded = false;         // Some benchmark ran on several threads.
+  rankbench::Timeline timeline;  // Of a burn-in.
 
   // What the family's counters mean, also where the file does not say.
   FamilyInfo Describe(std::string_view family) const { return InfoOf(family, families); }
