@@ -7,9 +7,9 @@
 
 #include "rankbench/common/backend/cuda/check.h"
 #include "rankbench/common/backend/cuda/cuda_device.h"
-#include "rankbench/common/backend/cuda/gpu_monitor.h"
 #include "rankbench/common/backend/cuda/nccl_communicator.h"
 #include "rankbench/common/backend/cuda/nccl_log.h"
+#include "rankbench/common/backend/gpu_monitor.h"
 #include "rankbench/common/backend/gpu_sharing.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"

@@ -1,4 +1,4 @@
-#include "rankbench/common/backend/cuda/gpu_monitor.h"
+#include "rankbench/common/backend/gpu_monitor.h"
 
 namespace rankbench {
 

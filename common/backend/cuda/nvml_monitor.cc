@@ -5,8 +5,8 @@
 #include <array>
 #include <optional>
 
-#include "rankbench/common/backend/cuda/gpu_monitor.h"
 #include "rankbench/common/backend/device.h"
+#include "rankbench/common/backend/gpu_monitor.h"
 #include "rankbench/common/base/text.h"
 
 namespace rankbench {
