@@ -77,9 +77,10 @@ enum class TableLayout {
   kSweep,    // A line for each row, with its time and counters.
   kScaling,  // A training step on more and more ranks.
   kModes,    // The modes of a data pipeline side by side.
+  kCalls,    // As kSweep, and below each row its calls by their share of the time.
 };
 inline constexpr auto kTableLayoutNames =
-    std::to_array<std::string_view>({"sweep", "scaling", "modes"});
+    std::to_array<std::string_view>({"sweep", "scaling", "modes", "calls"});
 
 struct FamilyInfo {
   std::vector<CounterInfo> counters;
