@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "rankbench/common/backend/ability.h"
-#include "rankbench/common/backend/host/thread_stream.h"
 #include "rankbench/common/backend/uneven_all_to_all.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
@@ -196,16 +195,29 @@ TEST_F(Contract, ALargeRingDoesNotDeadlock) {
   EXPECT_TRUE(Get(receive) == Ints(kMiB, previous));
 }
 
-TEST_F(Contract, AFurtherStreamCommunicatesUnlessThatWouldCallMpiFromItsThread) {
-  const Bytes memory = Put({1});
+TEST_F(Contract, ACollectiveKeepsItsPlaceInAFurtherStream) {
+  const Bytes source = Put(Ints(kMiB, 1));
+  const Bytes sum = Put(Ints(kMiB, -1));
+  const Bytes copy = Put(Ints(kMiB, -1));
   const auto side = device.NewStream();
-  if (dynamic_cast<ThreadStream*>(side.get()) != nullptr) {
-    EXPECT_THROW(communicator.AllReduce(memory, memory, kIntSum, *side), Skip);
-    return;
-  }
-  communicator.AllReduce(memory, memory, kIntSum, *side);
+  const auto other = device.NewStream();
+  side->Copy(sum, source);
+  communicator.AllReduce(sum, sum, kIntSum, *side);
+  other->After(*side->Record());
+  other->Copy(copy, sum);
+  other->Wait();
+  EXPECT_TRUE(Get(copy) == Ints(kMiB, ranks));
+}
+
+TEST_F(Contract, CollectivesMatchInTheirOrderWhateverTheirStreams) {
+  const Bytes first = Put({1});
+  const Bytes second = Put({100});
+  const auto side = device.NewStream();
+  communicator.AllReduce(first, first, kIntSum, rank == 0 ? *side : stream);
+  communicator.AllReduce(second, second, kIntSum, stream);
   side->Wait();
-  EXPECT_EQ(Get(memory), Ints{ranks});
+  EXPECT_EQ(Get(first), Ints{ranks});
+  EXPECT_EQ(Get(second), Ints{100 * ranks});
 }
 
 TEST_F(Contract, OnlyAGpuHasGraphsAndRegistration) {

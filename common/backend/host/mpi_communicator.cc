@@ -5,8 +5,8 @@
 #include <cstring>
 #include <vector>
 
-#include "rankbench/common/backend/host/host_stream.h"
 #include "rankbench/common/backend/host/mpi_types.h"
+#include "rankbench/common/backend/host/thread_stream.h"
 #include "rankbench/common/backend/uneven_all_to_all.h"
 
 namespace rankbench {
@@ -18,10 +18,6 @@ constexpr int kBlockTag = 1;
 // `send`, or MPI's word for it where it is the same as `receive`.
 const void* OrInPlace(const std::byte* send, const std::byte* receive) {
   return send == receive ? MPI_IN_PLACE : send;
-}
-
-[[noreturn, gnu::cold]] void RefuseOtherThread() {
-  throw Skip("the host backend communicates only on its main stream, since one thread calls MPI");
 }
 
 class MpiReduction {
@@ -192,14 +188,22 @@ class MpiCommunicator final : public Communicator, public UnevenAllToAll {
   Lease Register(Bytes /*memory*/) override { throw Skip("only NCCL registers buffers"); }
 
  private:
+  // Only one thread may call MPI, so it also makes the calls of a stream that has its own thread.
+  // Whatever their streams, calls reach MPI in the order in which they were queued.
   template <typename Call>
   void Run(Stream& stream, const Call& call) {
-    auto& host = static_cast<HostStream&>(stream);
-    if (host.has_own_thread()) RefuseOtherThread();
-    host.Run([this, call] {
+    const auto work = [this, call] {
       const Pulse::Waiting waiting(group_.pulse());
       call();
-    });
+    };
+    auto& host = static_cast<HostStream&>(stream);
+    if (host.has_own_thread()) {
+      has_deferred_ = true;
+      static_cast<ThreadStream&>(host).Defer(work);
+      return;
+    }
+    if (std::exchange(has_deferred_, false)) ThreadStream::RunDeferred();
+    host.Run(work);
   }
 
   MPI_Comm comm() const { return group_.handle(); }
@@ -209,6 +213,7 @@ class MpiCommunicator final : public Communicator, public UnevenAllToAll {
   }
 
   Group group_;
+  bool has_deferred_ = false;
 };
 
 }  // namespace
