@@ -80,15 +80,19 @@ int RunCalibration(const Options& options, Warnings& warnings) {
   Recording recording;
   std::size_t partial = 0;
   for (const Track& track : Align(PointersTo(launches))) {
-    const bool is_reference = IsReference(launches.front(), track.parts);
+    const bool is_reference = launches.front().IsReference(track.parts);
     if (!(is_reference || options.gate.filter.Admits(track.name)) || HasNoWork(track.results)) {
       continue;
     }
     std::vector<double> times = Present(Logarithms(track.results));
     partial += times.size() < launches.size() ? 1 : 0;
     if (times.size() < launches.size()) continue;
-    (is_reference ? recording.references : recording.logarithms).push_back(std::move(times));
-    if (!is_reference) recording.names.push_back(track.parts);
+    if (is_reference) {
+      recording.references.push_back({std::move(times), track.results.front()->spread});
+    } else {
+      recording.logarithms.push_back(std::move(times));
+      recording.names.push_back(track.parts);
+    }
   }
   if (partial > 0) {
     warnings.push_back(

@@ -44,7 +44,7 @@ std::vector<Case> MakeCases(const std::vector<Track>& tracks, const Sides& sides
                    .noise = results.last(sides.noise.size())};
     if (!HasAny(benchmark.baseline) && !HasAny(benchmark.contender)) continue;
     benchmark.policy = options.rules.Apply(track.name, options.defaults);
-    benchmark.is_reference = IsReference(sides.contender.front(), track.parts);
+    benchmark.is_reference = sides.contender.front().IsReference(track.parts);
     const bool admitted = options.filter.Admits(track.name);
     if (benchmark.policy.ignored || !(admitted || benchmark.is_reference)) continue;
     SettleDirection(sides.contender.front(), track.parts, benchmark.policy, warnings);

@@ -85,11 +85,6 @@ std::string HostOf(const Launch& launch) {
   return Find(launch.context, "host_names").value_or(ValueOf(launch.context, "host_name"));
 }
 
-bool IsReference(const Launch& launch, const Name& name) {
-  const auto family = launch.families.find(name.family());
-  return family != launch.families.end() && family->second.reference;
-}
-
 bool IsSetting(std::string_view key) {
   // A scheduler hands out other GPUs and CPUs each time, and throttling is a finding.
   const bool varies = NamesMachine(key) || key.ends_with("_binding") ||

@@ -29,9 +29,6 @@ std::string MethodOf(const Launch& launch);
 // The host or hosts that a launch ran on, or empty.
 std::string HostOf(const Launch& launch);
 
-// Whether the benchmark `name` measures the host's own speed.
-bool IsReference(const Launch& launch, const Name& name);
-
 // Whether `key` describes software or a setting that is known to change times.
 bool IsSetting(std::string_view key);
 

@@ -239,8 +239,10 @@ std::vector<Outcome> JudgeCases(std::span<const Case> cases, const Design& desig
     const std::optional<HostFit> fit = estimates[k].host;
     ApplyEstimate(std::move(estimates[k]), cases[judged[k]], outcome);
     if (!fit) continue;
-    outcome.following = {suite[fit->reference].parts.text(), fit->slope,
-                         outcome.contender.value / outcome.baseline.value - 1};
+    outcome.following = {.raw_change = outcome.contender.value / outcome.baseline.value - 1};
+    for (const auto& [reference, slope] : fit->slopes) {
+      outcome.following->slopes.emplace_back(suite[reference].parts.text(), slope);
+    }
   }
   return outcomes;
 }

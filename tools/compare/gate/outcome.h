@@ -25,9 +25,8 @@ struct SideLevel {
 
 // How a benchmark follows the host's own speed.
 struct Following {
-  std::string reference;  // The row that it follows.
-  double slope = 0;
-  double raw_change = 0;  // With the host's drift left in.
+  std::vector<std::pair<std::string, double>> slopes;  // On each reference row.
+  double raw_change = 0;                               // With the host's drift left in.
 };
 
 struct Outcome {

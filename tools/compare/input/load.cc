@@ -202,7 +202,9 @@ Launch ToLaunch(ParsedFile file, std::string path, Warnings& warnings) {
                 .incomplete = std::move(file.incomplete),
                 .threaded = file.threaded};
   launch.results.reserve(file.results.size());
-  for (const Result& result : file.results) launch.results.push_back(Summarize(result));
+  for (const Result& result : file.results) {
+    launch.results.push_back(Summarize(result, launch.IsReference(result.name)));
+  }
   launch.date = ParseDate(ValueOf(launch.context, "date"));
   if (!launch.incomplete.empty()) file.warnings.push_back(launch.incomplete);
   for (const std::string& warning : file.warnings) {

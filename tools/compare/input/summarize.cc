@@ -43,6 +43,12 @@ double RelativeSpread(std::span<const double> values) {
   return deviation / std::abs(Median(values));
 }
 
+double Midmean(std::vector<double> values) {
+  std::ranges::sort(values);
+  const std::size_t dropped = (values.size() + 1) / 4;
+  return Mean(std::span(values).subspan(dropped, values.size() - 2 * dropped));
+}
+
 void AddCounters(std::span<const Record* const> records, Measurement& summary) {
   std::map<std::string_view, std::vector<double>> counters;
   for (const Record* record : records) {
@@ -77,7 +83,7 @@ void AddAggregatedSpread(const Result& result, Measurement& summary) {
 
 }  // namespace
 
-Measurement Summarize(const Result& result) {
+Measurement Summarize(const Result& result, bool is_reference) {
   Measurement summary(result.name);
   summary.status = result.status;
   summary.note = result.note;
@@ -93,6 +99,7 @@ Measurement Summarize(const Result& result) {
     return summary;
   }
   summary.seconds = Median(times);
+  if (is_reference) summary.midmean_seconds = Midmean(times);
   if (times.size() > 1) {
     summary.variation = StandardDeviation(times) / Mean(times);
     summary.spread = RelativeSpread(times);

@@ -27,6 +27,11 @@ struct Measurement : NamedRow {
 
   double spread = kAbsent;  // Of the repetitions' times, as a share of the time.
   Counters counter_spreads;
+
+  // A reference row is judged by the mean of the middle half of its repetitions. A CPU's clock
+  // moves in steps of about 4%, so their median lands on one step and hides how long the others
+  // lasted.
+  std::optional<double> midmean_seconds;
 };
 
 // One file, which is one launch of a program.
@@ -43,6 +48,12 @@ struct Launch {
 
   // What the family's counters mean, also where the file does not say.
   FamilyInfo Describe(std::string_view family) const { return InfoOf(family, families); }
+
+  // Whether the benchmark measures the host's own speed.
+  bool IsReference(const Name& name) const {
+    const auto family = families.find(name.family());
+    return family != families.end() && family->second.reference;
+  }
 };
 
 using Launches = std::vector<const Launch*>;

@@ -94,7 +94,7 @@ std::vector<Track> Align(const Launches& launches) {
 
 double Measured(const Measurement* result, std::string_view counter) {
   if (result == nullptr || result->status != Status::kMeasured) return kAbsent;
-  if (counter == kRealTime) return result->seconds;
+  if (counter == kRealTime) return result->midmean_seconds.value_or(result->seconds);
   const auto found = result->counters.find(counter);
   return found == result->counters.end() ? kAbsent : found->second;
 }

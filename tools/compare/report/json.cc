@@ -78,7 +78,7 @@ Json ToJson(const Outcome& outcome, bool fails) {
   if (outcome.is_reference) json["reference"] = true;
   if (outcome.following) {
     json["change_without_drift"] = outcome.change;
-    json["follows"] = {{"name", outcome.following->reference}, {"slope", outcome.following->slope}};
+    for (const auto& [name, slope] : outcome.following->slopes) json["host_slopes"][name] = slope;
   }
   for (const Outcome& on_host : outcome.on_hosts) {
     json["hosts"].push_back({{"host", on_host.host},

@@ -137,22 +137,21 @@ std::vector<std::string> Advice(const Comparison& comparison) {
   std::vector<std::string> advice = comparison.notes;
   std::size_t judged = 0;
   std::size_t blind = 0;
-  std::size_t following = 0;
+  bool following = false;
   std::vector<double> more;
   for (const Outcome& outcome : comparison.outcomes) {
     if (std::isnan(outcome.change)) continue;
     ++judged;
-    following += outcome.following ? 1 : 0;
+    following |= outcome.following.has_value();
     blind += outcome.noise_known ? 0 : 1;
     if (outcome.noise_known && outcome.verdict == Verdict::kInconclusive) {
       more.push_back(outcome.more_launches);
     }
   }
-  if (following > 0) {
-    advice.push_back(
-        Format("The host's own speed explains some noise in {}. Verdict and interval are for the "
-               "change without the host's drift, and the raw change is shown beside it.",
-               Count(following, "benchmark")));
+  if (following) {
+    advice.emplace_back(
+        "Verdicts and intervals are for the change without the host's own drift, as the reference "
+        "rows measured it. The raw change is shown beside it.");
   }
   if (blind > 0) {
     advice.push_back(

@@ -97,18 +97,20 @@ class RandomSplit {
   void Add(std::span<const double> baseline, std::span<const double> contender) {
     Stage stage{.design = stages_.empty() ? Design{.separation = Separation(baseline, contender)}
                                           : kConfirmation};
-    const auto add = [&](const std::vector<double>& times, bool is_reference) {
-      Samples& samples = stage.suite.emplace_back(
-          Samples{.threshold = options_.threshold, .is_reference = is_reference});
+    const auto add = [&](const std::vector<double>& times, Samples samples) {
+      samples.threshold = options_.threshold;
       for (const double launch : baseline) {
         samples.baseline.push_back(times[static_cast<std::size_t>(launch)]);
       }
       for (const double launch : contender) {
         samples.contender.push_back(times[static_cast<std::size_t>(launch)]);
       }
+      stage.suite.push_back(std::move(samples));
     };
-    for (const auto& times : recording_.logarithms) add(times, false);
-    for (const auto& times : recording_.references) add(times, true);
+    for (const auto& times : recording_.logarithms) add(times, {});
+    for (const auto& [times, spread] : recording_.references) {
+      add(times, {.repetition_spread = std::hypot(spread, spread), .is_reference = true});
+    }
     stages_.push_back(std::move(stage));
   }
 

@@ -47,7 +47,13 @@ struct Calibration {
 struct Recording {
   std::vector<Name> names;
   Matrix logarithms;  // A row for each name.
-  Matrix references;  // The rows that measure the host's own speed. None of them is ever slowed.
+
+  // The rows that measure the host's own speed. None of them is ever slowed.
+  struct Reference {
+    std::vector<double> logarithms;
+    double spread = 0;  // Of the repetitions of a launch.
+  };
+  std::vector<Reference> references;
 };
 
 // Splits the launches into two sides again and again, and judges them as they are and with one

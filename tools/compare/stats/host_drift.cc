@@ -1,108 +1,179 @@
+// Analysis of covariance. With y a benchmark's value in a launch and x those of the reference rows,
+// each less the mean of its side so that a change between the sides has no part in the slopes b:
+//
+//   y = b x + error,   var(error) = s^2,   b ~ Normal(0, kSlopeDeviation^2) beforehand
+//
+// The launches give b and its covariance P. With D the references' change between the sides:
+//
+//   drift  = b D, which the contender loses
+//   weight = D P D / s^2, which widens the interval where the launches say little about b
+//   fitted = number of references - trace(P) / kSlopeDeviation^2, the degrees of freedom spent
+//
+// Every benchmark is fitted. A slope too small to be significant still moves a row past the
+// threshold when the host drifts far.
+
 #include "rankbench/tools/compare/stats/host_drift.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <numbers>
+#include <numeric>
 
-#include "rankbench/tools/compare/stats/distributions.h"
+#include "rankbench/common/base/statistics.h"
+#include "rankbench/tools/compare/model/table.h"
+#include "rankbench/tools/compare/stats/launch_effect.h"
 
 namespace rankbench::compare {
 namespace {
 
-// Both are in standard deviations of a reference row between launches. Whole sides of an unchanged
-// host lie up to two apart, so no more is ever taken out. Beyond three the host has changed, and
-// nothing is.
-constexpr double kUsualDriftDeviations = 2;
+// In standard deviations of a reference row, between launches or between the slices of one,
+// whichever is larger. On a shared H100 host a memory copy's slices varied by 8% and its launches
+// by 4%, and two unchanged sides lay 18% apart. On a dedicated host all three are small.
 constexpr double kMostDriftDeviations = 3;
 
-// The chance of fitting a benchmark that follows no reference, which costs it a degree of freedom.
-constexpr double kChanceOfNeedlessFit = 0.05;
+// Slopes on H100 hosts are from 0, for what the GPU bounds, to 1.1, for pageable copies.
+constexpr double kSlopeDeviation = 0.5;
 
 // With fewer degrees of freedom than three launches a side leave, a slope is a guess.
-constexpr double kLeastFitFreedom = 3;
+constexpr double kLeastFreedom = 4;
 
-// Analysis of covariance: y = level of the side + slope x + error, over the launches that have both
-// the benchmark y and the reference x. The sums are of distances from each group's means, so a
-// change between the sides has no part in the slope.
-struct Covariance {
-  Covariance(const Samples& reference, const Samples& samples) : freedom(-samples.fitted) {
-    for (std::size_t g = 0; g < x_means.size(); ++g) {
-      const std::vector<double>& x = *reference.groups()[g];
-      const std::vector<double>& y = *samples.groups()[g];
-      double count = 0;
-      double y_mean = 0;
-      for (std::size_t launch = 0; launch < x.size(); ++launch) {
-        if (std::isnan(x[launch] + y[launch])) continue;
-        // Welford's update.
-        const double dx = x[launch] - x_means[g];
-        const double dy = y[launch] - y_mean;
-        x_means[g] += dx / ++count;
-        y_mean += dy / count;
-        xx += dx * (x[launch] - x_means[g]);
-        xy += dx * (y[launch] - y_mean);
-        yy += dy * (y[launch] - y_mean);
+// s^2 starts as the whole variance of y, and is estimated again from each pass's residuals.
+constexpr int kPasses = 3;
+constexpr double kLeastVariance = 1e-12;  // Keeps P finite for values that fit exactly.
+
+double Dot(std::span<const double> a, std::span<const double> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+// Absent if a side has lost its only value as an outlier.
+double Change(const Samples& samples) {
+  const std::vector<double> before = Present(samples.baseline);
+  const std::vector<double> after = Present(samples.contender);
+  return before.empty() || after.empty() ? kAbsent : Mean(after) - Mean(before);
+}
+
+// The launches that have the benchmark and every reference, as distances from their side's means.
+struct Observations {
+  Observations(std::span<const Samples* const> references, Samples& samples)
+      : freedom(-samples.fitted) {
+    for (std::size_t g = 0; g < samples.groups().size(); ++g) {
+      const std::size_t first = rows.size();
+      for (std::size_t launch = 0; double& value : *samples.groups()[g]) {
+        std::vector<double> row;
+        for (const Samples* x : references) row.push_back((*x->groups()[g])[launch]);
+        row.push_back(value);
+        ++launch;
+        if (std::isnan(std::reduce(row.begin(), row.end()))) continue;
+        rows.push_back(std::move(row));
+        values.push_back(&value);
       }
-      if (count == 0) x_means[g] = kAbsent;
-      freedom += std::max(0.0, count - 1);
+      Centre(std::span(rows).subspan(first));
     }
   }
 
-  double Change() const { return x_means[1] - x_means[0]; }
-  double Deviation() const { return freedom > 0 ? std::sqrt(xx / freedom) : 0; }
-  double Correlation() const { return xx * yy > 0 ? xy / std::sqrt(xx * yy) : 0; }
-
-  // Of so high a correlation r, by t = r sqrt(f / (1 - r^2)) with f = freedom - 1.
-  double Chance() const {
-    const double r = std::min(Correlation(), 1 - 1e-9);
-    if (freedom - 1 < kLeastFitFreedom || r <= 0 || std::isnan(Change())) return 1;
-    return StudentTail(r * std::sqrt((freedom - 1) / (1 - r * r)), freedom - 1);
+  void Centre(std::span<std::vector<double>> side) {
+    if (side.empty()) return;
+    const auto count = static_cast<double>(side.size());
+    freedom += count - 1;
+    for (std::size_t column = 0; column < side.front().size(); ++column) {
+      double sum = 0;
+      for (const std::vector<double>& row : side) sum += row[column];
+      for (std::vector<double>& row : side) row[column] -= sum / count;
+    }
   }
 
-  std::array<double, 3> x_means{};
-  double xx = 0;
-  double xy = 0;
-  double yy = 0;
+  Matrix rows;                  // Each is x, and then y.
+  std::vector<double*> values;  // Where each y came from.
   double freedom;
 };
 
-// y becomes y - slope (x - mean x of its group), and the contender also loses slope times the
-// reference's change, as far as that is drift. The slope's variance is that of a launch over xx.
-HostFit Subtract(std::size_t index, const Samples& reference, Samples& samples) {
-  const Covariance sums(reference, samples);
-  const double usual = ExceedsDrift(reference) ? 0 : kUsualDriftDeviations * sums.Deviation();
-  const double drift = std::clamp(sums.Change(), -usual, usual);
-  const double slope = sums.xy / sums.xx;
-  for (std::size_t g = 0; g < sums.x_means.size(); ++g) {
-    std::vector<double>& y = *samples.groups()[g];
-    for (std::size_t launch = 0; launch < y.size(); ++launch) {
-      const double distance = (*reference.groups()[g])[launch] - sums.x_means[g];
-      if (!std::isnan(distance)) y[launch] -= slope * distance;
+// The posterior of the slopes, by recursive least squares.
+struct Regression {
+  Regression(const Matrix& rows, std::size_t count, double error_variance)
+      : variance(std::max(error_variance, kLeastVariance)),
+        slopes(count),
+        covariance(count, std::vector<double>(count)) {
+    for (std::size_t i = 0; i < count; ++i) covariance[i][i] = kSlopeDeviation * kSlopeDeviation;
+    for (const std::vector<double>& row : rows) {
+      const std::vector<double> gain = Times(row);
+      const double scale = variance + Dot(gain, row);
+      const double miss = Residual(row);
+      for (std::size_t i = 0; i < count; ++i) {
+        slopes[i] += gain[i] * miss / scale;
+        for (std::size_t j = 0; j < count; ++j) covariance[i][j] -= gain[i] * gain[j] / scale;
+      }
     }
   }
-  for (double& value : samples.contender) value -= slope * drift;
-  ++samples.fitted;
-  return {index, slope, slope * drift, drift * drift / sums.xx};
+
+  std::vector<double> Times(std::span<const double> x) const {
+    std::vector<double> product;
+    product.reserve(covariance.size());
+    for (const std::vector<double>& line : covariance) product.push_back(Dot(line, x));
+    return product;
+  }
+
+  double Residual(std::span<const double> row) const { return row.back() - Dot(slopes, row); }
+
+  double Fitted() const {
+    double fitted = 0;
+    for (std::size_t i = 0; i < slopes.size(); ++i) {
+      fitted += 1 - covariance[i][i] / (kSlopeDeviation * kSlopeDeviation);
+    }
+    return fitted;
+  }
+
+  double variance;
+  std::vector<double> slopes;
+  Matrix covariance;
+};
+
+Regression Fit(const Observations& seen, std::size_t references) {
+  Regression fit({}, references, 0);
+  for (int pass = 0; pass < kPasses; ++pass) {
+    double squares = 0;
+    for (const std::vector<double>& row : seen.rows) squares += std::pow(fit.Residual(row), 2);
+    fit = Regression(seen.rows, references, squares / std::max(1.0, seen.freedom - fit.Fitted()));
+  }
+  return fit;
 }
 
 }  // namespace
 
 bool ExceedsDrift(const Samples& reference) {
-  const Covariance sums(reference, reference);
-  return std::abs(sums.Change()) > kMostDriftDeviations * sums.Deviation();
+  Samples copy = reference;
+  const Observations seen({}, copy);
+  double squares = 0;
+  for (const std::vector<double>& row : seen.rows) squares += row.back() * row.back();
+  const double deviation = std::fmax(seen.freedom > 0 ? std::sqrt(squares / seen.freedom) : 0,
+                                     reference.repetition_spread / std::numbers::sqrt2);
+  return std::abs(Change(reference)) > kMostDriftDeviations * deviation;
 }
 
 std::vector<std::optional<HostFit>> RemoveHostDrift(std::span<Samples> suite) {
-  std::vector<std::size_t> references;
-  for (std::size_t i = 0; i < suite.size(); ++i) {
-    if (suite[i].is_reference) references.push_back(i);
-  }
   std::vector<std::optional<HostFit>> fits(suite.size());
+  std::vector<const Samples*> references;
+  std::vector<double> changes;
+  for (const Samples& samples : suite) {
+    if (!samples.is_reference || std::isnan(Change(samples))) continue;
+    if (ExceedsDrift(samples)) return fits;
+    references.push_back(&samples);
+    changes.push_back(Change(samples));
+  }
   for (std::size_t i = 0; i < suite.size() && !references.empty(); ++i) {
     if (suite[i].is_reference) continue;
-    const auto chance = [&](std::size_t r) { return Covariance(suite[r], suite[i]).Chance(); };
-    const std::size_t best = std::ranges::min(references, {}, chance);
-    if (chance(best) * static_cast<double>(references.size()) < kChanceOfNeedlessFit) {
-      fits[i] = Subtract(best, suite[best], suite[i]);
+    const Observations seen(references, suite[i]);
+    if (seen.freedom < kLeastFreedom) continue;
+    const Regression fit = Fit(seen, references.size());
+    if (fit.Fitted() > seen.freedom - 1) continue;
+    for (std::size_t k = 0; k < seen.rows.size(); ++k) {
+      *seen.values[k] -= Dot(fit.slopes, seen.rows[k]);
+    }
+    for (double& value : suite[i].contender) value -= Dot(fit.slopes, changes);
+    suite[i].fitted += fit.Fitted();
+    fits[i] = HostFit{.weight = Dot(fit.Times(changes), changes) / fit.variance};
+    for (std::size_t r = 0; r < references.size(); ++r) {
+      fits[i]->slopes.push_back(
+          {static_cast<std::size_t>(references[r] - suite.data()), fit.slopes[r]});
     }
   }
   return fits;

@@ -37,8 +37,7 @@ class ReferenceTest(CompareTest):
             self.assertEqual(entry["verdict"], "unchanged")
             self.assertAlmostEqual(entry["change"], 0.07, delta=0.005)
             self.assertAlmostEqual(entry["change_without_drift"], 0, delta=0.01)
-            self.assertEqual(entry["follows"]["name"], REFERENCE)
-            self.assertAlmostEqual(entry["follows"]["slope"], 1, delta=0.1)
+            self.assertAlmostEqual(entry["host_slopes"][REFERENCE], 1, delta=0.1)
         text = self.run_tool(*sides)
         self.assertRegex(text, r"^PASS: the host itself was 7(\.\d)?% slower")
         self.assertRegex(text, rf"{FOLLOWER} .* \+[67]\.\d% +[-+]?0\.\d% ")
@@ -55,6 +54,36 @@ class ReferenceTest(CompareTest):
             self.assertEqual(having("regressed", result), {REFERENCE, FOLLOWER})
             self.assertTrue(self.report["headline"].startswith("FAIL: the host itself was"))
             self.judge(before, after, f"--filter={FOLLOWER}", status=1)
+
+    def record_shared_host(self, name, memory=1.0, clock=1.0, own=1.0):
+        """Six launches in slices. A copy follows the memory, and a call also the clock."""
+        generator = random.Random(name)
+        for index in range(6):
+            m = memory * generator.lognormvariate(0, 0.04)
+            c = clock * generator.lognormvariate(0, 0.02)
+            times = SWEEP | {FOLLOWER: 80 * m, "call": 6 * c**0.5 * m**0.3 * own}
+            rows = [row(n, time) for n, time in noisy(times, f"{name}{index}", 0.004).items()]
+            for factor in (0.88, 0.94, 1, 1.06, 1.12):
+                rows += [row(REFERENCE, 50 * m * factor), row("yardstick/cpu", 9 * c * factor)]
+            when = date(index + (100 if name == "after" else 0))
+            self.write(f"{name}/{index}.json", described(rows, date=when))
+        return name
+
+    def test_a_shared_host_may_drift_as_far_as_its_slices_wander(self):
+        sides = self.record_shared_host("before"), self.record_shared_host("after", 1.18, 1.04)
+        result = self.judge(*sides)
+        self.assertRegex(self.report["headline"], r"^PASS: the host itself was [12]\d% slower")
+        self.assertGreater(result["call"]["change"], 0.05)
+        self.assertEqual(having("unchanged", result), {"call", FOLLOWER, *SWEEP})
+        self.assertAlmostEqual(result["call"]["host_slopes"]["yardstick/cpu"], 0.5, delta=0.15)
+        self.assertEqual(having("improved", self.judge(*reversed(sides))), set())
+
+    def test_drift_hides_no_slowdown_of_a_benchmark_itself(self):
+        before = self.record_shared_host("before")
+        for memory in (0.85, 1.18):
+            after = self.record_shared_host("after", memory, own=1.1)
+            self.assertEqual(having("regressed", self.judge(before, after, status=1)), {"call"})
+        self.judge(before, self.record_shared_host("after", 1.5), status=1)
 
     def test_only_the_description_makes_a_reference(self):
         sides = self.record("before", families={}), self.record("after", 1.03, families={})
