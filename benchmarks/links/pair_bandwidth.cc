@@ -3,9 +3,8 @@
 
 #include <algorithm>
 
+#include "rankbench/benchmarks/links/link.h"
 #include "rankbench/benchmarks/links/pairing.h"
-#include "rankbench/common/backend/pattern.h"
-#include "rankbench/common/backend/ring.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/result/part_counter.h"
@@ -17,66 +16,23 @@ namespace {
 constexpr std::size_t kLatencyBytes = 8;
 constexpr std::size_t kBandwidthBytes = 64 * kMiB;
 
-// This rank's end of its link in one round. It does nothing where the rank has no partner.
-class Link {
- public:
-  Link(const Fixture& fixture, int round, std::size_t bytes)
-      : communicator_(fixture.communicator()),
-        stream_(fixture.stream()),
-        partner_(PartnerOf(fixture.rank(), round, fixture.ranks())),
-        out_(fixture.device(), Memory::kDevice, bytes),
-        in_(fixture.device(), Memory::kDevice, bytes) {
-    Pattern::Noise(fixture.rank()).Fill(out_.all(), stream_);
-    Pattern::Poison().Fill(in_.all(), stream_);
-  }
-
-  void Exchange() {
-    if (partner_) communicator_.SendReceive(out_.Next(), *partner_, in_.Next(), *partner_, stream_);
-  }
-
-  void PingPong() {
-    if (!partner_) return;
-    const bool serves = communicator_.rank() < *partner_;
-    if (serves) communicator_.Send(out_.Next(), *partner_, stream_);
-    communicator_.Receive(in_.Next(), *partner_, stream_);
-    if (!serves) communicator_.Send(out_.Next(), *partner_, stream_);
-  }
-
-  // Before messages that are to be checked.
-  void Poison() {
-    out_.Rewind();
-    in_.Rewind();
-    Pattern::Poison().Fill(in_.current(), stream_);
-  }
-
-  void Check() {
-    in_.Rewind();
-    if (partner_) Pattern::Noise(*partner_).Check(in_.current(), stream_, "the partner's message");
-  }
-
- private:
-  Communicator& communicator_;
-  Stream& stream_;
-  std::optional<int> partner_;
-  Ring out_;
-  Ring in_;
-};
-
-// The arguments are the round and the size.
+// The arguments are the round's number and the size.
 class Pairs : public Fixture {
  public:
-  // Half the lanes, or one generation down, doubles a time. Latency names no link: it differs that
-  // much between healthy sockets and switches.
+  // Latency names no link: it differs too much between healthy sockets and switches.
   FamilyInfo Describe() const override {
-    return {
-        .counters = {AlgorithmBandwidth(),
-                     {"GBps", "GB/s", Better::kHigher, false, "bandwidth", /*slow_factor=*/1.75},
-                     {"us", "us", Better::kLower, false, "latency", /*slow_factor=*/0}}};
+    return {.counters = {AlgorithmBandwidth(),
+                         {"GBps", "GB/s", Better::kHigher, false, "bandwidth", kSlowLinkFactor},
+                         {"us", "us", Better::kLower, false, "latency", /*slow_factor=*/0}}};
   }
 
   void SetUp(benchmark::State& state) override {
-    if (ranks() < 2) throw Skip("a pair needs two ranks");
-    link_ = &Keep<Link>(*this, static_cast<int>(state.range(0)), state.range(1));
+    if (world_->size() < 2) throw Skip("a pair needs two ranks");
+    std::optional<int> partner = PartnerOf(world_->rank());
+    if (partner && parameter<PairingRound>().within_hosts) {
+      partner = world_->layout().LocalRank(*partner);
+    }
+    link_ = &Keep<Link>(*this, partner, partner, state.range(1));
     if (checks_data()) link_->Poison();
     state.counters["bytes"] = static_cast<double>(state.range(1));
   }
@@ -86,18 +42,27 @@ class Pairs : public Fixture {
   }
 
  protected:
-  static void AddRounds(Suite& suite, const Case& registered, std::size_t bytes) {
-    for (const int round : PairingRounds(suite.world().size())) {
-      suite.Add(registered.With("round", round).With("bytes", bytes));
+  // NCCL gives all peers of a communicator as few channels as its slowest peer needs, which for
+  // NVLink would be 2 of 32. So pairs within a host use a communicator of that host.
+  void AddRounds(Suite& suite, const Case& registered, std::size_t bytes) {
+    world_ = &suite.world();
+    for (const PairingRound& round : Pairing(world_->layout()).Rounds()) {
+      Case& added = suite.Add(registered.With("round", round.number).With("bytes", bytes));
+      added.parameter = round;
+      if (round.within_hosts && world_->layout().hosts() > 1) added.grouping = Grouping::kPerHost;
     }
   }
 
-  // Counts each pair by the time of its slower end.
+  // Counts each pair by the time of its slower end. A host's time would only repeat that of its
+  // slowest pair, so it is dropped.
   void CountPairs(benchmark::State& state, const char* metric, double own_seconds,
                   const std::function<double(double)>& value) const {
-    const std::vector<double> seconds = group().AllGather(own_seconds);
-    for (int rank = 0; rank < ranks(); ++rank) {
-      const int partner = PartnerOf(rank, static_cast<int>(state.range(0)), ranks()).value_or(rank);
+    for (int host = 0; host < world_->layout().hosts(); ++host) {
+      state.counters.erase(PartCounter{"group", {host}, "ms"}.Format());
+    }
+    const std::vector<double> seconds = world_->group().AllGather(own_seconds);
+    for (int rank = 0; rank < world_->size(); ++rank) {
+      const int partner = PartnerOf(rank).value_or(rank);
       if (partner <= rank) continue;
       state.counters[PartCounter{"pair", {rank, partner}, metric}.Format()] =
           value(std::max(seconds[rank], seconds[partner]));
@@ -105,6 +70,13 @@ class Pairs : public Fixture {
   }
 
   Link* link_ = nullptr;
+
+ private:
+  std::optional<int> PartnerOf(int rank) const {
+    return Pairing(world_->layout()).PartnerOf(rank, parameter<PairingRound>());
+  }
+
+  const World* world_ = nullptr;
 };
 
 class PairBandwidth : public Pairs {
@@ -119,7 +91,7 @@ class PairBandwidth : public Pairs {
 BENCHMARK_DEFINE_F(PairBandwidth, Exchange)(benchmark::State& state) {
   const std::int64_t bytes = state.range(1);
   const Measurement time =
-      Time(state, {.operation = [&] { link_->Exchange(); }, .min_iterations = 5});
+      Time(state, {.operation = [&] { link_->SendWhileReceiving(); }, .min_iterations = 5});
   state.counters["algbw_GBps"] = GigabytesPerSecond(bytes, time.seconds);
   CountPairs(state, "GBps", time.own_p50_seconds, std::bind_front(GigabytesPerSecond, bytes));
 }

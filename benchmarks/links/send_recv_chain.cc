@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "rankbench/benchmarks/links/link.h"
 #include "rankbench/common/backend/pattern.h"
 #include "rankbench/common/backend/ring.h"
 #include "rankbench/common/base/error.h"
@@ -110,7 +111,8 @@ BENCHMARK_DEFINE_F(SendRecvChain, Latency)(benchmark::State& state) {
 }
 BENCHMARK_REGISTER_F(SendRecvChain, Latency)->Name("send_recv_chain/latency");
 
-// The interval between messages that are sent back to back.
+// The interval between messages that are sent back to back. A rank in the middle receives a whole
+// message and only then sends it.
 BENCHMARK_DEFINE_F(SendRecvChain, Pipelined)(benchmark::State& state) {
   auto& chain = Keep<Chain>(*this, state.range(0), /*forward=*/true);
   if (checks_data()) chain.Poison();
@@ -119,6 +121,30 @@ BENCHMARK_DEFINE_F(SendRecvChain, Pipelined)(benchmark::State& state) {
   if (checks_data()) chain.Check();
 }
 BENCHMARK_REGISTER_F(SendRecvChain, Pipelined)->Name("send_recv_chain/pipelined");
+
+class DuplexChain : public SendRecvChain {
+  // The two ways differ most where the links limit them, so one large size is enough to be quick.
+  void AddCases(Suite& suite, const Case& registered) override {
+    if (suite.quick()) {
+      suite.AddSizes(registered, 64 * kMiB, 64 * kMiB);
+    } else {
+      SendRecvChain::AddCases(suite, registered);
+    }
+  }
+};
+
+// The same interval where each rank sends one message while it receives the next. A rank sends data
+// of its own, so the chain is full from the first call.
+BENCHMARK_DEFINE_F(DuplexChain, Pipelined)(benchmark::State& state) {
+  const auto next = rank() + 1 < ranks() ? std::optional(rank() + 1) : std::nullopt;
+  const auto previous = rank() > 0 ? std::optional(rank() - 1) : std::nullopt;
+  auto& link = Keep<Link>(*this, next, previous, state.range(0));
+  if (checks_data()) link.Poison();
+  const auto pass = [&] { link.SendWhileReceiving(); };
+  Count(state, Time(state, {.mode = Mode::kPipelined, .operation = pass}));
+  if (checks_data()) link.Check();
+}
+BENCHMARK_REGISTER_F(DuplexChain, Pipelined)->Name("send_recv_chain/duplex");
 
 }  // namespace
 }  // namespace rankbench

@@ -1,6 +1,8 @@
 """The data checks can fail, and what is wrong or slow gets named."""
 
+import re
 import unittest
+from itertools import chain, combinations
 
 from hosts import Hosts
 from launch import BUILD, LaunchTest
@@ -63,6 +65,21 @@ class Culprits(LaunchTest):
             self.assertAlmostEqual(max(times), row["real_time"] / 1000)
             slowest = min(row[f"group{group}_busbw_GBps"] for group in range(groups))
             self.assertAlmostEqual(slowest, row["busbw_GBps"])
+
+    def test_pairs_meet_within_hosts_and_then_between_whole_hosts(self):
+        command = Hosts(self, 3).command(only(POINT_TO_POINT), "--sizes=4K", ranks_each=2)
+        run = self.execute(command)
+        self.assertEqual(run.status, 0, run.stdout + run.stderr)
+        rounds = [
+            [(int(a), int(b)) for a, b in re.findall(r"pair(\d)_(\d)_GBps", " ".join(row))]
+            for name, row in run.rows.items()
+            if name.startswith("pair_bandwidth/bandwidth")
+        ]
+        self.assertEqual(rounds[0], [(0, 1), (2, 3), (4, 5)])
+        for (a, b), (c, d) in rounds[1:]:
+            self.assertEqual((a // 2, b // 2), (c // 2, d // 2))
+        self.assertEqual(sorted(chain(*rounds)), list(combinations(range(6), 2)))
+        self.assertNotIn("group", run.stdout)
 
 
 if __name__ == "__main__":
