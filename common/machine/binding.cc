@@ -2,6 +2,7 @@
 
 #include <hwloc.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <memory>
 #include <system_error>
@@ -40,7 +41,16 @@ std::string Format(const Bitmap& bitmap) {
 
 }  // namespace
 
-Binding BindNear(const std::string& near_cpus) {
+// Half of an even share is fair, since a single rank on one of two sockets gets that. But a rank
+// keeps up to four CPUs for its own threads and NCCL's, and needs no more than eight, which feed a
+// GPU with data.
+bool IsFairShare(int near_cpus, int allowed_cpus, CpuUsers users) {
+  const double even = static_cast<double>(allowed_cpus) / users.on_host;
+  const double enough = std::min(even, std::clamp(even / 2, 4.0, 8.0));
+  return static_cast<double>(near_cpus) / users.near >= enough;
+}
+
+Binding BindNear(const std::string& near_cpus, CpuUsers users) {
   const Topology topology = LoadTopology();
   const hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology.get());
   const Bitmap cpus = NewBitmap();
@@ -54,13 +64,17 @@ Binding BindNear(const std::string& near_cpus) {
   Binding binding{.chosen_by = "nobody",
                   .far = known && hwloc_bitmap_intersects(cpus.get(), near.get()) == 0,
                   .allowed_cpus = hwloc_bitmap_weight(allowed)};
+  hwloc_bitmap_and(near.get(), near.get(), cpus.get());
   if (hwloc_bitmap_isequal(cpus.get(), allowed) == 0) {
     binding.chosen_by = "user";
   } else if (known && !binding.far) {
+    binding.crowded = !IsFairShare(hwloc_bitmap_weight(near.get()), binding.allowed_cpus, users);
+    if (!binding.crowded) binding.chosen_by = "rankbench";
+  }
+  if (binding.chosen_by == "rankbench") {
     hwloc_bitmap_and(cpus.get(), cpus.get(), near.get());
     Check(hwloc_set_cpubind(topology.get(), cpus.get(), HWLOC_CPUBIND_PROCESS),
           "cannot bind to the CPUs near the GPU");
-    binding.chosen_by = "rankbench";
   }
 
   const Bitmap nodes = NewBitmap();
@@ -68,6 +82,22 @@ Binding BindNear(const std::string& near_cpus) {
   binding.cpus = Format(cpus);
   binding.numa_nodes = Format(nodes);
   return binding;
+}
+
+std::optional<double> CpuQuota(const std::filesystem::path& root) {
+  std::optional<double> lowest;
+  for (const std::filesystem::path& folder : ControlGroupFolders(root, "cpu")) {
+    // Both are the quota and its period. No limit is "max" in version 2, and -1 in version 1.
+    for (const std::string& text :
+         {ReadSystemFile(folder / "cpu.max"), ReadSystemFile(folder / "cpu.cfs_quota_us") + ' ' +
+                                                  ReadSystemFile(folder / "cpu.cfs_period_us")}) {
+      const std::vector<std::string_view> fields = Split(text, ' ');
+      const double quota = ParseNumber<double>(fields.front()).value_or(0) /
+                           ParseNumber<double>(fields.back()).value_or(1);
+      if (quota > 0) lowest = std::min(quota, lowest.value_or(quota));
+    }
+  }
+  return lowest;
 }
 
 std::string CpusNear(const std::string& pci_address) {

@@ -34,4 +34,20 @@ std::vector<std::filesystem::path> ListSystemFolder(const std::filesystem::path&
   return entries;
 }
 
+std::vector<std::filesystem::path> ControlGroupFolders(const std::filesystem::path& root,
+                                                       std::string_view controller) {
+  const std::string memberships = ReadSystemFile(root / "proc/self/cgroup");
+  std::vector<std::filesystem::path> folders;
+  for (const std::string_view line : Split(memberships, '\n')) {
+    const auto fields = Split(line, ':');  // Number, controllers (none in version 2), path.
+    if (fields.size() < 3) continue;
+    if (!fields[1].empty() && std::ranges::count(Split(fields[1], ','), controller) == 0) continue;
+    folders.push_back(root / "sys/fs/cgroup" / (fields[1].empty() ? "" : controller));
+    for (const auto& name : std::filesystem::path(fields[2]).relative_path()) {
+      folders.push_back(folders.back() / name);
+    }
+  }
+  return folders;
+}
+
 }  // namespace rankbench

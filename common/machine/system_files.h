@@ -18,4 +18,9 @@ std::string ReadSystemField(const std::filesystem::path& path, std::string_view 
 // Sorted.
 std::vector<std::filesystem::path> ListSystemFolder(const std::filesystem::path& path);
 
+// The folders of this process's control group for `controller`, in version 1 and 2, and those of
+// all groups above it, whose limits hold too. `root` is where /proc and /sys are.
+std::vector<std::filesystem::path> ControlGroupFolders(const std::filesystem::path& root,
+                                                       std::string_view controller);
+
 }  // namespace rankbench

@@ -87,7 +87,11 @@ TEST(Binding, GoesNearTheDeviceUnlessTheUserHasChosen) {
   const int cpu = sched_getcpu();
 
   EXPECT_TRUE(BindNear("100000").far);
-  const Binding bound = BindNear(std::to_string(cpu));
+  const int ranks = unbound.allowed_cpus;
+  const Binding crowded = BindNear(std::to_string(cpu), {.on_host = ranks, .near = 2});
+  EXPECT_TRUE(crowded.crowded);
+  EXPECT_EQ(std::pair(crowded.chosen_by, crowded.cpus), std::pair(unbound.chosen_by, unbound.cpus));
+  const Binding bound = BindNear(std::to_string(cpu), {.on_host = ranks, .near = 1});
   EXPECT_EQ(bound.chosen_by, "rankbench");
   EXPECT_EQ(bound.cpus, std::to_string(cpu));
   EXPECT_FALSE(bound.far);
@@ -97,6 +101,34 @@ TEST(Binding, GoesNearTheDeviceUnlessTheUserHasChosen) {
   EXPECT_EQ(kept.cpus, bound.cpus);
   EXPECT_TRUE(kept.far);
   ASSERT_EQ(sched_setaffinity(0, sizeof before, &before), 0);
+}
+
+TEST(Binding, ALopsidedCpusetIsNoFairShare) {
+  const CpuUsers two_sockets = {.on_host = 8, .near = 4};
+  EXPECT_FALSE(IsFairShare(4, 64, two_sockets));
+  EXPECT_FALSE(IsFairShare(4, 16, two_sockets));
+  EXPECT_FALSE(IsFairShare(16, 128, two_sockets));
+  EXPECT_TRUE(IsFairShare(60, 64, two_sockets));
+  EXPECT_TRUE(IsFairShare(31, 63, two_sockets));
+  EXPECT_TRUE(IsFairShare(4, 8, two_sockets));
+  EXPECT_TRUE(IsFairShare(16, 32, {.on_host = 4, .near = 4}));  // All GPUs hang on one socket.
+  EXPECT_TRUE(IsFairShare(16, 128, {}));                        // One of eight NUMA nodes.
+}
+
+TEST(Binding, TheLowestCpuQuotaOfAnyControlGroupHolds) {
+  const FakeRoot root;
+  root.Write("proc/self/cgroup", "0::/job/step\n");
+  root.Write("sys/fs/cgroup/job/step/cpu.max", "max 100000\n");
+  EXPECT_EQ(CpuQuota(root.path()), std::nullopt);
+  root.Write("sys/fs/cgroup/cpu.max", "800000 100000\n");
+  root.Write("sys/fs/cgroup/job/cpu.max", "250000 100000\n");
+  EXPECT_EQ(CpuQuota(root.path()), 2.5);
+  root.Write("proc/self/cgroup", "5:cpuset:/other\n4:cpu,cpuacct:/job\n");
+  root.Write("sys/fs/cgroup/cpu/job/cpu.cfs_period_us", "50000\n");
+  root.Write("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(CpuQuota(root.path()), std::nullopt);
+  root.Write("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "25000\n");
+  EXPECT_EQ(CpuQuota(root.path()), 0.5);
 }
 
 TEST(GpuSharing, GoesByUuid) {
