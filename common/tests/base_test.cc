@@ -93,10 +93,15 @@ TEST(Layout, TakesWholeHostsFirstHoweverRanksWereDealt) {
 }
 
 TEST(Variables, OnlyKnownSettingsAreRecorded) {
-  for (const char* name : {"NCCL_ALGO", "NCCL_IB_DISABLE", "CUDA_VISIBLE_DEVICES"}) {
+  for (const char* name :
+       {"NCCL_ALGO", "NCCL_IB_DISABLE", "CUDA_VISIBLE_DEVICES", "OFI_NCCL_PROTOCOL",
+        "NCCL_TUNER_CONFIG_FILE", "NCCL_GRAPH_FILE", "NCCL_PAT_ENABLE", "UCX_RNDV_THRESH"}) {
     EXPECT_TRUE(IsRecordedVariable(name)) << name;
   }
-  for (const char* name : {"HOME", "NCCL_COMM_ID", "NCCL_NET_TOKEN", "NCCL_ALGORITHM", ""}) {
+  for (const char* name :
+       {"HOME", "NCCL_COMM_ID", "NCCL_NET_TOKEN", "NCCL_ALGORITHM", "", "NCCL_SOCKET_MAGIC",
+        "NCCL_IB_PKEY", "NCCL_IB_ADDR_RANGE", "NCCL_RAS_ADDR", "NCCL_HOSTID", "NCCL_MNNVL_UUID",
+        "OFI_NCCL_AUTH", "FI_EFA_PASSWORD"}) {
     EXPECT_FALSE(IsRecordedVariable(name)) << name;
   }
 }

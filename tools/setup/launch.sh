@@ -36,8 +36,10 @@ mpiexec_command() {
   if [[ $(id -u) == 0 ]]; then command+=(--allow-run-as-root); fi
   if [[ $placement ]]; then command+=(--host "$placement"); fi
   # Unlike MPICH, Open MPI hands on no variables to other hosts.
+  local prefixes='BENCHMARK|CUBLAS|CUBLASLT|CUDA|CUDNN|FI|MKL|MLX5|NCCL|OFI_NCCL|OMP|PYTORCH|RDMAV|SHARP|TORCH|UCX'
+  local whole_names='LD_LIBRARY_PATH|LD_PRELOAD|NVIDIA_TF32_OVERRIDE'
   for name in $(compgen -e); do
-    if [[ $name =~ ^(BENCHMARK|CUDA|FI|NCCL|OMP|TORCH|UCX)_|^LD_LIBRARY_PATH$ ]]; then command+=(-x "$name"); fi
+    if [[ $name =~ ^($prefixes)_|^($whole_names)$ ]]; then command+=(-x "$name"); fi
   done
 }
 

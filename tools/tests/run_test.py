@@ -2,11 +2,12 @@
 
 import os
 import pty
+import re
 import shlex
 import subprocess
 import unittest
 
-from sandbox import SandboxTest
+from sandbox import TOOLS, SandboxTest
 
 LAUNCHER = """
 [[ $1 == --version ]] && exec echo "$VERSION"
@@ -115,6 +116,14 @@ class RunTest(SandboxTest):
     def test_open_mpi_is_told_to_hand_on_nccl_settings(self):
         launcher, _ = self.launched("--hosts=a,b", VERSION=OPEN_MPI, NCCL_ALGO="Ring", TOKEN="x")
         self.assertEqual(" ".join(launcher), "-n 4 --oversubscribe --host a:2,b:2 -x NCCL_ALGO")
+
+    def test_every_variable_that_is_recorded_is_handed_on(self):
+        source = (TOOLS.parent / "common/base/variables.cc").read_text()
+        recorded = re.findall(r"\b[A-Z]\w+", source.split("kRecorded =")[1].split(";")[0])
+        self.assertLessEqual({"OFI_NCCL_", "NVIDIA_TF32_OVERRIDE"}, set(recorded))
+        launcher, _ = self.launched("--hosts=a,b", VERSION=OPEN_MPI, **dict.fromkeys(recorded, ""))
+        # Open MPI hands on its own.
+        self.assertEqual(set(recorded) - set(launcher), {"OMPI_MCA_btl", "OMPI_MCA_pml"})
 
     def test_a_launcher_is_split_like_a_command_and_not_expanded(self):
         option = "--launcher=srun --comment '$(a) b' *"
