@@ -62,7 +62,9 @@ configure() {
 
 choose_route() {
   case ${RANKBENCH_SETUP:-auto} in
-    auto) if conda_program >/dev/null; then echo conda; elif apt_is_usable; then echo apt; else echo none; fi ;;
+    auto)
+      if conda_program >/dev/null && conda_fits_machine; then echo conda; elif apt_is_usable; then echo apt; else echo none; fi
+      ;;
     conda) if conda_program >/dev/null; then echo conda; else die "no micromamba, mamba or conda is on PATH"; fi ;;
     apt | none) echo "$RANKBENCH_SETUP" ;;
     *) die "RANKBENCH_SETUP is '$RANKBENCH_SETUP'. It takes auto, conda, apt or none." ;;
@@ -80,9 +82,20 @@ add_requested_parts() {
   done
 }
 
+# An MPI from elsewhere brings a libfabric of its own. NCCL's plugin may load that in place of EFA's,
+# and NCCL then falls back to sockets.
+require_own_mpi_with_efa() {
+  if contains MPI "$@" && ! contains MPI "${RANKBENCH_INSTALL-}" &&
+    grep -qsx DRIVER=efa /sys/class/infiniband/*/device/uevent; then
+    say "Put the machine's mpicxx on PATH, or set MPI_HOME, which is usually /opt/amazon/openmpi." \
+      "RANKBENCH_INSTALL=MPI installs another MPI all the same."
+    stop_with_missing "this host has EFA, which needs the machine's own MPI"
+  fi
+}
+
 install_missing() {
   local route=$1 parts own_torch cuda_major=$gpu_cuda_major
-  [[ $route != none ]] || stop_with_missing "set-up installs with micromamba, mamba, conda or apt only"
+  [[ $route != none ]] || stop_with_missing "set-up installs only with apt, or on x86-64 with micromamba, mamba or conda"
   mkdir -p "$environments"
   if grep -q '^toolchain:' "$build/missing.txt"; then
     "${route}_bring_toolchain"
@@ -92,6 +105,7 @@ install_missing() {
 
   touch "$build/missing.txt"
   mapfile -t parts < <(cut -d : -f 1 "$build/missing.txt")
+  require_own_mpi_with_efa "${parts[@]}"
   own_torch=$(cached LibTorch_INCLUDE_DIR)
   if ((gpu_count > 0)) && [[ $(cached RANKBENCH_CUDA_MAJOR) ]]; then cuda_major=$(cached RANKBENCH_CUDA_MAJOR); fi
   "${route}_install" "${parts[@]}"

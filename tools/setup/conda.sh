@@ -6,6 +6,8 @@ conda_program() {
   command -v micromamba || command -v mamba || command -v conda
 }
 
+conda_fits_machine() { [[ $(uname -sm) == "Linux x86_64" ]]; }
+
 # conda-forge's compiler and mpicxx break on a space in their own path. From such a checkout the
 # environment goes to the user's cache, with a link in its usual place.
 conda_prefix() {
@@ -47,7 +49,7 @@ conda_bring_toolchain() {
 # conda_install PART...
 conda_install() {
   local prefix packages
-  [[ $(uname -sm) == "Linux x86_64" ]] ||
+  conda_fits_machine ||
     stop_with_missing "the conda-forge environment is pinned for x86-64 Linux (try RANKBENCH_SETUP=apt)"
   prefix=$(conda_prefix)
   mapfile -t packages < <(conda_packages "$@")

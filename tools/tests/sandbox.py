@@ -29,6 +29,8 @@ class SandboxTest(unittest.TestCase):
         self.bin = self.home / "bin"
         self.bin.mkdir()
         copy_scripts(self.checkout)
+        for script in (self.checkout / "tools/setup").glob("*.sh"):
+            script.write_text(script.read_text().replace(" /sys/", f" {self.home}/sys/"))
         for name in REAL.split():
             (self.bin / name).symlink_to(shutil.which(name))
         self.env = {"PATH": str(self.bin), "HOME": str(self.home)}

@@ -92,6 +92,17 @@ class CondaTest(SetupTest):
     def test_own_mpi_is_replaced_on_request(self):
         self.assertIn("mpich=", self.installed(RANKBENCH_INSTALL="MPI"))
 
+    def test_a_host_with_efa_gets_no_other_mpi_unless_that_is_asked_for(self):
+        adapter = self.home / "sys/class/infiniband/rdmap16s27/device"
+        adapter.mkdir(parents=True)
+        (adapter / "uevent").write_text("DRIVER=efa\nPCI_ID=1D0F:EFA1\n")
+        self.lacks("MPI", "CLI11")
+        self.assertRegex(self.tool("test", status=2).stderr, "(?s)MPI_HOME.*has EFA")
+        self.assertEqual(self.calls("micromamba"), [])
+        self.assertIn("mpich=", self.installed(RANKBENCH_INSTALL="MPI"))
+        self.lacks("CLI11")
+        self.assertNotIn("mpich=", self.installed())
+
     def test_without_a_gpu_libtorch_is_the_cpu_build(self):
         self.lacks("MPI", "LibTorch")
         packages = self.installed()
@@ -160,6 +171,13 @@ class AptTest(SetupTest):
         self.assertEqual(self.calls("sudo")[-1][-2:], ["--no-install-recommends", "libcli11-dev"])
         self.assertIn("torch==2.11", self.wheels())
         self.assertIn("-DLibTorch_ROOT=/site/torch", self.configurations()[-1])
+
+    def test_on_arm_it_is_used_although_conda_is_there(self):
+        self.fake("uname", "echo Linux aarch64")
+        self.fake("conda", CONDA)
+        self.assertIn("apt-get will install: libcli11-dev\n", self.tool("test").stderr)
+        self.assertEqual(self.calls("conda"), [])
+        self.assertIn("x86-64", self.tool("test", status=2, RANKBENCH_SETUP="conda").stderr)
 
     def test_on_a_terminal_it_asks_first(self):
         self.assertIn("nothing was installed", self.tool("test", typed="n\n", status=2).stderr)
