@@ -95,6 +95,15 @@ class FindTest(unittest.TestCase):
         self.assertRegex(self.configure(), "CUDA backend: +left out: NCCL 2.19 or later")
         self.assertIn("lacks NCCL\n", self.configure("-DRANKBENCH_CUDA=ON"))
 
+    def test_the_nvjpeg_of_cuda_12_0_is_left_out(self):
+        self.wheel()
+        self.write("usr/local/cuda/lib64/libnvjpeg.so.13")
+        header = "usr/local/cuda/include/nvjpeg.h"
+        self.write(header, "#define NVJPEG_FLAGS_DEFAULT 0\n")
+        self.assertIn("Decoding on GPUs: left out: before 12.1", self.configure())
+        self.write(header, "#define NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION 1<<5\n")
+        self.assertIn("Decoding on GPUs: /usr/local/cuda/lib64/libnvjpeg", self.configure())
+
     def test_a_wheel_without_a_toolkit_lacks_only_that(self):
         self.wheel()
         for header in ("usr/local/cuda/include/crt/host_config.h", "usr/include/nccl.h"):
