@@ -2,9 +2,11 @@
 rankbench_library(device
   SOURCES
     host/host_device.cc
+    host/host_products.cc
     host/host_stream.cc
     host/thread_stream.cc
     host_memory.cc
+    matrix_products.cc
     pattern.cc
     reduction_patterns.cc
     ring.cc
@@ -28,6 +30,12 @@ if(RANKBENCH_WITH_CUDA)
   add_library(rankbench_cuda INTERFACE)
   add_library(rankbench::cuda ALIAS rankbench_cuda)
   target_link_libraries(rankbench_cuda INTERFACE CUDA::cudart NCCL::NCCL)
+  if(RANKBENCH_WITH_CUBLAS)
+    target_sources(rankbench_backend PRIVATE cuda/cublas_products.cc)
+    target_link_libraries(rankbench_backend PRIVATE CUDA::cublasLt)
+  else()
+    target_sources(rankbench_backend PRIVATE cuda/no_cublas.cc)
+  endif()
   if(RANKBENCH_WITH_NVML)
     target_sources(rankbench_backend PRIVATE cuda/nvml_monitor.cc)
     target_link_libraries(rankbench_backend PRIVATE NVML::headers)

@@ -5,4 +5,4 @@ rankbench_unit_test(common_test
   LINK rankbench::backend rankbench::deferring_device rankbench::machine)
 
 rankbench_mpi_test(contract_test RANKS 1 2 3 BACKENDS host deferring cuda
-  SOURCES contract_test.cc)
+  SOURCES abilities_test.cc contract_test.cc)

@@ -2,7 +2,7 @@
 # nvcc, so conda-forge's packages and NVIDIA's wheels serve as well as a full installation.
 #
 #   CUDA::cudart
-#   CUDA::nvjpeg, NVML::headers, NVTX::headers      each only if it is there
+#   CUDA::cublasLt, CUDA::nvrtc, CUDA::nvjpeg, NVML::headers, NVTX::headers    each only if it is there
 #   CUDARuntime_PREFIX, CUDARuntime_VERSION, CUDARuntime_VERSION_MAJOR
 include(FindPackageHandleStandardArgs)
 include(Imported)
@@ -42,6 +42,17 @@ if(NOT cuda_runtime)
   set(cuda_runtime "${CUDARuntime_LIBRARY}")
 endif()
 rankbench_import(CUDA::cudart LIBRARY "${cuda_runtime}" INCLUDE "${CUDARuntime_INCLUDE_DIR}")
+
+# For the same reason, a wheel's copy of these comes first.
+foreach(part cublasLt nvrtc)
+  find_library(CUDARuntime_${part}_LIBRARY lib${part}.so.${CUDARuntime_VERSION_MAJOR}
+               PATHS ${LibTorch_BUNDLES} "${CUDARuntime_PREFIX}"
+               PATH_SUFFIXES ${cuda_lib} lib/${CMAKE_LIBRARY_ARCHITECTURE} NO_DEFAULT_PATH)
+  if(CUDARuntime_${part}_LIBRARY AND EXISTS "${CUDARuntime_INCLUDE_DIR}/${part}.h")
+    rankbench_import(CUDA::${part} LIBRARY "${CUDARuntime_${part}_LIBRARY}"
+                     INCLUDE "${CUDARuntime_INCLUDE_DIR}")
+  endif()
+endforeach()
 
 set(cuda_hints HINTS "${CUDARuntime_PREFIX}" ${LibTorch_BUNDLES})
 find_file(NVML_HEADER nvml.h ${cuda_hints} PATH_SUFFIXES ${cuda_include})

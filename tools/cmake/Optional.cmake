@@ -1,5 +1,5 @@
-# Decides on the optional parts. Sets RANKBENCH_WITH_CUDA, _NVML, _NVTX, _TORCH, _TORCH_CUDA and
-# _NVJPEG, and prints what is built and what is left out, and why.
+# Decides on the optional parts. Sets RANKBENCH_WITH_CUDA, _NVML, _NVTX, _CUBLAS, _NVRTC, _TORCH,
+# _TORCH_CUDA and _NVJPEG, and prints what is built and what is left out, and why.
 
 set(no_cuda "")
 set(no_torch "")
@@ -80,6 +80,14 @@ set(no_nvtx "${no_cuda}")
 if(NOT no_nvtx AND NOT TARGET NVTX::headers)
   set(no_nvtx "nvtx3/nvToolsExt.h was not found")
 endif()
+set(no_cublas "${no_cuda}")
+if(NOT no_cublas AND NOT TARGET CUDA::cublasLt)
+  set(no_cublas "cuBLAS was not found")
+endif()
+set(no_nvrtc "${no_cuda}")
+if(NOT no_nvrtc AND NOT TARGET CUDA::nvrtc)
+  set(no_nvrtc "NVRTC was not found")
+endif()
 set(no_nvjpeg "${no_torch_cuda}")
 if(NOT no_nvjpeg AND NOT TARGET CUDA::nvjpeg)
   set(no_nvjpeg "nvJPEG was not found")
@@ -106,6 +114,8 @@ rankbench_decide(CUDA       "CUDA backend:    "
                  "CUDA ${CUDARuntime_VERSION} in ${CUDARuntime_PREFIX}, NCCL ${NCCL_VERSION} at ${NCCL_LOCATION}")
 rankbench_decide(NVML       "GPU context:     " "${NVML_HEADER}")
 rankbench_decide(NVTX       "Profiler ranges: " "${NVTX_INCLUDE_DIR}/nvtx3")
+rankbench_decide(CUBLAS     "Matrix products: " "${CUDARuntime_cublasLt_LIBRARY}")
+rankbench_decide(NVRTC      "GPU kernels:     " "${CUDARuntime_nvrtc_LIBRARY}")
 rankbench_decide(TORCH      "Training:        " "LibTorch ${LibTorch_VERSION} in ${LibTorch_PREFIX}")
 rankbench_decide(TORCH_CUDA "Training on GPUs:" "LibTorch's CUDA build")
 rankbench_decide(NVJPEG     "Decoding on GPUs:" "${NVJPEG_LIBRARY}")

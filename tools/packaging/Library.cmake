@@ -9,6 +9,7 @@ foreach(header
     common/backend/data_type.h
     common/backend/device.h
     common/backend/host_memory.h
+    common/backend/matrix_products.h
     common/backend/pattern.h
     common/backend/reduction_patterns.h
     common/backend/ring.h

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "rankbench/common/backend/cuda/check.h"
+#include "rankbench/common/backend/cuda/cublas_products.h"
 #include "rankbench/common/backend/cuda/cuda_stream.h"
 #include "rankbench/common/backend/host_memory.h"
 #include "rankbench/common/base/error.h"
@@ -46,7 +47,7 @@ Lease AllocatePinned(std::size_t bytes) {
   return {memory, cudaFreeHost};
 }
 
-class CudaDevice final : public Device {
+class CudaDevice final : public Device, public MatrixProducts {
  public:
   CudaDevice(int index, std::size_t host_budget_bytes, Pulse& pulse)
       : pulse_(pulse), host_memory_(host_budget_bytes), stream_(NewCudaStream(pulse)) {
@@ -75,6 +76,10 @@ class CudaDevice final : public Device {
     std::size_t total = 0;
     RANKBENCH_CHECK(cudaMemGetInfo(&free, &total));
     return free;
+  }
+
+  Multiply PlanProduct(const ProductShape& shape, Stream& stream) override {
+    return PlanCublasProduct(*this, shape, stream);
   }
 
  private:

@@ -2,11 +2,12 @@
 
 #include "rankbench/common/backend/host/host_stream.h"
 #include "rankbench/common/backend/host_memory.h"
+#include "rankbench/common/backend/matrix_products.h"
 
 namespace rankbench {
 
 // Memory::kPinned is locked with mlock here, and every other kind is ordinary memory.
-class HostDevice : public Device {
+class HostDevice : public Device, public MatrixProducts {
  public:
   explicit HostDevice(std::size_t budget_bytes = HostMemory::BudgetFor(1))
       : memory_(budget_bytes) {}
@@ -16,6 +17,8 @@ class HostDevice : public Device {
   Stream& stream() override { return stream_; }
   std::unique_ptr<Stream> NewStream() override;
   std::size_t cache_bytes() const override;
+
+  Multiply PlanProduct(const ProductShape& shape, Stream& stream) override;
 
  private:
   HostMemory memory_;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "rankbench/common/backend/matrix_products.h"
+
+namespace rankbench {
+
+// MatrixProducts::PlanProduct for the calling thread's GPU, which is `device`.
+MatrixProducts::Multiply PlanCublasProduct(Device& device, const ProductShape& shape,
+                                           Stream& stream);
+
+}  // namespace rankbench

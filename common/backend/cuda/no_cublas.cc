@@ -1,0 +1,11 @@
+#include "rankbench/common/backend/cuda/cublas_products.h"
+#include "rankbench/common/base/error.h"
+
+namespace rankbench {
+
+MatrixProducts::Multiply PlanCublasProduct(Device& /*device*/, const ProductShape& /*shape*/,
+                                           Stream& /*stream*/) {
+  throw Skip("this rankbench was built without cuBLAS");
+}
+
+}  // namespace rankbench
