@@ -9,8 +9,8 @@ rankbench_library(torch_support
     models/catalogue.cc
     models/layers.cc
     models/model.cc
+    optimizers.cc
     runtime.cc
-    sgd.cc
     ${torch_cuda}
   PUBLIC rankbench::fixtures LibTorch::LibTorch
   PRIVATE fmt::fmt)

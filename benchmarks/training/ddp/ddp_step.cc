@@ -30,7 +30,7 @@ int MinSteps(const Suite& suite) {
 }
 
 std::vector<Workload> Workloads(const Suite& suite, const TrainingOptions& flags) {
-  std::vector<std::string> models = ChooseModels(flags.models, kResNets);
+  std::vector<std::string> models = ChooseModels(flags.models, kDdpModels);
   if (suite.quick() && flags.models.empty()) models.resize(1);
 
   std::vector<Workload> workloads;
@@ -52,7 +52,7 @@ void AddCase(Suite& suite, const Case& registered, StepCase row, int ranks) {
                          .With(row.bucket_mb ? "ddp" : "no_ddp")
                          .With(workload.tuned ? "tuned" : "eager")
                          .With("batch", workload.batch_size)
-                         .With("size", workload.image_size);
+                         .With("size", workload.size);
 
   const Layout& layout = suite.world().layout();
   std::map<int, int> ranks_on_host;
@@ -66,7 +66,7 @@ void AddCase(Suite& suite, const Case& registered, StepCase row, int ranks) {
   added.ranks = ranks;
   added.scales = row.bucket_mb.has_value();
   added.prepare = [workload] {
-    CheckModelInput(workload.model, workload.batch_size, workload.image_size);
+    CheckModelInput(workload.model, workload.batch_size, workload.size);
   };
 }
 

@@ -38,9 +38,8 @@ c10::MemoryFormat FormatOf(const Workload& workload) {
 
 Examples RandomBatch(const Workload& workload, c10::Device device, std::uint64_t seed) {
   const at::Generator generator = SeededGenerator(device, seed);
-  const at::Tensor images =
-      at::empty({workload.batch_size, 3, workload.image_size, workload.image_size},
-                at::TensorOptions(device), FormatOf(workload));
+  const at::Tensor images = at::empty({workload.batch_size, 3, workload.size, workload.size},
+                                      at::TensorOptions(device), FormatOf(workload));
   const at::Tensor labels = at::empty(workload.batch_size, images.options().dtype(at::kLong));
   return {images.normal_(0, 1, generator), labels.random_(kClasses, generator)};
 }
@@ -49,7 +48,7 @@ Trainer::Trainer(Platform& platform, const Workload& workload, Examples batch, s
     : platform_(platform),
       tuned_(workload.tuned),
       model_(MakeModel({.name = workload.model,
-                        .image_size = workload.image_size,
+                        .size = workload.size,
                         .classes = kClasses,
                         .device = platform.device(),
                         .format = FormatOf(workload),

@@ -11,7 +11,7 @@
 #include "rankbench/benchmarks/training/ddp/platform.h"
 #include "rankbench/benchmarks/training/ddp/workload.h"
 #include "rankbench/benchmarks/training/models/model.h"
-#include "rankbench/benchmarks/training/sgd.h"
+#include "rankbench/benchmarks/training/optimizers.h"
 
 namespace rankbench {
 

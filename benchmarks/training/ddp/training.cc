@@ -38,8 +38,7 @@ Training::Training(const Fixture& fixture, const StepCase& row)
 
   // A batch that is far too large would overflow the 32-bit indices of some kernels, which ends the
   // job, before it ran out of memory.
-  const std::int64_t pixels =
-      std::int64_t{workload.batch_size} * workload.image_size * workload.image_size;
+  const std::int64_t pixels = std::int64_t{workload.batch_size} * workload.size * workload.size;
   RunAlone([&] {
     const Lease cache = HoldTorchCache(fixture.backend());
     Reserve(device_, pixels * kLeastBytesPerPixel);

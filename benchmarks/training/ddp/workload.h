@@ -8,7 +8,7 @@ namespace rankbench {
 struct Workload {
   std::string model;
   int batch_size = 0;
-  int image_size = 0;
+  int size = 0;
   bool tuned = false;
 };
 

@@ -33,10 +33,10 @@ std::vector<std::string> ChooseModels(std::span<const std::string> requested,
   if (requested.empty()) return {own.begin(), own.end()};
   std::vector<std::string> chosen;
   for (const std::string& name : requested) {
-    if (!Contains(kResNets, name) && !Contains(kPlainNets, name)) {
+    if (!Contains(kDdpModels, name) && !Contains(kPlainNets, name)) {
       throw InputError(
           fmt::format("--models: unknown model \"{}\". ddp_step has {}; memory_pinning has {}",
-                      Printable(name), List(kResNets), List(kPlainNets)));
+                      Printable(name), List(kDdpModels), List(kPlainNets)));
     }
     if (Contains(own, name) && !Contains(chosen, name)) chosen.push_back(name);
   }

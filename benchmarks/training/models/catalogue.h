@@ -8,7 +8,7 @@
 
 namespace rankbench {
 
-inline constexpr auto kResNets = std::to_array<std::string_view>(
+inline constexpr auto kDdpModels = std::to_array<std::string_view>(
     {"resnet50", "resnet101", "resnext50_32x4d", "resnext101_32x8d"});
 
 // Without batch norm. "small" has two convolutions, and "large" is VGG11.

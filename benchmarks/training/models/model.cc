@@ -115,7 +115,7 @@ Layer SmallNet(Layers& layers, int image_size, int classes) {
 }
 
 Layer Network(Layers& layers, const ModelSpec& spec) {
-  if (spec.name == "small") return SmallNet(layers, spec.image_size, spec.classes);
+  if (spec.name == "small") return SmallNet(layers, spec.size, spec.classes);
   if (spec.name == "large") return Vgg11(layers, spec.classes);
   const std::map<std::string, ResNetShape> shapes = {
       {"resnet50", {{3, 4, 6, 3}}},
@@ -129,7 +129,7 @@ Layer Network(Layers& layers, const ModelSpec& spec) {
 }  // namespace
 
 at::Tensor Model::Loss(const Examples& batch) const {
-  return at::cross_entropy_loss(forward(batch.images), batch.labels);
+  return at::cross_entropy_loss(forward(batch.inputs), batch.labels);
 }
 
 std::int64_t Model::CountParameters() const {

@@ -11,7 +11,7 @@ namespace rankbench {
 
 struct ModelSpec {
   std::string name;  // From catalogue.h.
-  int image_size = 224;
+  int size = 224;
   int classes = 1000;
   c10::Device device = c10::kCPU;
   c10::MemoryFormat format = c10::MemoryFormat::Contiguous;
@@ -20,7 +20,7 @@ struct ModelSpec {
 
 // A batch as a model takes it.
 struct Examples {
-  at::Tensor images;  // Floats, batch x 3 x size x size.
+  at::Tensor inputs;  // Floats, batch x 3 x size x size.
   at::Tensor labels;  // An int64 for each image.
 };
 

@@ -62,7 +62,7 @@ double CheckImage(const float* planes, std::int64_t label, Sample sample, const 
 double CheckBatch(const Examples& batch, std::span<const Sample> samples, const DataSet& data,
                   const Pipeline& pipeline) {
   const at::Tensor labels = batch.labels.cpu();
-  const at::Tensor images = batch.images.cpu();
+  const at::Tensor images = batch.inputs.cpu();
   const auto threads = static_cast<std::size_t>(std::max(pipeline.workers, 1));
   const auto check_share = [&](std::size_t first) {
     AtenResizer().start_thread();

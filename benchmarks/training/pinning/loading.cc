@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "rankbench/benchmarks/training/optimizers.h"
 #include "rankbench/benchmarks/training/pinning/check.h"
 #include "rankbench/benchmarks/training/pinning/cpu_resize.h"
 #include "rankbench/benchmarks/training/pinning/nvjpeg_decoder.h"
 #include "rankbench/benchmarks/training/runtime.h"
-#include "rankbench/benchmarks/training/sgd.h"
 #include "rankbench/common/base/error.h"
 
 namespace rankbench {
@@ -56,7 +56,7 @@ Loading::Loading(const Fixture& fixture, const LoadingWork& work)
   // cuDNN plans anew for each size of batch, and the first mode would pay for all.
   const auto remainder = static_cast<std::int64_t>(epochs_.Remainder(work.pipeline.batch_size));
   if (remainder > 0 && remainder < std::ssize(batch_->samples)) {
-    train_({tensors_.images.narrow(0, 0, remainder), tensors_.labels.narrow(0, 0, remainder)});
+    train_({tensors_.inputs.narrow(0, 0, remainder), tensors_.labels.narrow(0, 0, remainder)});
   }
   loader_.Finish();
 }

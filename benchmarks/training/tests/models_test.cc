@@ -7,8 +7,8 @@
 
 #include "rankbench/benchmarks/training/models/catalogue.h"
 #include "rankbench/benchmarks/training/models/model.h"
+#include "rankbench/benchmarks/training/optimizers.h"
 #include "rankbench/benchmarks/training/runtime.h"
-#include "rankbench/benchmarks/training/sgd.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/tests/support/mpi_test.h"
 
@@ -23,13 +23,12 @@ TEST(Models, HaveTheParametersOfTorchvisions) {
   EXPECT_EQ(MakeModel({.name = "resnext50_32x4d"}).CountParameters(), 25'028'904);
   EXPECT_EQ(MakeModel({.name = "resnext101_32x8d"}).CountParameters(), 88'791'336);
   EXPECT_EQ(MakeModel({.name = "large"}).CountParameters(), 132'863'336);
-  EXPECT_EQ(MakeModel({.name = "small", .image_size = 32, .classes = 10}).CountParameters(),
-            62'006);
+  EXPECT_EQ(MakeModel({.name = "small", .size = 32, .classes = 10}).CountParameters(), 62'006);
 }
 
 TEST(Models, TakeTheSmallestImageThatIsAllowedAndNoSmaller) {
   for (const auto& [name, size] : {std::pair("small", 16), std::pair("large", 32)}) {
-    const Model model = MakeModel({.name = name, .image_size = size, .classes = 7});
+    const Model model = MakeModel({.name = name, .size = size, .classes = 7});
     EXPECT_NO_THROW(CheckModelInput(name, 1, size));
     EXPECT_EQ(model.forward(at::randn({1, 3, size, size})).size(1), 7);
     EXPECT_THROW(CheckModelInput(name, 1, size - 1), InputError);
@@ -39,7 +38,7 @@ TEST(Models, TakeTheSmallestImageThatIsAllowedAndNoSmaller) {
 
 TEST(Models, DrawTheirWeightsFromTheSeed) {
   const auto weights = [](std::uint64_t seed) {
-    return MakeModel({.name = "small", .image_size = 16, .seed = seed}).parameters[0];
+    return MakeModel({.name = "small", .size = 16, .seed = seed}).parameters[0];
   };
   EXPECT_TRUE(weights(1).equal(weights(1)));
   EXPECT_FALSE(weights(1).equal(weights(2)));
@@ -47,7 +46,7 @@ TEST(Models, DrawTheirWeightsFromTheSeed) {
 
 TEST(Catalogue, GivesAFamilyItsOwnModelsOnce) {
   const Names requested = {"large", "resnet101", "resnet50", "resnet101"};
-  EXPECT_EQ(ChooseModels(requested, kResNets), (Names{"resnet101", "resnet50"}));
+  EXPECT_EQ(ChooseModels(requested, kDdpModels), (Names{"resnet101", "resnet50"}));
   EXPECT_EQ(ChooseModels(requested, kPlainNets), Names{"large"});
   EXPECT_EQ(ChooseModels({}, kPlainNets), (Names{"small", "large"}));
   EXPECT_THROW(ChooseModels(Names{"resnet50", "resnet5"}, kPlainNets), InputError);

@@ -48,7 +48,7 @@ class Ddp : public testing::Test {
     Examples joined = BatchOf(workload, 0);
     for (int rank = 1; rank < group.size(); ++rank) {
       const Examples next = BatchOf(workload, rank);
-      joined = {at::cat({joined.images, next.images}), at::cat({joined.labels, next.labels})};
+      joined = {at::cat({joined.inputs, next.inputs}), at::cat({joined.labels, next.labels})};
     }
     Trainer alone(*platform, workload, joined, /*seed=*/0);
     const at::Tensor start = Weights(alone);

@@ -1,8 +1,8 @@
-#include "rankbench/benchmarks/training/sgd.h"
+#include "rankbench/benchmarks/training/optimizers.h"
 
 #include <ATen/ops/_foreach_add.h>
 #include <ATen/ops/_foreach_mul.h>
-#include <ATen/ops/_fused_sgd.h>
+#include <ATen/ops/_fused_optimizers.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>
 
