@@ -8,6 +8,23 @@
 #include <vector>
 
 namespace rankbench {
+namespace {
+
+// The k-th least and the k-th greatest of n values enclose their median unless fewer than k fall on
+// one side of it, which has the probability 2 P(Binomial(n, 1/2) < k). This is the largest k for
+// which that is at most 5%, and 0 for n < 6.
+std::size_t IntervalRank(std::size_t n) {
+  const auto count = static_cast<double>(n);
+  double below = 0;
+  for (std::size_t k = 0;; ++k) {
+    const auto i = static_cast<double>(k);
+    below += std::exp(std::lgamma(count + 1) - std::lgamma(i + 1) - std::lgamma(count - i + 1) -
+                      count * std::log(2));
+    if (2 * below > 0.05) return k;
+  }
+}
+
+}  // namespace
 
 double Mean(std::span<const double> values) {
   if (values.empty()) throw std::invalid_argument("the mean of no values");
@@ -39,6 +56,14 @@ double MostFrequent(std::span<const double> values) {
   std::map<double, int> counts;
   for (const double value : values) ++counts[value];
   return *std::ranges::max_element(values, {}, [&](double value) { return counts[value]; });
+}
+
+std::optional<MedianBounds> BoundsOfMedian(std::span<const double> values) {
+  const std::size_t rank = IntervalRank(values.size());
+  if (rank == 0) return std::nullopt;
+  std::vector<double> sorted(values.begin(), values.end());
+  std::ranges::sort(sorted);
+  return MedianBounds{sorted[rank - 1], sorted[sorted.size() - rank]};
 }
 
 }  // namespace rankbench

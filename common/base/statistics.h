@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 namespace rankbench {
@@ -18,5 +19,14 @@ double Median(std::span<const double> values);
 
 // The first of those that occur most often.
 double MostFrequent(std::span<const double> values);
+
+struct MedianBounds {
+  double low = 0;
+  double high = 0;
+};
+
+// The 95% interval of the median by the sign test, which assumes no distribution and which a few
+// wild values do not widen. It does not throw, and is empty for fewer than six values.
+std::optional<MedianBounds> BoundsOfMedian(std::span<const double> values);
 
 }  // namespace rankbench

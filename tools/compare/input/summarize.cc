@@ -74,7 +74,6 @@ void AddOverallCounters(const Result& result, Measurement& summary) {
 void AddAggregatedSpread(const Result& result, Measurement& summary) {
   if (const Record* deviation = FindAggregate(result, "stddev")) {
     summary.spread = std::abs(deviation->seconds) / summary.seconds;
-    summary.repetitions = deviation->iterations;
   } else if (const Record* variation = FindAggregate(result, "cv")) {
     summary.spread = std::abs(variation->seconds);
   }
@@ -103,7 +102,7 @@ Measurement Summarize(const Result& result, bool is_reference) {
   if (times.size() > 1) {
     summary.variation = StandardDeviation(times) / Mean(times);
     summary.spread = RelativeSpread(times);
-    summary.repetitions = std::ssize(times);
+    summary.bounds = BoundsOfMedian(times);
   } else {
     AddAggregatedSpread(result, summary);
   }
