@@ -1,5 +1,6 @@
 rankbench_library(report
   SOURCES
+    choice_table.cc
     header.cc
     modes_table.cc
     scaling_table.cc

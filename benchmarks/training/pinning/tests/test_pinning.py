@@ -7,7 +7,7 @@ import resource
 import shutil
 
 from data_files import cifar_binary, cifar_images, cifar_python2, flat_jpeg, noise_png, write
-from launch import BUILD, LaunchTest, main
+from launch import BUILD, COMPARE, LaunchTest, main
 
 CPU_MODES = ["pageable", "pinned", "overlapped", "tuned"]
 SMALL = ["--image_size=32", "--batch_size=4", "--workers=2"]
@@ -74,6 +74,15 @@ class PinningTest(LaunchTest):
         self.assertEqual(
             nvjpeg.get("skip_message"), "nvJPEG needs a GPU" if self.backend == "host" else None
         )
+
+    def test_the_console_and_show_choose_the_same_among_several_values(self):
+        self.length = "--preset=quick"
+        run = self.launch(
+            "--benchmark_filter=data_loading/cifar10_synthetic/pageable/size:32", "--workers=0,1"
+        )
+        choice = run.stdout[run.stdout.index("Which --workers?") :].splitlines()[:3]
+        self.assertRegex(choice[2], r"pageable/size:32/batch:4/ranks:1 .*( is the |too noisy)")
+        self.assertIn("\n".join(choice), self.execute([COMPARE, "show", self.file]).stdout)
 
     def test_epochs_pass_over_every_image_but_the_bad_ones(self):
         flags = [self.images(19), "--benchmark_filter=data_loading/imagenet/", "--epochs=3"]
