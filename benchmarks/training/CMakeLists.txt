@@ -9,6 +9,7 @@ rankbench_library(torch_support
     models/catalogue.cc
     models/layers.cc
     models/model.cc
+    models/transformer.cc
     optimizers.cc
     runtime.cc
     ${torch_cuda}
@@ -21,4 +22,5 @@ add_subdirectory(pinning)
 
 if(RANKBENCH_TESTS)
   rankbench_mpi_test(models_test RANKS 1 SOURCES tests/models_test.cc LINK rankbench::torch_support)
+  target_compile_definitions(models_test PRIVATE "TESTS_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/tests\"")
 endif()

@@ -21,8 +21,8 @@ constexpr auto kPercentiles = std::to_array<std::string_view>({"p50", "p75", "p9
 
 bool HasOurName(const NamedRow& row) {
   const Name& name = row.parts;
-  return name.variants().size() == 3 && name.Number("batch") && name.Number("size") &&
-         name.Number("ranks");
+  return name.variants().size() == 3 && name.Number("batch") && name.Number("ranks") &&
+         (name.Number("size") || name.Number("sequence"));
 }
 
 // 'G' where each rank had a GPU of its own, else 'R'.
@@ -82,32 +82,72 @@ std::string RenderSetting(const Context& context, const std::set<std::size_t>& b
   for (const std::string_view line : Split(topology, '\n')) {
     if (!line.empty()) text += Printable(line) + '\n';
   }
-  return text + fmt::format("M: machines, {} on each, ex/s: examples per second and rank\n",
-                            UnitOf(context) == 'G' ? "G: GPUs" : "R: ranks");
+  return text + fmt::format(
+                    "M: machines, {} on each, ex/s: examples per second. Rates are per rank unless "
+                    "total\n",
+                    UnitOf(context) == 'G' ? "G: GPUs" : "R: ranks");
 }
 
-void AppendResults(const Row& row, std::size_t batch_size, std::vector<std::string>& cells) {
+// What a step's rates count: images, or the tokens of sequences.
+struct BatchShape {
+  std::string text;
+  double items = 0;
+  std::string_view rate_title;
+  std::string_view total_counter;
+};
+
+BatchShape BatchShapeOf(const Name& name) {
+  const std::size_t size = *name.Number("batch");
+  const auto examples = static_cast<double>(size);
+  if (const auto length = name.Number("sequence")) {
+    return {fmt::format("{} x {} tokens", size, *length), examples * static_cast<double>(*length),
+            "tokens/s", "total_tokens_per_second"};
+  }
+  return {fmt::format("{0} x 3 x {1} x {1}", size, *name.Number("size")), examples, "ex/s",
+          "total_examples_per_second"};
+}
+
+std::string RenderShare(std::optional<double> share) {
+  return share ? fmt::format("{:.0f}%", *share * 100) : "";
+}
+
+std::optional<double> ShareOfPeak(const Row& row, const Context& context) {
+  const std::string key(kLineRateKeys.at(static_cast<std::size_t>(LineRate::kMatrix16Bit)));
+  const double peak = ParseNumber<double>(ValueOf(context, key)).value_or(0);
+  const auto rate = row.Counter("model_tflops");
+  return rate && peak > 0 ? std::optional(*rate / peak) : std::nullopt;
+}
+
+void AppendResults(const Row& row, const BatchShape& batch, const Context& context,
+                   std::vector<std::string>& cells) {
   for (const std::string_view percentile : kPercentiles) {
     const double seconds = row.Counter(fmt::format("{}_ms", percentile)).value_or(0) / 1e3;
     cells.push_back(seconds > 0 ? fmt::format("{:.5f}", seconds) : "");
-    cells.push_back(seconds > 0 ? FormatNumber(static_cast<double>(batch_size) / seconds) : "");
+    cells.push_back(seconds > 0 ? FormatNumber(batch.items / seconds) : "");
   }
-  const auto scaling = row.Counter("scaling_efficiency");
   const auto peak = row.Counter("peak_memory_bytes");
-  cells.push_back(RenderCounter(row, "total_examples_per_second"));
-  cells.push_back(scaling ? fmt::format("{:.0f}%", *scaling * 100) : "");
+  cells.push_back(RenderCounter(row, batch.total_counter));
+  cells.push_back(RenderCounter(row, "model_tflops"));
+  cells.push_back(RenderShare(ShareOfPeak(row, context)));
+  cells.push_back(RenderShare(row.Counter("scaling_efficiency")));
   cells.push_back(RenderMilliseconds(row, "exposed_comm_ms"));
   cells.push_back(peak ? FormatNumber(*peak / kGiB) + " GiB" : "");
   cells.push_back(RenderVariation(row));
 }
 
-TextTable EmptyTable() {
+TextTable EmptyTable(std::string_view rate_title) {
   std::vector<TextTable::Column> columns = {{"layout", TextTable::Align::kLeft}, {"bucket"}};
   for (const std::string_view percentile : kPercentiles) {
-    columns.insert(columns.end(), {{fmt::format("{} s/step", percentile)}, {"ex/s"}});
+    columns.insert(columns.end(),
+                   {{fmt::format("{} s/step", percentile)}, {std::string(rate_title)}});
   }
-  columns.insert(columns.end(),
-                 {{"total ex/s"}, {"scaling"}, {"exposed comm"}, {"peak memory"}, {"+/-"}});
+  columns.insert(columns.end(), {{fmt::format("total {}", rate_title)},
+                                 {"TFLOP/s"},
+                                 {"of bf16 peak"},
+                                 {"scaling"},
+                                 {"exposed comm"},
+                                 {"peak memory"},
+                                 {"+/-"}});
   return TextTable(columns);
 }
 
@@ -125,17 +165,16 @@ std::optional<std::string> RenderScalingTables(std::span<const NamedRow> rows,
   std::map<std::string, TextTable> tables;
   for (const NamedRow& row : rows) {
     const Name& name = row.parts;
-    const std::size_t batch_size = *name.Number("batch");
+    const BatchShape batch = BatchShapeOf(name);
     const std::string title =
-        fmt::format("{0}, {1}, batches of {2} x 3 x {3} x {3}", name.variants()[0],
-                    name.variants()[2], batch_size, *name.Number("size"));
-    const auto [table, is_new] = tables.try_emplace(title, EmptyTable());
+        fmt::format("{}, {}, batches of {}", name.variants()[0], name.variants()[2], batch.text);
+    const auto [table, is_new] = tables.try_emplace(title, EmptyTable(batch.rate_title));
     if (is_new) titles.push_back(title);
 
     const auto bucket_mb = bucket_sizes.size() > 1 ? name.Number("bucket_mb") : std::nullopt;
     std::vector<std::string> cells = {LayoutOf(name, context),
                                       bucket_mb ? fmt::format("{} MiB", *bucket_mb) : ""};
-    if (row.status == Status::kMeasured) AppendResults(row, batch_size, cells);
+    if (row.status == Status::kMeasured) AppendResults(row, batch, context, cells);
     table->second.Add(std::move(cells), RenderNote(row));
   }
 

@@ -71,6 +71,8 @@ def parse_flags() -> argparse.Namespace:
     parser.add_argument("--nccl_tests", type=Path, metavar="DIR", help="with all_reduce_perf")
     parser.add_argument("--mpi_loop", type=Path, metavar="PROGRAM", help="build/test-bin/mpi_loop")
     parser.add_argument("--ddp", type=Path, metavar="PYTHON", help="with torch and torchvision")
+    parser.add_argument("--ddp_models", metavar="LIST", help="all by default")
+    parser.add_argument("--ddp_steps", type=int, default=30, help="timed in a launch (default 30)")
     parser.add_argument("--loader", type=Path, nargs=2, metavar=("PYTHON", "IMAGENET"))
     parser.add_argument("--compare_py", type=Path, nargs=3, metavar=("PYTHON", "SCRIPT", "DIR"))
     flags = parser.parse_args()
@@ -90,7 +92,7 @@ def chosen_contests(flags: argparse.Namespace) -> Iterator[Contest]:
     if flags.mpi_loop:
         yield contests.bare_mpi(flags.mpiexec, flags.mpi_loop)
     if flags.ddp:
-        yield contests.ddp(flags.ddp)
+        yield contests.ddp(flags.ddp, flags.ddp_models, flags.ddp_steps)
     if flags.loader:
         yield contests.loading(*flags.loader)
 

@@ -115,11 +115,14 @@ def bare_mpi(mpiexec: str, mpi_loop: Path) -> Contest:
     )
 
 
-def ddp(python: Path) -> Contest:
+def ddp(python: Path, models: str | None, steps: int) -> Contest:
+    chosen = [f"--models={models}"] if models else []
     return Contest(
         "Python DDP",
-        lambda: read_baseline(output_of(python, HERE / "torch_ddp.py")),
-        ["--benchmark_filter=^ddp_step/.*/ddp/", "--benchmark_min_time=30x"],
+        lambda: read_baseline(
+            output_of(python, HERE / "torch_ddp.py", f"--steps={steps}", *chosen)
+        ),
+        ["--benchmark_filter=^ddp_step/.*/ddp/", f"--benchmark_min_time={steps}x", *chosen],
         by_median_step=True,
     )
 

@@ -29,30 +29,13 @@ int MinSteps(const Suite& suite) {
   return preset == Preset::kQuick ? 24 : 30;
 }
 
-std::vector<Workload> Workloads(const Suite& suite, const TrainingOptions& flags) {
-  std::vector<std::string> models = ChooseModels(flags.models, kDdpModels);
-  if (suite.quick() && flags.models.empty()) models.resize(1);
-
-  std::vector<Workload> workloads;
-  for (const std::string& model : models) {
-    for (const int batch_size : OrDefault(flags.batch_sizes, suite.on_gpu() ? 32 : 4)) {
-      for (const int image_size : OrDefault(flags.image_sizes, suite.on_gpu() ? 224 : 64)) {
-        workloads.push_back({model, batch_size, image_size, /*tuned=*/false});
-        if (suite.quick() && !suite.on_gpu()) continue;
-        workloads.push_back({model, batch_size, image_size, /*tuned=*/true});
-      }
-    }
-  }
-  return workloads;
-}
-
 void AddCase(Suite& suite, const Case& registered, StepCase row, int ranks) {
   const Workload workload = row.workload;
   const Case named = registered.With(workload.model)
                          .With(row.bucket_mb ? "ddp" : "no_ddp")
                          .With(workload.tuned ? "tuned" : "eager")
                          .With("batch", workload.batch_size)
-                         .With("size", workload.size);
+                         .With(workload.transformer() ? "sequence" : "size", workload.size);
 
   const Layout& layout = suite.world().layout();
   std::map<int, int> ranks_on_host;
@@ -72,10 +55,24 @@ void AddCase(Suite& suite, const Case& registered, StepCase row, int ranks) {
 
 class DdpStep : public TrainingFixture {
  public:
+  void DeclareFlags(Flags& flags) override {
+    TrainingFixture::DeclareFlags(flags);
+    flags.Under("Training")
+        .Integers("sequence_length", lengths_, 1, 1'000'000,
+                  "Tokens in each sequence of a transformer");
+  }
+
   // Throttling adds a quarter or more to a rank's own time.
   FamilyInfo Describe() const override {
     return {
         .counters = {TotalThroughput(),
+                     {"total_tokens_per_second", "tokens/s", Better::kHigher, false, "tokens"},
+                     {.name = "model_tflops",
+                      .unit = "TFLOP/s",
+                      .better = Better::kHigher,
+                      .headline = true,
+                      .title = "arithmetic",
+                      .limits = {{.rate = LineRate::kMatrix16Bit}}},
                      {"scaling_efficiency", "", Better::kHigher, false, "scaling efficiency"},
                      {"exposed_comm_ms", "ms", Better::kLower, false, "exposed communication"},
                      {"compute_ms", "ms", Better::kLower, false, "compute", /*slow_factor=*/1.25}},
@@ -88,7 +85,7 @@ class DdpStep : public TrainingFixture {
     const int min_steps = MinSteps(suite);
     const std::vector<int> sweep = SweepRanks(suite.world().layout());
 
-    for (const Workload& workload : Workloads(suite, flags())) {
+    for (const Workload& workload : Workloads(suite)) {
       const bool whole_sweep = !suite.quick() || !workload.tuned;
       if (whole_sweep) AddCase(suite, registered, {workload, std::nullopt, min_steps, threads}, 1);
       for (const int bucket_mb : OrDefault(flags().bucket_mb, 25)) {
@@ -116,6 +113,42 @@ class DdpStep : public TrainingFixture {
     }
     CountPerRank(state, "compute_ms", Median(computes) * 1e3);
   }
+
+  void CountRates(benchmark::State& state, const Workload& workload, double seconds) const {
+    const double examples = workload.batch_size / seconds;
+    state.counters["examples_per_second"] = examples;
+    state.counters["total_examples_per_second"] = examples * ranks();
+    const auto shape = workload.transformer();
+    if (!shape) return;
+    const double tokens = examples * workload.size;
+    state.counters["tokens_per_second"] = tokens;
+    state.counters["total_tokens_per_second"] = tokens * ranks();
+    state.counters["model_tflops"] = tokens * shape->FlopPerToken(workload.size) / 1e12;
+  }
+
+ private:
+  std::vector<Workload> Workloads(const Suite& suite) const {
+    std::vector<std::string> models = ChooseModels(flags().models, kDdpModels);
+    if (suite.quick() && flags().models.empty()) models.resize(1);
+
+    const bool gpu = suite.on_gpu();
+    std::vector<Workload> workloads;
+    for (const std::string& model : models) {
+      const bool on_tokens = FindTransformer(model).has_value();
+      const int usual_batch = on_tokens ? (gpu ? 8 : 2) : (gpu ? 32 : 4);
+      const std::vector<int> sizes = on_tokens ? OrDefault(lengths_, gpu ? 1024 : 32)
+                                               : OrDefault(flags().image_sizes, gpu ? 224 : 64);
+      for (const int batch_size : OrDefault(flags().batch_sizes, usual_batch)) {
+        for (const int size : sizes) {
+          workloads.push_back({model, batch_size, size, /*tuned=*/false});
+          if (gpu || !suite.quick()) workloads.push_back({model, batch_size, size, /*tuned=*/true});
+        }
+      }
+    }
+    return workloads;
+  }
+
+  std::vector<int> lengths_;
 };
 
 BENCHMARK_DEFINE_F(DdpStep, Train)(benchmark::State& state) {
@@ -130,8 +163,7 @@ BENCHMARK_DEFINE_F(DdpStep, Train)(benchmark::State& state) {
                                           .min_iterations = row.min_steps});
     read_marks();
     CountParts(state, std::span(steps).last(step.iterations));
-    state.counters["examples_per_second"] = row.workload.batch_size / step.seconds;
-    state.counters["total_examples_per_second"] = row.workload.batch_size * ranks() / step.seconds;
+    CountRates(state, row.workload, step.seconds);
     state.counters["parameters"] = static_cast<double>(trainer.model().CountParameters());
     if (checks_data()) {
       fault = FindTrainingFault(group(), trainer.Loss(), trainer.model().parameters);

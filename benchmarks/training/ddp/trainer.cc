@@ -14,6 +14,15 @@ c10::MemoryFormat FormatOf(const Workload& workload) {
   return workload.tuned ? c10::MemoryFormat::ChannelsLast : c10::MemoryFormat::Contiguous;
 }
 
+std::unique_ptr<Optimizer> OptimizerFor(const Workload& workload, const Model& model) {
+  const bool fused = workload.tuned;
+  if (workload.transformer()) {
+    return std::make_unique<AdamW>(model.parameters,
+                                   AdamWSettings{.learning_rate = 1e-4, .fused = fused});
+  }
+  return std::make_unique<Sgd>(model.parameters, SgdSettings{.weight_decay = 1e-4, .fused = fused});
+}
+
 // These two change a setting of LibTorch until their result is destroyed.
 
 [[nodiscard]] auto AutotuneConvolutions(bool enabled) {
@@ -38,6 +47,13 @@ c10::MemoryFormat FormatOf(const Workload& workload) {
 
 Examples RandomBatch(const Workload& workload, c10::Device device, std::uint64_t seed) {
   const at::Generator generator = SeededGenerator(device, seed);
+  if (const auto shape = workload.transformer()) {
+    const auto tokens = [&] {
+      return at::empty({workload.batch_size, workload.size}, at::device(device).dtype(at::kLong))
+          .random_(shape->vocabulary, generator);
+    };
+    return {tokens(), tokens()};
+  }
   const at::Tensor images = at::empty({workload.batch_size, 3, workload.size, workload.size},
                                       at::TensorOptions(device), FormatOf(workload));
   const at::Tensor labels = at::empty(workload.batch_size, images.options().dtype(at::kLong));
@@ -54,7 +70,7 @@ Trainer::Trainer(Platform& platform, const Workload& workload, Examples batch, s
                         .format = FormatOf(workload),
                         .seed = seed})),
       batch_(std::move(batch)),
-      sgd_(model_.parameters, {.weight_decay = 1e-4, .fused = tuned_}) {}
+      optimizer_(OptimizerFor(workload, model_)) {}
 
 void Trainer::Distribute(const Group& group, int bucket_mb) {
   parallel_.emplace(platform_, group, model_.parameters, bucket_mb, /*bucket_views=*/tuned_);
@@ -65,7 +81,7 @@ void Trainer::Step() {
 }
 
 void Trainer::Settle() {
-  sgd_.ZeroGradients();
+  optimizer_->ZeroGradients();
   platform_.ResetPeakMemory();
   if (tuned_) graph_ = platform_.Capture([this] { QueueStep(); });
 }
@@ -78,7 +94,7 @@ StepTimes Trainer::Times() const {
 void Trainer::QueueStep() {
   const auto autotune = AutotuneConvolutions(tuned_);
   started_ = platform_.Mark();
-  sgd_.ZeroGradients();
+  optimizer_->ZeroGradients();
   if (parallel_) parallel_->BeforeForward();
   const at::Tensor loss = [&] {
     const auto autocast = AutocastToBFloat16(platform_.device().type(), tuned_);
@@ -90,7 +106,7 @@ void Trainer::QueueStep() {
   } else {
     loss.backward();
   }
-  sgd_.Step();
+  optimizer_->Step();
   loss_ = loss.detach();
   finished_ = platform_.Mark();
 }

@@ -55,7 +55,7 @@ class Trainer {
   bool tuned_;
   Model model_;
   Examples batch_;
-  Sgd sgd_;
+  std::unique_ptr<Optimizer> optimizer_;
   std::optional<DataParallel> parallel_;
   at::Tensor loss_;
   std::unique_ptr<Event> started_, computed_, reduced_, finished_;

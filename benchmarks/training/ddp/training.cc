@@ -19,8 +19,14 @@ constexpr int kWarmUpStepsOnGpu = 11;
 // More than a communicator takes.
 constexpr std::int64_t kNcclBytes = kGiB;
 
-// Less than the activations that any of the models keeps for backward, in either mode.
-constexpr std::int64_t kLeastBytesPerPixel = 512;
+// Less than the activations that the model keeps for backward, in either mode. A transformer keeps
+// a probability for each word at each position.
+std::int64_t LeastActivationBytes(const Workload& workload) {
+  constexpr std::int64_t kBytesPerPixel = 512;
+  const auto shape = workload.transformer();
+  return std::int64_t{workload.batch_size} * workload.size *
+         (shape ? shape->vocabulary * std::int64_t{sizeof(float)} : workload.size * kBytesPerPixel);
+}
 
 at::Tensor Reserve(c10::Device device, std::int64_t bytes) {
   return at::empty(bytes, at::TensorOptions(device).dtype(at::kByte));
@@ -38,10 +44,9 @@ Training::Training(const Fixture& fixture, const StepCase& row)
 
   // A batch that is far too large would overflow the 32-bit indices of some kernels, which ends the
   // job, before it ran out of memory.
-  const std::int64_t pixels = std::int64_t{workload.batch_size} * workload.size * workload.size;
   RunAlone([&] {
     const Lease cache = HoldTorchCache(fixture.backend());
-    Reserve(device_, pixels * kLeastBytesPerPixel);
+    Reserve(device_, LeastActivationBytes(workload));
   });
   platform_ = OpenPlatform(device_, fixture.stream());
   if (fixture.ranks() > 1) RunAlone([&] { Rehearse(); });

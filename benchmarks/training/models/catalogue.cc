@@ -21,12 +21,30 @@ std::string List(std::span<const std::string_view> names) {
 
 // Below it, the last pooling has nothing to pool, or batch norm sees one value per channel.
 int SmallestImage(std::string_view model, int batch_size) {
+  if (FindTransformer(model)) return 1;
   if (model == "small") return 16;
   if (model == "large") return 32;
   return batch_size == 1 ? 33 : 1;
 }
 
 }  // namespace
+
+// A weight costs a multiplication and an addition, and backward twice what forward does. In a
+// block, a token meets 12 width ^ 2 weights, and the keys and values of half the sequence on
+// average.
+double TransformerShape::FlopPerToken(int length) const {
+  return 6.0 * width * (blocks * (12.0 * width + length) + vocabulary);
+}
+
+std::optional<TransformerShape> FindTransformer(std::string_view model) {
+  if (model == "gpt2") return {{.blocks = 12, .heads = 12, .width = 768}};
+  if (model == "gpt2_medium") return {{.blocks = 24, .heads = 16, .width = 1024}};
+  // For tests. --models does not offer it.
+  if (model == "gpt2_tiny") {
+    return {{.blocks = 2, .heads = 2, .width = 8, .vocabulary = 19, .positions = 8}};
+  }
+  return std::nullopt;
+}
 
 std::vector<std::string> ChooseModels(std::span<const std::string> requested,
                                       std::span<const std::string_view> own) {

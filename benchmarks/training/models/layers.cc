@@ -6,6 +6,7 @@
 #include <ATen/ops/conv2d.h>
 #include <ATen/ops/dropout.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/layer_norm.h>
 #include <ATen/ops/linear.h>
 #include <ATen/ops/max_pool2d.h>
 #include <ATen/ops/ones.h>
@@ -57,6 +58,12 @@ Layer Layers::BatchNorm(int channels) {
     return at::batch_norm(x, weight, bias, mean, variance, /*training=*/true, /*momentum=*/0.1,
                           /*eps=*/1e-5, /*cudnn_enabled=*/true);
   };
+}
+
+Layer Layers::LayerNorm(int width) {
+  const at::Tensor weight = Parameter(at::ones(width, options_));
+  const at::Tensor bias = Parameter(at::zeros(width, options_));
+  return [=](const at::Tensor& x) { return at::layer_norm(x, width, weight, bias); };
 }
 
 Model Layers::Finish(Layer forward) && {

@@ -35,11 +35,14 @@ class Layers {
   Layer Convolution(const ConvolutionShape& shape);
 
   Layer BatchNorm(int channels);
+  Layer LayerNorm(int width);
+
+  // A parameter for a layer that the caller makes.
+  at::Tensor Weight(at::IntArrayRef sizes, std::optional<double> deviation);
 
   Model Finish(Layer forward) &&;
 
  private:
-  at::Tensor Weight(at::IntArrayRef sizes, std::optional<double> deviation);
   at::Tensor Bias(const at::Tensor& weight, bool zero);
   at::Tensor Parameter(const at::Tensor& value);
 

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "rankbench/benchmarks/training/models/layers.h"
+#include "rankbench/benchmarks/training/models/transformer.h"
 
 namespace rankbench {
 namespace {
@@ -115,6 +116,7 @@ Layer SmallNet(Layers& layers, int image_size, int classes) {
 }
 
 Layer Network(Layers& layers, const ModelSpec& spec) {
+  if (const auto shape = FindTransformer(spec.name)) return Transformer(layers, *shape, spec.size);
   if (spec.name == "small") return SmallNet(layers, spec.size, spec.classes);
   if (spec.name == "large") return Vgg11(layers, spec.classes);
   const std::map<std::string, ResNetShape> shapes = {
@@ -129,7 +131,7 @@ Layer Network(Layers& layers, const ModelSpec& spec) {
 }  // namespace
 
 at::Tensor Model::Loss(const Examples& batch) const {
-  return at::cross_entropy_loss(forward(batch.inputs), batch.labels);
+  return at::cross_entropy_loss(forward(batch.inputs).flatten(0, -2), batch.labels.flatten());
 }
 
 std::int64_t Model::CountParameters() const {

@@ -10,9 +10,9 @@
 namespace rankbench {
 
 struct ModelSpec {
-  std::string name;  // From catalogue.h.
-  int size = 224;
-  int classes = 1000;
+  std::string name;    // From catalogue.h.
+  int size = 224;      // The pixels along each side of an image, or the tokens of a sequence.
+  int classes = 1000;  // Of images.
   c10::Device device = c10::kCPU;
   c10::MemoryFormat format = c10::MemoryFormat::Contiguous;
   std::uint64_t seed = 0;
@@ -20,18 +20,18 @@ struct ModelSpec {
 
 // A batch as a model takes it.
 struct Examples {
-  at::Tensor inputs;  // Floats, batch x 3 x size x size.
-  at::Tensor labels;  // An int64 for each image.
+  at::Tensor inputs;  // Images: floats, batch x 3 x size x size. Tokens: int64, batch x size.
+  at::Tensor labels;  // An int64 for each image or token.
 };
 
 using Layer = std::function<at::Tensor(const at::Tensor&)>;
 
-// An image classifier in training mode.
+// An image classifier or a language model, in training mode.
 struct Model {
-  // From images to logits.
+  // From inputs to logits.
   Layer forward;
 
-  // In torchvision's order.
+  // In the order of torchvision or transformers.
   std::vector<at::Tensor> parameters;
 
   // The mean cross-entropy.
@@ -40,7 +40,7 @@ struct Model {
   std::int64_t CountParameters() const;
 };
 
-// Draws the weights on the device, from the distributions that torchvision uses.
+// Draws the weights on the device, from the distributions that those libraries use.
 Model MakeModel(const ModelSpec& spec);
 
 }  // namespace rankbench

@@ -1,8 +1,11 @@
 #include <ATen/ops/empty.h>
+#include <ATen/ops/from_file.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/randn.h>
 #include <gtest/gtest.h>
 
+#include <cstdlib>
+#include <filesystem>
 #include <utility>
 
 #include "rankbench/benchmarks/training/models/catalogue.h"
@@ -24,6 +27,62 @@ TEST(Models, HaveTheParametersOfTorchvisions) {
   EXPECT_EQ(MakeModel({.name = "resnext101_32x8d"}).CountParameters(), 88'791'336);
   EXPECT_EQ(MakeModel({.name = "large"}).CountParameters(), 132'863'336);
   EXPECT_EQ(MakeModel({.name = "small", .size = 32, .classes = 10}).CountParameters(), 62'006);
+}
+
+TEST(Models, HaveTheParametersOfTransformers) {
+  EXPECT_EQ(MakeModel({.name = "gpt2", .size = 8}).CountParameters(), 124'439'808);
+  EXPECT_EQ(MakeModel({.name = "gpt2_tiny", .size = 11}).CountParameters(),
+            MakeModel({.name = "gpt2_tiny", .size = 1}).CountParameters() + std::int64_t{3} * 8);
+}
+
+// Reads a file of tools/peers/gpt2_reference.py from front to back.
+class Reference {
+ public:
+  explicit Reference(const std::filesystem::path& file)
+      : rest_(at::from_file(file.string(), /*shared=*/false,
+                            std::filesystem::file_size(file) / sizeof(float), at::kFloat)) {}
+
+  at::Tensor Take(at::IntArrayRef sizes) {
+    const std::int64_t count = c10::multiply_integers(sizes);
+    return std::exchange(rest_, rest_.slice(0, count)).narrow(0, 0, count).view(sizes);
+  }
+
+  // The largest difference from the next values, as a share of the largest of these.
+  double ErrorOf(const at::Tensor& values) {
+    const at::Tensor expected = Take(values.sizes());
+    return values.sub(expected).abs().max().div(expected.abs().max()).item<double>();
+  }
+
+ private:
+  at::Tensor rest_;
+};
+
+// GPT2_REFERENCE may name such a file for a model of full size.
+TEST(Models, GiveTheLogitsOfTransformersBeforeAndAfterTraining) {
+  const char* const given = std::getenv("GPT2_REFERENCE");
+  const std::filesystem::path file = given != nullptr ? given : TESTS_FOLDER "/gpt2_tiny.f32";
+  for (const bool fused : {false, true}) {
+    Reference reference(file);
+    const int length = reference.Take({}).item<int>();
+    const at::Tensor text = reference.Take({2, length + 1}).to(at::kLong);
+    const Examples batch = {text.narrow(1, 0, length), text.narrow(1, 1, length)};
+    const Model model = MakeModel({.name = file.stem(), .size = length});
+    for (const at::Tensor& weight : model.parameters) {
+      weight.detach().copy_(reference.Take(weight.sizes()));
+    }
+    const double error_before = reference.ErrorOf(model.forward(batch.inputs));
+
+    AdamW optimizer(model.parameters, {.learning_rate = 1e-4, .weight_decay = 10, .fused = fused});
+    for (int step = 0; step < 3; ++step) {
+      optimizer.ZeroGradients();
+      model.Loss(batch).backward();
+      optimizer.Step();
+    }
+    const double error_after = reference.ErrorOf(model.forward(batch.inputs));
+    std::cout << "errors: " << error_before << " and, after training, " << error_after << '\n';
+    // Rounding in float32, with room for the sums of the largest model.
+    EXPECT_LT(std::max(error_before, error_after), 2e-5) << "fused: " << fused;
+  }
 }
 
 TEST(Models, TakeTheSmallestImageThatIsAllowedAndNoSmaller) {
@@ -50,6 +109,13 @@ TEST(Catalogue, GivesAFamilyItsOwnModelsOnce) {
   EXPECT_EQ(ChooseModels(requested, kPlainNets), Names{"large"});
   EXPECT_EQ(ChooseModels({}, kPlainNets), (Names{"small", "large"}));
   EXPECT_THROW(ChooseModels(Names{"resnet50", "resnet5"}, kPlainNets), InputError);
+}
+
+// PyTorch's FlopCounterMode counts this much for these two sequences, with the masked half of
+// attention, which the fused kernels skip.
+TEST(Catalogue, CountsTheArithmeticOfATransformer) {
+  const double masked = 2 * 1024 * 6.0 * 12 * 768 * 1024;
+  EXPECT_EQ(2 * 1024 * FindTransformer("gpt2")->FlopPerToken(1024) + masked, 1'749'889'843'200);
 }
 
 TEST(Sgd, FollowsTheFormula) {

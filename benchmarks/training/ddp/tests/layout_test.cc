@@ -71,6 +71,19 @@ TEST(DdpTable, GivesSecondsAndExamplesAtEachPercentile) {
       text, "2M/8G 0.02000 1600 0.02500 1280 0.03200 1000 0.04000 800 25600 90% 1.50 ms 3.00 GiB"));
 }
 
+TEST(DdpTable, GivesATransformersTokensAndItsShareOfAKnownPeak) {
+  const std::vector<Row> rows = {
+      {.name = "ddp_step/gpt2/ddp/tuned/batch:8/sequence:1000/bucket_mb:25/ranks:2/manual_time",
+       .counters = {{"p50_ms", 40}, {"total_tokens_per_second", 4e5}, {"model_tflops", 200}}}};
+  Context context = OnGpus("1x2");
+  EXPECT_EQ(RenderRows(rows, context).find("peak"), std::string::npos);
+  context["line_rate.matrix_16bit_tflops"] = "800";
+  const std::string text = RenderRows(rows, context);
+  EXPECT_TRUE(Shows(text, "gpt2, tuned, batches of 8 x 1000 tokens"));
+  EXPECT_TRUE(Shows(text, "layout p50 s/step tokens/s total tokens/s TFLOP/s of bf16 peak"));
+  EXPECT_TRUE(Shows(text, "1M/2G 0.04000 200000 400000 200 25%"));
+}
+
 TEST(DdpTable, TellsBucketsAndUnequalMachinesApart) {
   const std::string text = RenderRows(std::vector{DdpRow(8, 5), DdpRow(12, 50)}, OnGpus("8+4"));
   EXPECT_TRUE(Shows(text, "1M/8G 5 MiB"));

@@ -45,6 +45,24 @@ class DdpStepTest(LaunchTest):
         self.assertEqual([run.rows[ddp(ranks)]["hosts"] for ranks in (1, 2)], [1, 2])
         self.assertRegex(run.stdout, r"1M/1R .*\n *2M/1R ")
 
+    def test_a_transformer_counts_tokens_and_skips_what_does_not_fit(self):
+        run = self.launch(
+            "--benchmark_filter=ddp_step/gpt2/ddp/eager",
+            "--batch_size=3",
+            "--sequence_length=1000000,4",
+            "--benchmark_min_time=1x",
+        )
+        huge, row = run.rows.values()
+        self.assertIn("memory", huge["skip_message"])
+        self.assertEqual(row["parameters"], 124_439_808)
+        self.assertAlmostEqual(row["tokens_per_second"] * row["real_time"] / 1e6, 3 * 4)
+        flop_per_token = row["model_tflops"] * 1e12 / row["tokens_per_second"]
+        self.assertAlmostEqual(flop_per_token / row["parameters"], 6, delta=0.1)
+        self.assertIn("gpt2, eager, batches of 3 x 4 tokens", run.stdout)
+
+    def test_the_transformers_stay_out_of_the_quick_preset(self):
+        self.assertNotIn("gpt2", self.launch("--benchmark_list_tests", "--preset=quick").stdout)
+
     def test_every_flag_takes_a_list(self):
         run = self.launch(
             "--benchmark_list_tests",

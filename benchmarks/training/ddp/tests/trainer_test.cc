@@ -36,8 +36,7 @@ class Ddp : public testing::Test {
 
   // How far training on all ranks is from training in one process on the joined batch, relative to
   // how far the latter moved the weights.
-  double DeviationFromOneProcess(bool tuned) {
-    const Workload workload = {"small", 4, 16, tuned};
+  double DeviationFromOneProcess(const Workload& workload) {
     Trainer ranks(*platform, workload, BatchOf(workload, group.rank()), /*seed=*/group.rank());
     ranks.Distribute(group, /*bucket_mb=*/1);
     Train(ranks, kWarmUpSteps);
@@ -69,12 +68,14 @@ class Ddp : public testing::Test {
 };
 
 TEST_F(Ddp, RanksThatStartApartEndLikeOneProcessOnTheJoinedBatch) {
-  WithTorch([&] { EXPECT_LT(DeviationFromOneProcess(/*tuned=*/false), 1e-3); });
+  WithTorch([&] { EXPECT_LT(DeviationFromOneProcess({"small", 4, 16}), 1e-3); });
+  // AdamW enlarges the rounding errors of gradients that are nearly zero.
+  WithTorch([&] { EXPECT_LT(DeviationFromOneProcess({"gpt2_tiny", 4, 8}), 0.01); });
 }
 
 // bfloat16 has 8 bits. One step that is lost or made twice would show as 0.07.
 TEST_F(Ddp, SoDoTunedRanks) {
-  WithTorch([&] { EXPECT_LT(DeviationFromOneProcess(/*tuned=*/true), 0.02); });
+  WithTorch([&] { EXPECT_LT(DeviationFromOneProcess({"small", 4, 16, /*tuned=*/true}), 0.02); });
   EXPECT_FALSE(at::globalContext().benchmarkCuDNN());
   const at::Tensor matrix = at::ones({2, 2}, platform->device());
   EXPECT_EQ(matrix.mm(matrix).scalar_type(), at::kFloat);
