@@ -1,5 +1,6 @@
 rankbench_library(report
   SOURCES
+    calls_table.cc
     choice_table.cc
     header.cc
     modes_table.cc

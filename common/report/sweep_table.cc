@@ -55,8 +55,9 @@ std::string Title(const CounterInfo& counter) {
 
 std::string Cell(const Row& row, const CounterInfo& counter) {
   if (counter.unit == "ms") return RenderMilliseconds(row, counter.name);
-  if (counter.name == kSlowestRank && row.Counter(kSlowestRank)) {
-    return fmt::format("{:.0f}", *row.Counter(kSlowestRank));
+  const bool is_whole = counter.name == kSlowestRank || counter.name == "collectives";
+  if (is_whole && row.Counter(counter.name)) {
+    return fmt::format("{:.0f}", *row.Counter(counter.name));
   }
   if (counter.name == kBytesPerSecond && row.Counter(kBytesPerSecond)) {
     return FormatNumber(*row.Counter(kBytesPerSecond) / 1e9);

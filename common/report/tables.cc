@@ -6,6 +6,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/report/calls_table.h"
 #include "rankbench/common/report/choice_table.h"
 #include "rankbench/common/report/header.h"
 #include "rankbench/common/report/modes_table.h"
@@ -21,6 +22,9 @@ std::string RenderFamily(std::span<const NamedRow> rows, const FamilyInfo& famil
   std::optional<std::string> tables;
   if (family.table == TableLayout::kScaling) tables = RenderScalingTables(rows, context);
   if (family.table == TableLayout::kModes) tables = RenderModesTables(rows, context);
+  if (family.table == TableLayout::kCalls) {
+    return RenderSweepTable(WithoutCalls(rows), family) + RenderCallsTables(rows, family);
+  }
   return tables ? *tables + RenderChoiceTables(rows, context) : RenderSweepTable(rows, family);
 }
 

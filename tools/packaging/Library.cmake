@@ -27,6 +27,7 @@ foreach(header
     common/mpi/world.h
     common/report/part_counter.h
     common/report/row.h
+    common/result/call_counter.h
     common/result/family.h
     common/result/known_families.h
     common/result/name.h

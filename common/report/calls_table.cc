@@ -1,0 +1,92 @@
+#include "rankbench/common/report/calls_table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "rankbench/common/base/text.h"
+#include "rankbench/common/base/units.h"
+#include "rankbench/common/report/text_table.h"
+#include "rankbench/common/result/call_counter.h"
+
+namespace rankbench {
+namespace {
+
+struct Calls {
+  std::string title;
+  double count = 0;
+  double bytes = 0;
+  double ms = 0;
+  std::optional<double> trace_ms = 0;
+
+  void Add(const Calls& more) {
+    count += more.count;
+    bytes += more.bytes;
+    ms += more.ms;
+    trace_ms = trace_ms && more.trace_ms ? std::optional(*trace_ms + *more.trace_ms) : std::nullopt;
+  }
+};
+
+// The longest first.
+std::vector<Calls> CallsOf(const Row& row, const FamilyInfo& family) {
+  std::vector<Calls> all;
+  for (std::size_t i = 0; const auto ms = row.Counter(CallCounter(i, "ms")); ++i) {
+    all.push_back({family.Counter(CallCounter(i, "ms")).title,
+                   row.Counter(CallCounter(i, "count")).value_or(0),
+                   row.Counter(CallCounter(i, "bytes")).value_or(0), *ms,
+                   row.Counter(CallCounter(i, "trace_ms"))});
+  }
+  std::ranges::stable_sort(all, std::ranges::greater(), &Calls::ms);
+  return all;
+}
+
+std::string RenderCalls(const std::vector<Calls>& all) {
+  double whole_ms = 0;
+  std::map<std::string, Calls> totals;
+  for (const Calls& calls : all) {
+    whole_ms += calls.ms;
+    totals.try_emplace(calls.title, Calls{calls.title + ", all sizes"}).first->second.Add(calls);
+  }
+  TextTable table({{"collective", TextTable::Align::kLeft},
+                   {"calls"},
+                   {"bytes in all"},
+                   {"share"},
+                   {"time"},
+                   {"in the trace"}});
+  const auto add = [&](const Calls& calls) {
+    table.Add({calls.title, fmt::format("{:.0f}", calls.count), fmt::format("{:.0f}", calls.bytes),
+               whole_ms > 0 ? fmt::format("{:.1f}%", calls.ms / whole_ms * 100) : "",
+               FormatSeconds(calls.ms / 1e3),
+               calls.trace_ms ? FormatSeconds(*calls.trace_ms / 1e3) : ""});
+  };
+  std::ranges::for_each(all, add);
+  for (const auto& [title, total] : totals) {
+    if (std::ranges::count(all, title, &Calls::title) > 1) add(total);
+  }
+  return table.Render();
+}
+
+}  // namespace
+
+std::vector<NamedRow> WithoutCalls(std::span<const NamedRow> rows) {
+  std::vector<NamedRow> stripped(rows.begin(), rows.end());
+  for (NamedRow& row : stripped) {
+    for (std::size_t i = 0; row.Counter(CallCounter(i, "ms")); ++i) {
+      for (const std::string_view metric : kCallMetrics) row.counters.erase(CallCounter(i, metric));
+    }
+  }
+  return stripped;
+}
+
+std::string RenderCallsTables(std::span<const NamedRow> rows, const FamilyInfo& family) {
+  std::string tables;
+  for (const NamedRow& row : rows) {
+    const std::vector<Calls> calls = CallsOf(row, family);
+    if (calls.empty()) continue;
+    tables += '\n' + Printable(Join(row.parts.variants(), "/")) + '\n' + RenderCalls(calls);
+  }
+  return tables;
+}
+
+}  // namespace rankbench
