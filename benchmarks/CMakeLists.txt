@@ -16,6 +16,8 @@ rankbench_library(transfers OBJECT
   PUBLIC rankbench::fixtures
   PRIVATE fmt::fmt)
 
+add_subdirectory(traffic)
+
 rankbench_library(no_training OBJECT SOURCES training/no_training.cc PUBLIC rankbench::fixtures)
 set(training rankbench::no_training)
 if(RANKBENCH_WITH_TORCH)
@@ -23,7 +25,7 @@ if(RANKBENCH_WITH_TORCH)
   set(training rankbench::ddp rankbench::pinning)
 endif()
 
-rankbench_program(rankbench LINK rankbench::transfers ${training} rankbench::main)
+rankbench_program(rankbench LINK rankbench::transfers rankbench::traffic ${training} rankbench::main)
 
 if(RANKBENCH_TESTS)
   add_subdirectory(tests)

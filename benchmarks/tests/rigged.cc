@@ -44,6 +44,8 @@ class RiggedStream final : public HostStream {
     if (Rigged("slow_rank")) Dawdle();
   }
 
+  std::unique_ptr<Event> Record() override { return HostStream().Record(); }  // Never dropped.
+
  private:
   void Push(const std::function<void()>& work) override {
     if (!Rigged("drop")) work();

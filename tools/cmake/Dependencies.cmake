@@ -45,6 +45,7 @@ if(RANKBENCH_BENCHMARKS)
   rankbench_match_launcher()
   rankbench_need("Google Benchmark 1.7.1 or later" benchmark 1.7.1)
   rankbench_need("hwloc 2" hwloc)
+  rankbench_need("zlib 1.2.9 or later" ZLIB 1.2.9)
   include(Optional)
 endif()
 

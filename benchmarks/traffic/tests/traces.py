@@ -1,0 +1,53 @@
+"""Writes small traces in the form of PyTorch's profiler."""
+
+import gzip
+import json
+
+STEP_US = 100_000
+
+
+def call(name, elements=0, *, out=None, dtype="Float", group=None, **more):
+    """One collective. `more` are further arguments, with "_" for a space."""
+    return {
+        "Collective name": name,
+        "In msg nelems": elements,
+        "Out msg nelems": elements if out is None else out,
+        "dtype": dtype,
+        "In split size": "[]",
+        "Out split size": "[]",
+        "group": group,
+        **{key.replace("_", " "): value for key, value in more.items()},
+    }
+
+
+def event(category, name, start, duration, arguments=None):
+    return {"cat": category, "name": name, "ts": start, "dur": duration, "args": arguments or {}}
+
+
+def trace(*steps, rank=0, ranks=2, gap_us=1000, kernels=True, kernel_arguments=True):
+    """Each step is a list of calls. The nth has a kernel of n x 100 us."""
+    events = []
+    for number, calls in enumerate(steps):
+        begin = 4.4e12 + number * STEP_US
+        events.append(event("user_annotation", f"ProfilerStep#{number}", begin, STEP_US - 1))
+        events.append(event("gpu_user_annotation", f"ProfilerStep#{number}", begin + 5e4, 1))
+        for i, arguments in enumerate(calls, 1):
+            group = arguments["group"] or list(range(ranks))
+            link = {"External id": len(events)}
+            described = {"Group size": len(group), "Process Group Ranks": str(group)}
+            described |= {"Process Group Name": str(group), **arguments, **link}
+            start = begin + i * gap_us
+            events.append(event("cpu_op", "record_param_comms", start, 5, described))
+            events.append(event("cpu_op", "record_param_comms", start + 9, 1, call("wait")))
+            if kernels:
+                own = described if kernel_arguments else link
+                events.append(event("kernel", "ncclDevKernel_Generic", start + 7, 100 * i, own))
+    # The profiler writes thread after thread, not in the order of time.
+    return {"distributedInfo": {"rank": rank, "world_size": ranks}, "traceEvents": events[::-1]}
+
+
+def save(path, content):
+    data = content if isinstance(content, bytes) else json.dumps(content).encode()
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(gzip.compress(data) if path.suffix == ".gz" else data)
+    return path

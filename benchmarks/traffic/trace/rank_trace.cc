@@ -1,0 +1,293 @@
+#include "rankbench/benchmarks/traffic/trace/rank_trace.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "rankbench/common/base/error.h"
+#include "rankbench/common/base/text.h"
+#include "rankbench/common/base/units.h"
+
+namespace rankbench::traffic {
+namespace {
+
+// No job or step comes near these, so a trace that does is damaged.
+constexpr std::size_t kMostRanks = 1 << 20;
+constexpr double kLongestStepSeconds = 24 * 3600;
+
+// By the names that ProcessGroupNCCL records.
+std::optional<Kind> KindNamed(std::string_view name) {
+  static const std::map<std::string_view, Kind> kinds = {
+      {"allreduce", Kind::kAllReduce},
+      {"allreduce_coalesced", Kind::kAllReduce},
+      {"barrier", Kind::kAllReduce},
+      {"all_gather", Kind::kAllGather},
+      {"_allgather_base", Kind::kAllGather},
+      {"allgather_into_tensor_coalesced", Kind::kAllGather},
+      {"reduce_scatter", Kind::kReduceScatter},
+      {"_reduce_scatter_base", Kind::kReduceScatter},
+      {"reduce_scatter_tensor_coalesced", Kind::kReduceScatter},
+      {"broadcast", Kind::kBroadcast},
+      {"reduce", Kind::kReduce},
+      {"gather", Kind::kGather},
+      {"scatter", Kind::kScatter},
+      {"all_to_all", Kind::kAllToAll},
+      {"all_to_allv", Kind::kAllToAll},
+      {"send", Kind::kSend},
+      {"recv", Kind::kSend}};
+  const auto found = kinds.find(name);
+  return found == kinds.end() ? std::nullopt : std::optional(found->second);
+}
+
+// An element of a PyTorch type is `count` elements of ours.
+struct TorchType {
+  DataType type;
+  std::size_t count = 1;
+};
+
+TorchType TypeNamed(std::string_view name) {
+  static const std::map<std::string_view, TorchType> types = {
+      {"Float", {DataType::kFloat32}},
+      {"Half", {DataType::kFloat16}},
+      {"BFloat16", {DataType::kBFloat16}},
+      {"Double", {DataType::kFloat64}},
+      {"Char", {DataType::kInt8}},
+      {"Byte", {DataType::kUint8}},
+      {"Bool", {DataType::kUint8}},
+      {"Short", {DataType::kInt8, 2}},
+      {"Int", {DataType::kInt32}},
+      {"Long", {DataType::kInt64}},
+      {"ComplexFloat", {DataType::kFloat32, 2}},
+      {"ComplexDouble", {DataType::kFloat64, 2}},
+      {"Float8_e4m3fn", {DataType::kFloat8E4M3}},
+      {"Float8_e5m2", {DataType::kFloat8E5M2}}};
+  const auto found = types.find(name);
+  if (found == types.end()) throw InputError(fmt::format("the dtype '{}' is unknown", name));
+  return found->second;
+}
+
+std::string_view TextAt(const Arguments& arguments, std::string_view key) {
+  const auto found = arguments.find(key);
+  return found == arguments.end() ? std::string_view() : found->second;
+}
+
+std::size_t ParseCount(std::string_view text, std::string_view key, std::size_t most) {
+  const auto number = ParseNumber<std::size_t>(Trim(text));
+  if (number && *number <= most) return *number;
+  if (text.empty()) throw InputError(fmt::format("it has no '{}'", key));
+  throw InputError(fmt::format("'{}' has '{}', which is not from 0 to {}", key, text, most));
+}
+
+std::size_t CountAt(const Arguments& arguments, std::string_view key, std::size_t most) {
+  return ParseCount(TextAt(arguments, key), key, most);
+}
+
+// The numbers of "[0, 1, 2]". The profiler writes "..." for those beyond 30, and this stops there.
+std::vector<std::size_t> ListAt(const Arguments& arguments, std::string_view key,
+                                std::size_t most) {
+  std::string_view text = TextAt(arguments, key);
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  std::vector<std::size_t> numbers;
+  for (const std::string_view item : Split(text, ',')) {
+    if (text.empty() || Trim(item) == "...") break;
+    numbers.push_back(ParseCount(item, key, most));
+  }
+  return numbers;
+}
+
+ProcessGroup GroupOf(const Arguments& call, const TraceEvents& events, const RankTrace& trace) {
+  ProcessGroup group{.name = std::string(TextAt(call, "Process Group Name"))};
+  const std::size_t size = CountAt(call, "Group size", trace.ranks);
+  std::vector<std::size_t> ranks = ListAt(events.groups, group.name, kMostRanks);
+  if (ranks.empty()) ranks = ListAt(call, "Process Group Ranks", kMostRanks);
+  if (std::cmp_equal(size, trace.ranks)) ranks = {0, 1};
+  // The profiler lists ranks only where they have a constant stride, so a list can be continued.
+  while (ranks.size() >= 2 && ranks.size() < size) {
+    ranks.push_back(ranks.back() + ranks[1] - ranks[0]);
+  }
+  ranks.resize(std::min(size, ranks.size()));
+  const std::set<std::size_t> members(ranks.begin(), ranks.end());
+  if (members.size() != size || !members.contains(trace.rank) ||
+      std::cmp_greater_equal(*members.rbegin(), trace.ranks)) {
+    throw InputError(
+        fmt::format("its group has no list of {} ranks with rank {} among them", size, trace.rank));
+  }
+  group.ranks.assign(members.begin(), members.end());
+  return group;
+}
+
+int PositionIn(const ProcessGroup& group, std::size_t rank) {
+  const auto found = std::ranges::find(group.ranks, static_cast<int>(rank));
+  if (found == group.ranks.end()) throw InputError(fmt::format("its group lacks rank {}", rank));
+  return static_cast<int>(found - group.ranks.begin());
+}
+
+// "Rank" is the position of the root or of the peer. Older traces do not name a root.
+void SetEnds(Transfer& transfer, const Arguments& call, const ProcessGroup& group, int rank) {
+  const KindInfo& kind = InfoOf(transfer.kind);
+  const auto named = [&] {
+    return static_cast<int>(CountAt(call, "Rank", group.ranks.size() - 1));
+  };
+  if (transfer.kind == Kind::kSend) {
+    const bool sends = TextAt(call, "Collective name") == "send";
+    const std::string_view key = sends ? "Dst Rank" : "Src Rank";
+    transfer.from = PositionIn(group, rank);
+    transfer.to = call.contains(key) ? PositionIn(group, CountAt(call, key, kMostRanks)) : named();
+    if (transfer.from == transfer.to) throw InputError("its peer is the rank itself");
+    if (!sends) std::swap(transfer.from, transfer.to);
+  } else if ((kind.one_sends || kind.one_receives) && call.contains("Rank")) {
+    (kind.one_sends ? transfer.from : transfer.to) = named();
+  }
+}
+
+// Splits count rows of the tensor, and a row's size follows from their sum.
+std::vector<std::size_t> SplitBytes(const Arguments& call, std::string_view key,
+                                    std::size_t elements, std::size_t element_bytes,
+                                    std::size_t members) {
+  if (TextAt(call, key).find("...") != std::string_view::npos) {
+    throw InputError("the profiler has left out some of its splits, as it does beyond 30 ranks");
+  }
+  std::vector<std::size_t> splits = ListAt(call, key, kMaxBytes);
+  if (splits.empty()) splits.assign(members, 1);
+  const std::size_t rows = std::reduce(splits.begin(), splits.end());
+  if (splits.size() != members || (rows == 0 ? elements : elements % rows) != 0) {
+    throw InputError(
+        fmt::format("'{}' does not divide {} elements among {} ranks", key, elements, members));
+  }
+  for (std::size_t& split : splits) split *= rows == 0 ? 0 : elements / rows * element_bytes;
+  return splits;
+}
+
+TracedCall Interpret(const Arguments& call, const TraceEvents& events, RankTrace& trace) {
+  const std::string_view name = TextAt(call, "Collective name");
+  const std::optional<Kind> kind = KindNamed(name);
+  if (!kind) throw InputError("rankbench cannot replay it");
+  const auto [type, count] = TypeNamed(TextAt(call, "dtype"));
+  const std::size_t element_bytes = BytesOf(type) * count;
+  const std::size_t in = CountAt(call, "In msg nelems", kMaxBytes / element_bytes);
+  const std::size_t out = CountAt(call, "Out msg nelems", kMaxBytes / element_bytes);
+  const ProcessGroup group = GroupOf(call, events, trace);
+  const std::size_t members = group.ranks.size();
+
+  TracedCall traced{.transfer = {*kind, type, std::max(in, out) * element_bytes}};
+  Transfer& transfer = traced.transfer;
+  if (name == "barrier") transfer = {*kind, DataType::kFloat32, sizeof(float)};  // As PyTorch's.
+  transfer.group = std::ranges::find(trace.groups, group) - trace.groups.begin();
+  if (transfer.group == trace.groups.size()) trace.groups.push_back(group);
+  SetEnds(transfer, call, group, trace.rank);
+  if (*kind == Kind::kAllToAll) {
+    traced.sends = SplitBytes(call, "In split size", in, element_bytes, members);
+    traced.receives = SplitBytes(call, "Out split size", out, element_bytes, members);
+    if (traced.sends == traced.receives &&
+        traced.sends == std::vector(members, traced.sends.front())) {
+      traced.sends = traced.receives = {};
+    }
+  } else if (InfoOf(*kind).has_blocks() && std::min(in, out) * members != std::max(in, out)) {
+    throw InputError(fmt::format("{} elements in and {} out are not equal blocks for {} ranks", in,
+                                 out, members));
+  }
+  return traced;
+}
+
+// In the order in which the rank called them. Kernels stand in where no operator has the sizes.
+std::vector<TraceEvents::Call> TakeCollectives(TraceEvents& events) {
+  std::vector<TraceEvents::Call> calls = std::move(events.operators);
+  if (calls.empty()) calls = events.kernels;
+  std::erase_if(calls, [](const TraceEvents::Call& call) {
+    if (call.arguments == nullptr) return true;
+    const std::string_view name = TextAt(*call.arguments, "Collective name");
+    return name == "wait" || name == "init";
+  });
+  if (calls.empty()) {
+    throw InputError(events.communicates
+                         ? "its collectives have no sizes. Only PyTorch from 2024 on records them, "
+                           "for NCCL, and with ProfilerActivity.CPU"
+                         : "it has no collectives");
+  }
+  std::ranges::stable_sort(calls, {}, [](const auto& call) { return call.span.start_us; });
+  return calls;
+}
+
+// Leaves only the calls of one step, and returns its number.
+int KeepOneStep(std::vector<TraceEvents::Call>& calls, const TraceEvents& events,
+                std::optional<int> wanted) {
+  if (events.steps.empty() && !wanted) return -1;
+  const auto within = [&](int number) {
+    const auto from = [&](double us) {
+      return std::ranges::lower_bound(calls, us, {}, [](auto& call) { return call.span.start_us; });
+    };
+    const Span& step = events.steps.at(number);
+    return std::vector(from(step.start_us), from(step.start_us + std::max(step.duration_us, 0.0)));
+  };
+  std::vector<int> numbers;
+  for (const auto& [number, span] : events.steps) {
+    if (!within(number).empty()) numbers.push_back(number);
+  }
+  if (numbers.empty()) throw InputError("it has no ProfilerStep with collectives");
+  const int chosen = wanted.value_or(numbers[(numbers.size() - 1) / 2]);
+  if (!std::ranges::binary_search(numbers, chosen)) {
+    throw InputError(fmt::format("it has collectives in steps {}, and none in step {}",
+                                 FormatRanges(numbers), chosen));
+  }
+  calls = within(chosen);
+  return chosen;
+}
+
+// The call's kernels, from the first one's start and with the sum of their durations.
+std::optional<Span> KernelsOf(const TraceEvents::Call& call, const TraceEvents& events) {
+  if (call.external_id == 0) return std::nullopt;
+  std::optional<Span> all;
+  for (const TraceEvents::Call& kernel : std::ranges::equal_range(
+           events.kernels, call.external_id, {}, &TraceEvents::Call::external_id)) {
+    const Span before = all.value_or(Span{kernel.span.start_us, 0});
+    all = {std::min(before.start_us, kernel.span.start_us),
+           before.duration_us + kernel.span.duration_us};
+  }
+  return all;
+}
+
+RankTrace OneStepOf(TraceEvents events, std::optional<int> step) {
+  std::vector<TraceEvents::Call> calls = TakeCollectives(events);
+  RankTrace trace{.step = KeepOneStep(calls, events, step)};
+  if (!events.job.contains("world_size")) {
+    throw InputError("it has no distributedInfo, so its rank and its job's size are unknown");
+  }
+  trace.ranks = static_cast<int>(CountAt(events.job, "world_size", kMostRanks));
+  trace.rank = static_cast<int>(CountAt(events.job, "rank", std::max(trace.ranks, 1) - 1));
+  std::ranges::sort(events.kernels, {}, &TraceEvents::Call::external_id);
+  const Span first = trace.step < 0 ? calls.front().span : events.steps.at(trace.step);
+  for (const TraceEvents::Call& call : calls) {
+    try {
+      TracedCall& traced = trace.calls.emplace_back(Interpret(*call.arguments, events, trace));
+      const Span span = KernelsOf(call, events).value_or(Span{call.span.start_us, 0});
+      traced.start_seconds = (span.start_us - first.start_us) / 1e6;
+      traced.kernel_seconds = span.duration_us / 1e6;
+      if (std::abs(traced.start_seconds) + std::abs(traced.kernel_seconds) > kLongestStepSeconds) {
+        throw InputError("it ends more than a day after the step began");
+      }
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("the collective '{}' at ts {:.0f}: {}",
+                                   TextAt(*call.arguments, "Collective name"), call.span.start_us,
+                                   error.what()));
+    }
+  }
+  return trace;
+}
+
+}  // namespace
+
+RankTrace ReadRankTrace(const std::string& path, std::optional<int> step,
+                        const std::function<void()>& progress) {
+  try {
+    RankTrace trace = OneStepOf(ReadTraceEvents(path, progress), step);
+    trace.path = path;
+    return trace;
+  } catch (const InputError& error) {
+    throw InputError(Printable(fmt::format("{}: {}", path, error.what())));
+  }
+}
+
+}  // namespace rankbench::traffic
