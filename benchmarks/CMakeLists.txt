@@ -5,9 +5,15 @@ rankbench_library(transfers OBJECT
     transfers/copy.cc
     transfers/bidirectional_copy.cc
     transfers/pinning_cost.cc
+    transfers/kernel_copy.cc
+    transfers/memory_latency.cc
+    transfers/hbm.cc
+    compute/gemm.cc
+    compute/kernel_launch.cc
     collectives/collectives.cc
     links/send_recv_chain.cc
     links/pair_bandwidth.cc
+    links/peer_copy.cc
 
     collectives/buffers.cc
     collectives/graphs.cc

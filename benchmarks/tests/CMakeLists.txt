@@ -5,7 +5,11 @@ rankbench_program(rigged FOR_TESTS
 rankbench_unit_test(pairing_test SOURCES pairing_test.cc LINK rankbench::transfers)
 
 rankbench_process_test(families.host test_families.py)
+rankbench_process_test(acceptance.host test_acceptance.py)
 rankbench_process_test(culprits test_culprits.py)
 if(RANKBENCH_WITH_CUDA)
   rankbench_process_test(families.cuda test_families.py RANKBENCH_TEST_BACKEND=cuda)
+endif()
+if(RANKBENCH_WITH_CUBLAS AND RANKBENCH_WITH_NVRTC)
+  rankbench_process_test(acceptance.cuda test_acceptance.py RANKBENCH_TEST_BACKEND=cuda)
 endif()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rankbench/common/backend/kernels.h"
 #include "rankbench/common/backend/pattern.h"
 #include "rankbench/common/backend/ring.h"
 #include "rankbench/common/base/units.h"
@@ -32,6 +33,7 @@ class Transfer {
   }
 
   void Enqueue(Stream& stream) { stream.Copy(to_.Next(), from_.Next()); }
+  void Enqueue(Kernels& kernels, Stream& stream) { kernels.Copy(to_.Next(), from_.Next(), stream); }
 
   // Before copies that are to be checked: poisons the first slot, and goes back to it.
   void Poison(Stream& stream) {

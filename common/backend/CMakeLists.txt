@@ -2,6 +2,8 @@
 rankbench_library(device
   SOURCES
     host/host_device.cc
+    host/host_kernels.cc
+    host/host_peer_memory.cc
     host/host_products.cc
     host/host_stream.cc
     host/thread_stream.cc
@@ -22,6 +24,7 @@ if(RANKBENCH_WITH_CUDA)
   target_sources(rankbench_backend PRIVATE
     cuda/cuda_backend.cc
     cuda/cuda_device.cc
+    cuda/cuda_kernels.cc
     cuda/cuda_stream.cc
     cuda/nccl_communicator.cc
     cuda/nccl_log.cc)
@@ -32,9 +35,14 @@ if(RANKBENCH_WITH_CUDA)
   target_link_libraries(rankbench_cuda INTERFACE CUDA::cudart NCCL::NCCL)
   if(RANKBENCH_WITH_CUBLAS)
     target_sources(rankbench_backend PRIVATE cuda/cublas_products.cc)
-    target_link_libraries(rankbench_backend PRIVATE CUDA::cublasLt)
   else()
     target_sources(rankbench_backend PRIVATE cuda/no_cublas.cc)
+  endif()
+  if(RANKBENCH_WITH_NVRTC)
+    target_sources(rankbench_backend PRIVATE cuda/nvrtc_compiler.cc)
+    target_link_libraries(rankbench_backend PRIVATE CUDA::nvrtc)
+  else()
+    target_sources(rankbench_backend PRIVATE cuda/no_nvrtc.cc)
   endif()
   if(RANKBENCH_WITH_NVML)
     target_sources(rankbench_backend PRIVATE cuda/nvml_monitor.cc)

@@ -9,8 +9,10 @@ foreach(header
     common/backend/data_type.h
     common/backend/device.h
     common/backend/host_memory.h
+    common/backend/kernels.h
     common/backend/matrix_products.h
     common/backend/pattern.h
+    common/backend/peer_memory.h
     common/backend/reduction_patterns.h
     common/backend/ring.h
     common/backend/select.h

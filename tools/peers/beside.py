@@ -68,6 +68,8 @@ def parse_flags() -> argparse.Namespace:
     parser.add_argument("--mpiexec", default="mpiexec")
     parser.add_argument("--launches", type=int, default=7, help="of each side (default 7)")
     parser.add_argument("--nvbandwidth", type=Path, metavar="PROGRAM")
+    parser.add_argument("--nvbandwidth_kernels", type=Path, metavar="PROGRAM")
+    parser.add_argument("--matmul", type=Path, metavar="PYTHON", help="with torch")
     parser.add_argument("--nccl_tests", type=Path, metavar="DIR", help="with all_reduce_perf")
     parser.add_argument("--mpi_loop", type=Path, metavar="PROGRAM", help="build/test-bin/mpi_loop")
     parser.add_argument("--ddp", type=Path, metavar="PYTHON", help="with torch and torchvision")
@@ -87,6 +89,10 @@ def parse_flags() -> argparse.Namespace:
 def chosen_contests(flags: argparse.Namespace) -> Iterator[Contest]:
     if flags.nvbandwidth:
         yield contests.copies(flags.nvbandwidth)
+    if flags.nvbandwidth_kernels:
+        yield contests.kernels(flags.nvbandwidth_kernels)
+    if flags.matmul:
+        yield contests.products(flags.matmul)
     if flags.nccl_tests:
         yield contests.collectives(flags.nccl_tests)
     if flags.mpi_loop:

@@ -9,6 +9,14 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 MIB = 2**20
 
+NVBANDWIDTH_COPIES = {
+    "host_to_device_memcpy_ce": "h2d_copy/pinned",
+    "device_to_host_memcpy_ce": "d2h_copy/pinned",
+    "host_to_device_memcpy_sm": "kernel_copy/h2d",
+    "device_to_host_memcpy_sm": "kernel_copy/d2h",
+}
+NVBANDWIDTH_LATENCY = "host_device_latency_sm"
+
 Times = dict[str, float]
 """Seconds for one operation, by rankbench's name for it."""
 
@@ -39,11 +47,14 @@ def read_baseline(text: str) -> Times:
 
 
 def read_nvbandwidth(text: str, size: int) -> Times:
-    families = {"host_to_device_memcpy_ce": "h2d_copy", "device_to_host_memcpy_ce": "d2h_copy"}
     times = {}
     for case in json.loads(text[text.index("{") :])["nvbandwidth"]["testcases"]:
-        name = f"{families[case['name']]}/pinned/bytes:{size}/ranks:1/manual_time"
-        times[name] = size / float(case["bandwidth_matrix"][0][0]) / 1e9
+        value = float(case["bandwidth_matrix"][0][0])
+        if case["name"] == NVBANDWIDTH_LATENCY:
+            times["memory_latency/host/ranks:1/manual_time"] = value / 1e9
+        else:
+            name = f"{NVBANDWIDTH_COPIES[case['name']]}/bytes:{size}/ranks:1/manual_time"
+            times[name] = size / value / 1e9
     return times
 
 
@@ -74,6 +85,27 @@ def copies(nvbandwidth: Path) -> Contest:
         "--benchmark_min_time=0.25s",
     ]
     return Contest("nvbandwidth", run_peer, flags)
+
+
+def kernels(nvbandwidth: Path) -> Contest:
+    """At nvbandwidth's own default size."""
+    cases = ("host_to_device_memcpy_sm", "device_to_host_memcpy_sm", NVBANDWIDTH_LATENCY)
+    command = (nvbandwidth, "--json", "--bufferSize", 512, "--testcase", *cases)
+    flags = [
+        "--benchmark_filter=^kernel_copy|^memory_latency/host",
+        "--sizes=512MiB",
+        "--benchmark_min_time=0.25s",
+    ]
+    return Contest("nvbandwidth", lambda: read_nvbandwidth(output_of(*command), 512 * MIB), flags)
+
+
+def products(python: Path) -> Contest:
+    """Both sides run equally many, since a GPU slows down once its power limit holds."""
+    return Contest(
+        "torch.matmul",
+        lambda: read_baseline(output_of(python, HERE / "torch_matmul.py", "--products=200")),
+        ["--benchmark_filter=^gemm", "--benchmark_min_time=200x"],
+    )
 
 
 def collectives(folder: Path) -> Contest:

@@ -4,6 +4,7 @@ dependencies:
   - cuda-cudart-dev  # CUDA
   - cuda-crt-dev_linux-64  # CUDA
   - cuda-nvml-dev  # CUDA
+  - cuda-nvrtc-dev  # CUDA
   - cuda-nvtx-dev  # CUDA
   - libnvjpeg-dev  # CUDA
   - libcublas-dev  # CUDA

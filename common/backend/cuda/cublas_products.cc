@@ -4,11 +4,16 @@
 #include <fmt/format.h>
 
 #include "rankbench/common/backend/cuda/check.h"
+#include "rankbench/common/backend/cuda/shared_library.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 
 namespace rankbench {
 namespace {
+
+// Loading cuBLAS takes a tenth of a second, so only a launch that multiplies does.
+#define RANKBENCH_CUBLAS(name) \
+  RANKBENCH_IMPORT("libcublasLt.so." + std::to_string(CUBLAS_VER_MAJOR), name)
 
 // What cuBLAS's manual recommends from Hopper on. With less it chooses slower kernels.
 constexpr std::size_t kWorkspaceBytes = 32 * kMiB;
@@ -28,7 +33,8 @@ constexpr auto kCublasTypes =
 
 void CheckCublas(cublasStatus_t status, std::string_view call) {
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemory("cuBLAS ran out of memory");
-  if (status != CUBLAS_STATUS_SUCCESS) ThrowCallFailed(call, cublasLtGetStatusString(status));
+  if (status != CUBLAS_STATUS_SUCCESS)
+    ThrowCallFailed(call, RANKBENCH_CUBLAS(cublasLtGetStatusString)(status));
 }
 
 template <typename Handle>
@@ -45,8 +51,9 @@ CublasOwner<Handle> CreateInCublas(cublasStatus_t (*create)(Handle*, Parameters.
 // cuBLAS stores by columns, so it sees each of our matrices transposed.
 CublasOwner<cublasLtMatrixLayout_t> LayoutOf(cudaDataType type, std::size_t rows,
                                              std::size_t columns) {
-  return CreateInCublas(cublasLtMatrixLayoutCreate, cublasLtMatrixLayoutDestroy, type, columns,
-                        rows, static_cast<std::int64_t>(columns));
+  return CreateInCublas(RANKBENCH_CUBLAS(cublasLtMatrixLayoutCreate),
+                        RANKBENCH_CUBLAS(cublasLtMatrixLayoutDestroy), type, columns, rows,
+                        static_cast<std::int64_t>(columns));
 }
 
 // It asks cuBLAS for transpose(C) = B x transpose(A), the one form that exists for fp8 too. The
@@ -54,28 +61,30 @@ CublasOwner<cublasLtMatrixLayout_t> LayoutOf(cudaDataType type, std::size_t rows
 class CublasProduct {
  public:
   CublasProduct(Device& device, const ProductShape& shape, const CublasTypes& types)
-      : library_(CreateInCublas(cublasLtCreate, cublasLtDestroy)),
-        product_(CreateInCublas(cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy, types.sums,
+      : library_(
+            CreateInCublas(RANKBENCH_CUBLAS(cublasLtCreate), RANKBENCH_CUBLAS(cublasLtDestroy))),
+        product_(CreateInCublas(RANKBENCH_CUBLAS(cublasLtMatmulDescCreate),
+                                RANKBENCH_CUBLAS(cublasLtMatmulDescDestroy), types.sums,
                                 CUDA_R_32F)),
         a_(LayoutOf(types.operands, shape.m, shape.k)),
         b_(LayoutOf(types.operands, shape.n, shape.k)),
         c_(LayoutOf(types.result, shape.m, shape.n)),
         workspace_(device.Allocate(Memory::kDevice, kWorkspaceBytes)) {
     const std::int32_t transpose = CUBLAS_OP_T;
-    CheckCublas(cublasLtMatmulDescSetAttribute(product_.get(), CUBLASLT_MATMUL_DESC_TRANSA,
-                                               &transpose, sizeof transpose),
+    CheckCublas(RANKBENCH_CUBLAS(cublasLtMatmulDescSetAttribute)(
+                    product_.get(), CUBLASLT_MATMUL_DESC_TRANSA, &transpose, sizeof transpose),
                 "cublasLtMatmulDescSetAttribute");
-    const auto wishes =
-        CreateInCublas(cublasLtMatmulPreferenceCreate, cublasLtMatmulPreferenceDestroy);
-    CheckCublas(
-        cublasLtMatmulPreferenceSetAttribute(wishes.get(), CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
-                                             &kWorkspaceBytes, sizeof kWorkspaceBytes),
-        "cublasLtMatmulPreferenceSetAttribute");
+    const auto wishes = CreateInCublas(RANKBENCH_CUBLAS(cublasLtMatmulPreferenceCreate),
+                                       RANKBENCH_CUBLAS(cublasLtMatmulPreferenceDestroy));
+    CheckCublas(RANKBENCH_CUBLAS(cublasLtMatmulPreferenceSetAttribute)(
+                    wishes.get(), CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &kWorkspaceBytes,
+                    sizeof kWorkspaceBytes),
+                "cublasLtMatmulPreferenceSetAttribute");
 
     int found = 0;
-    const cublasStatus_t status =
-        cublasLtMatmulAlgoGetHeuristic(library_.get(), product_.get(), b_.get(), a_.get(), c_.get(),
-                                       c_.get(), wishes.get(), 1, &choice_, &found);
+    const cublasStatus_t status = RANKBENCH_CUBLAS(cublasLtMatmulAlgoGetHeuristic)(
+        library_.get(), product_.get(), b_.get(), a_.get(), c_.get(), c_.get(), wishes.get(), 1,
+        &choice_, &found);
     if (status != CUBLAS_STATUS_NOT_SUPPORTED && status != CUBLAS_STATUS_ARCH_MISMATCH) {
       CheckCublas(status, "cublasLtMatmulAlgoGetHeuristic");
     }
@@ -89,9 +98,10 @@ class CublasProduct {
   void Enqueue(Bytes c, ConstBytes a, ConstBytes b, cudaStream_t stream) const {
     const float one = 1;
     const float zero = 0;
-    CheckCublas(cublasLtMatmul(library_.get(), product_.get(), &one, b.data(), b_.get(), a.data(),
-                               a_.get(), &zero, c.data(), c_.get(), c.data(), c_.get(),
-                               &choice_.algo, workspace_.bytes().data(), kWorkspaceBytes, stream),
+    CheckCublas(RANKBENCH_CUBLAS(cublasLtMatmul)(
+                    library_.get(), product_.get(), &one, b.data(), b_.get(), a.data(), a_.get(),
+                    &zero, c.data(), c_.get(), c.data(), c_.get(), &choice_.algo,
+                    workspace_.bytes().data(), kWorkspaceBytes, stream),
                 "cublasLtMatmul");
   }
 

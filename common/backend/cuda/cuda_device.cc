@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "rankbench/common/backend/cuda/check.h"
 #include "rankbench/common/backend/cuda/cublas_products.h"
+#include "rankbench/common/backend/cuda/cuda_kernels.h"
 #include "rankbench/common/backend/cuda/cuda_stream.h"
 #include "rankbench/common/backend/host_memory.h"
+#include "rankbench/common/backend/peer_memory.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 
@@ -47,10 +51,29 @@ Lease AllocatePinned(std::size_t bytes) {
   return {memory, cudaFreeHost};
 }
 
-class CudaDevice final : public Device, public MatrixProducts {
+// What a SharedBuffer's handle holds.
+struct IpcHandle {
+  cudaIpcMemHandle_t memory;
+  std::size_t bytes;
+};
+
+// Virtual machines, MIG slices and GPUs with no path between them all refuse in their own way.
+void RequireIpc(cudaError_t status, const char* call) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  throw Skip(fmt::format("cannot share GPU memory: {}: {}", call, cudaGetErrorString(status)));
+}
+
+class CudaDevice final : public Device,
+                         public MatrixProducts,
+                         public KernelProvider,
+                         public PeerMemory {
  public:
   CudaDevice(int index, std::size_t host_budget_bytes, Pulse& pulse)
-      : pulse_(pulse), host_memory_(host_budget_bytes), stream_(NewCudaStream(pulse)) {
+      : index_(index),
+        pulse_(pulse),
+        host_memory_(host_budget_bytes),
+        stream_(NewCudaStream(pulse)) {
     RANKBENCH_CHECK(cudaDeviceGetAttribute(&cache_bytes_, cudaDevAttrL2CacheSize, index));
   }
 
@@ -82,10 +105,34 @@ class CudaDevice final : public Device, public MatrixProducts {
     return PlanCublasProduct(*this, shape, stream);
   }
 
+  Kernels& kernels() override {
+    if (!kernels_) kernels_ = LoadCudaKernels(index_);
+    return *kernels_;
+  }
+
+  // Smaller allocations share a block of 2 MiB, all of which a handle would give away.
+  SharedBuffer AllocateShared(std::size_t bytes) override {
+    Buffer buffer(AllocateOnGpu(std::max<std::size_t>(bytes, 2 * kMiB)), bytes);
+    IpcHandle handle = {.bytes = bytes};
+    RequireIpc(cudaIpcGetMemHandle(&handle.memory, buffer.bytes().data()), "cudaIpcGetMemHandle");
+    return {std::move(buffer), std::string(reinterpret_cast<const char*>(&handle), sizeof handle)};
+  }
+
+  Buffer OpenShared(const std::string& handle) override {
+    IpcHandle theirs{};
+    handle.copy(reinterpret_cast<char*>(&theirs), sizeof theirs);
+    void* memory = nullptr;
+    RequireIpc(cudaIpcOpenMemHandle(&memory, theirs.memory, cudaIpcMemLazyEnablePeerAccess),
+               "cudaIpcOpenMemHandle");
+    return {Lease(memory, cudaIpcCloseMemHandle), theirs.bytes};
+  }
+
  private:
+  int index_;
   Pulse& pulse_;
   HostMemory host_memory_;
   std::unique_ptr<Stream> stream_;
+  std::unique_ptr<Kernels> kernels_;
   int cache_bytes_ = 0;
 };
 

@@ -1,13 +1,15 @@
 #pragma once
 
+#include "rankbench/common/backend/host/host_kernels.h"
 #include "rankbench/common/backend/host/host_stream.h"
 #include "rankbench/common/backend/host_memory.h"
 #include "rankbench/common/backend/matrix_products.h"
+#include "rankbench/common/backend/peer_memory.h"
 
 namespace rankbench {
 
 // Memory::kPinned is locked with mlock here, and every other kind is ordinary memory.
-class HostDevice : public Device, public MatrixProducts {
+class HostDevice : public Device, public MatrixProducts, public KernelProvider, public PeerMemory {
  public:
   explicit HostDevice(std::size_t budget_bytes = HostMemory::BudgetFor(1))
       : memory_(budget_bytes) {}
@@ -19,6 +21,9 @@ class HostDevice : public Device, public MatrixProducts {
   std::size_t cache_bytes() const override;
 
   Multiply PlanProduct(const ProductShape& shape, Stream& stream) override;
+  Kernels& kernels() override { return HostKernels(); }
+  SharedBuffer AllocateShared(std::size_t bytes) override;
+  Buffer OpenShared(const std::string& handle) override;
 
  private:
   HostMemory memory_;

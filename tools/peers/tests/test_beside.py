@@ -30,6 +30,11 @@ class Beside(unittest.TestCase):
         times = contests.read_nvbandwidth(json.dumps({"nvbandwidth": {"testcases": [case]}}), 10**9)
         self.assertEqual(times, {"d2h_copy/pinned/bytes:1000000000/ranks:1/manual_time": 0.02})
 
+    def test_the_latency_of_nvbandwidth_is_in_nanoseconds(self):
+        case = {"name": "host_device_latency_sm", "bandwidth_matrix": [["1200"]]}
+        times = contests.read_nvbandwidth(json.dumps({"nvbandwidth": {"testcases": [case]}}), 1)
+        self.assertEqual(times, {"memory_latency/host/ranks:1/manual_time": 1.2e-6})
+
     def test_nccl_tests(self):
         log = "# size count\n 4096 1024 float sum -1 8.0 0.5 0.0 0 0.4 10.2 0.0 0\n"
         self.assertEqual(

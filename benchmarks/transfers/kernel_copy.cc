@@ -1,0 +1,52 @@
+// kernel_copy: a kernel, not a copy engine, moves data between pinned memory and the device. NCCL
+// does so too between GPUs that cannot reach each other.
+
+#include "rankbench/benchmarks/transfers/transfer.h"
+#include "rankbench/common/backend/kernels.h"
+
+namespace rankbench {
+namespace {
+
+class KernelCopy : public Fixture {
+ public:
+  // A kernel's packets are smaller than a copy engine's, which costs it up to a tenth.
+  FamilyInfo Describe() const override {
+    return {.counters = {AlgorithmBandwidth({{.rate = LineRate::kHostLink, .healthy = 0.55}}),
+                         {"GBps", "GB/s", Better::kHigher, false, "own rate"}},
+            .health = true};
+  }
+
+  void AddCases(Suite& suite, const Case& registered) override {
+    if (!suite.quick()) suite.AddSizes(registered, 64 * kMiB, 512 * kMiB);
+  }
+
+ protected:
+  void Measure(benchmark::State& state, Memory to, Memory from) {
+    const std::int64_t bytes = state.range(0);
+    Kernels& kernels = KernelsOf(device());
+    Stream& main = stream();
+    auto& transfer = Keep<Transfer>(*this, to, from, bytes);
+    if (checks_data()) transfer.Poison(main);
+
+    const Measurement time = Time(
+        state, {.mode = Mode::kPipelined, .operation = [&] { transfer.Enqueue(kernels, main); }});
+
+    state.counters["bytes"] = static_cast<double>(bytes);
+    state.counters["algbw_GBps"] = GigabytesPerSecond(bytes, time.seconds);
+    CountPerRank(state, "GBps", GigabytesPerSecond(bytes, time.own_seconds));
+    if (checks_data()) transfer.Check(main);
+  }
+};
+
+BENCHMARK_DEFINE_F(KernelCopy, ToDevice)(benchmark::State& state) {
+  Measure(state, Memory::kDevice, Memory::kPinned);
+}
+BENCHMARK_REGISTER_F(KernelCopy, ToDevice)->Name("kernel_copy/h2d");
+
+BENCHMARK_DEFINE_F(KernelCopy, ToHost)(benchmark::State& state) {
+  Measure(state, Memory::kPinned, Memory::kDevice);
+}
+BENCHMARK_REGISTER_F(KernelCopy, ToHost)->Name("kernel_copy/d2h");
+
+}  // namespace
+}  // namespace rankbench

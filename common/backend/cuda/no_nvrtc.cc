@@ -1,0 +1,10 @@
+#include "rankbench/common/backend/cuda/kernel_compiler.h"
+#include "rankbench/common/base/error.h"
+
+namespace rankbench {
+
+std::string CompileKernels(int /*architecture*/) {
+  throw Skip("this rankbench was built without NVRTC");
+}
+
+}  // namespace rankbench
