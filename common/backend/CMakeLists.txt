@@ -25,6 +25,7 @@ if(RANKBENCH_WITH_CUDA)
     cuda/cuda_backend.cc
     cuda/cuda_device.cc
     cuda/cuda_kernels.cc
+    cuda/cuda_program.cc
     cuda/cuda_stream.cc
     cuda/nccl_communicator.cc
     cuda/nccl_log.cc)

@@ -8,6 +8,7 @@ foreach(header
     common/backend/communicator_settings.h
     common/backend/data_type.h
     common/backend/device.h
+    common/backend/gpu_program.h
     common/backend/host_memory.h
     common/backend/kernels.h
     common/backend/matrix_products.h

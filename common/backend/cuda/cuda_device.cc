@@ -7,6 +7,7 @@
 #include "rankbench/common/backend/cuda/check.h"
 #include "rankbench/common/backend/cuda/cublas_products.h"
 #include "rankbench/common/backend/cuda/cuda_kernels.h"
+#include "rankbench/common/backend/cuda/cuda_program.h"
 #include "rankbench/common/backend/cuda/cuda_stream.h"
 #include "rankbench/common/backend/host_memory.h"
 #include "rankbench/common/backend/peer_memory.h"
@@ -67,6 +68,7 @@ void RequireIpc(cudaError_t status, const char* call) {
 class CudaDevice final : public Device,
                          public MatrixProducts,
                          public KernelProvider,
+                         public GpuCompiler,
                          public PeerMemory {
  public:
   CudaDevice(int index, std::size_t host_budget_bytes, Pulse& pulse)
@@ -103,6 +105,10 @@ class CudaDevice final : public Device,
 
   Multiply PlanProduct(const ProductShape& shape, Stream& stream) override {
     return PlanCublasProduct(*this, shape, stream);
+  }
+
+  std::unique_ptr<GpuProgram> Compile(const std::string& source) override {
+    return LoadCudaProgram(index_, source);
   }
 
   Kernels& kernels() override {

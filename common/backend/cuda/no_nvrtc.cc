@@ -3,7 +3,7 @@
 
 namespace rankbench {
 
-std::string CompileKernels(int /*architecture*/) {
+std::string CompileKernels(const std::string& /*source*/, int /*architecture*/) {
   throw Skip("this rankbench was built without NVRTC");
 }
 

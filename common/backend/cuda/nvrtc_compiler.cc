@@ -7,7 +7,6 @@
 
 #include "rankbench/common/backend/cuda/check.h"
 #include "rankbench/common/backend/cuda/kernel_compiler.h"
-#include "rankbench/common/backend/cuda/kernel_source.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 
@@ -39,7 +38,7 @@ std::string OutputOf(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram,
 
 }  // namespace
 
-std::string CompileKernels(int architecture) {
+std::string CompileKernels(const std::string& source, int architecture) {
   int major = 0;
   int minor = 0;
   CheckNvrtc(nvrtcVersion(&major, &minor));
@@ -47,7 +46,7 @@ std::string CompileKernels(int architecture) {
   LoadBuiltins(version);
 
   nvrtcProgram program = nullptr;
-  CheckNvrtc(nvrtcCreateProgram(&program, kKernelSource, "kernels.cu", 0, nullptr, nullptr));
+  CheckNvrtc(nvrtcCreateProgram(&program, source.c_str(), "kernels.cu", 0, nullptr, nullptr));
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
                                                                             nvrtcDestroyProgram);
   const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
