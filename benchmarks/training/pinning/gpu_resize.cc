@@ -1,42 +1,73 @@
 #include "rankbench/benchmarks/training/pinning/gpu_resize.h"
 
-#include <ATen/ops/_upsample_bilinear2d_aa.h>
-#include <ATen/ops/empty.h>
-
-#include <algorithm>
-
 namespace rankbench {
+namespace {
 
-// The GPU's kernel takes no bytes. Half precision holds each of them exactly.
-GpuResizer::GpuResizer(std::int64_t images, std::int64_t values, int size, c10::Device device)
-    : size_(size),
-      input_(at::empty({values}, at::device(device).dtype(at::kHalf))),
-      output_(at::empty({images, kChannels, size, size}, input_.options())) {}
+constexpr unsigned kResizeThreads = 256;
 
-bool GpuResizer::Supports(Extent extent) const {
-  constexpr int kLargestFactor = 64;
-  return std::max(extent.width, extent.height) / kLargestFactor <= size_;
-}
+// Few enough that reading the tasks across PCIe costs little, and enough to fill a GPU.
+constexpr unsigned kBlocksPerImage = 32;
 
-at::Tensor GpuResizer::Resize(const at::Tensor& planes, std::span<const Extent> extents) const {
-  input_.narrow(0, 0, planes.numel()).copy_(planes);
-  std::int64_t offset = 0;
-  for (auto first = extents.begin(); first != extents.end();) {
-    const auto end = std::find_if(first, extents.end(), [&](Extent e) { return e != *first; });
-    const std::int64_t width = first->width;
-    const std::int64_t plane = width * first->height;
-    const at::Tensor from = input_.as_strided({end - first, kChannels, first->height, width},
-                                              {kChannels * plane, plane, width, 1}, offset);
-    at::Tensor to = output_.narrow(0, first - extents.begin(), end - first);
-    at::_upsample_bilinear2d_aa_out(to, from, {size_, size_}, /*align_corners=*/false);
-    offset += from.numel();
-    first = end;
+// A bilinear filter with antialiasing, as in Pillow and ATen: a triangle that is as many input
+// pixels wide on each side as the image shrinks, and at least one.
+constexpr const char* kResizeSource = R"cuda(
+struct Task {
+  const unsigned char* planes;
+  unsigned char* pixels;
+  int width;
+  int height;
+};
+
+// The input pixels along one axis that make the output pixel at `place`.
+struct Window {
+  __device__ Window(int place, int input, int output) {
+    const float scale = float(input) / output;
+    const float reach = fmaxf(scale, 1);
+    centre = scale * (place + 0.5f);
+    slope = 1 / reach;
+    first = max(int(centre - reach + 0.5f), 0);
+    end = min(int(centre + reach + 0.5f), input);
   }
-  return output_.narrow(0, 0, std::ssize(extents))
-      .round_()
-      .clamp_max_(255)
-      .permute({0, 2, 3, 1})
-      .to(at::kByte, /*non_blocking=*/false, /*copy=*/false, at::MemoryFormat::Contiguous);
+
+  __device__ float Weight(int i) const { return fmaxf(1 - fabsf(i + 0.5f - centre) * slope, 0); }
+
+  float centre, slope;
+  int first, end;
+};
+
+extern "C" __global__ void Resize(const Task* tasks, unsigned blocks_per_image, int size) {
+  __shared__ Task task;
+  if (threadIdx.x == 0) task = tasks[blockIdx.x / blocks_per_image];
+  __syncthreads();
+  const int plane = task.width * task.height;
+  const long long stride = blocks_per_image * blockDim.x;
+  for (long long pixel = blockIdx.x % blocks_per_image * blockDim.x + threadIdx.x;
+       pixel < 1LL * size * size; pixel += stride) {
+    const Window rows(pixel / size, task.height, size);
+    const Window columns(pixel % size, task.width, size);
+    float sums[3] = {};
+    float total = 0;
+    for (int y = rows.first; y < rows.end; ++y) {
+      const unsigned char* line = task.planes + y * task.width;
+      for (int x = columns.first; x < columns.end; ++x) {
+        const float weight = rows.Weight(y) * columns.Weight(x);
+        total += weight;
+        for (int c = 0; c < 3; ++c) sums[c] += weight * line[c * plane + x];
+      }
+    }
+    for (int c = 0; c < 3; ++c) task.pixels[3 * pixel + c] = fminf(sums[c] / total + 0.5f, 255);
+  }
+}
+)cuda";
+
+}  // namespace
+
+GpuResizer::GpuResizer(Device& device, int size)
+    : size_(size), program_(CompileFor(device, kResizeSource)), kernel_(program_->Find("Resize")) {}
+
+void GpuResizer::Resize(std::span<const Task> tasks, void* stream) const {
+  const Grid grid = {static_cast<unsigned>(tasks.size()) * kBlocksPerImage, kResizeThreads};
+  kernel_(grid, stream, tasks.data(), kBlocksPerImage, size_);
 }
 
 }  // namespace rankbench

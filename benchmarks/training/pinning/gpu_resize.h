@@ -1,31 +1,33 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
 #include <cstdint>
 #include <span>
 
-#include "rankbench/benchmarks/training/data/jpeg_codec.h"
+#include "rankbench/common/backend/gpu_program.h"
 
 namespace rankbench {
 
-// Resizes images of mixed extents on the GPU, with the filter that the CPU uses.
+// Resizes images of mixed extents on the GPU, with the filter that the CPU uses. One kernel does a
+// whole batch, from bytes to bytes, since the model's kernels wait while it has the GPU.
 class GpuResizer {
  public:
-  // For up to `images` images with `values` bytes between them.
-  GpuResizer(std::int64_t images, std::int64_t values, int size, c10::Device device);
+  // The kernel declares the same.
+  struct Task {
+    const std::uint8_t* planes;  // Red, green and blue, without gaps.
+    std::uint8_t* pixels;        // Becomes size x size x 3.
+    int width;
+    int height;
+  };
 
-  // ATen keeps a filter's weights in shared memory, which bounds how much it can shrink.
-  bool Supports(Extent extent) const;
+  GpuResizer(Device& device, int size);
 
-  // `planes` holds the images without gaps, three planes each. Neighbours of one extent share a
-  // kernel. Returns bytes, images x size x size x 3, on the current stream.
-  at::Tensor Resize(const at::Tensor& planes, std::span<const Extent> extents) const;
+  // Queues the work on a cudaStream_t. The tasks are in pinned memory, and stay until it is done.
+  void Resize(std::span<const Task> tasks, void* stream) const;
 
  private:
   int size_;
-  at::Tensor input_;
-  at::Tensor output_;
+  std::unique_ptr<GpuProgram> program_;
+  GpuKernel kernel_;
 };
 
 }  // namespace rankbench

@@ -31,20 +31,19 @@ std::int64_t Values(Extent extent) {
 // One worker's buffers and stream.
 class Lane {
  public:
-  Lane(Device& device, c10::Device gpu, const DataSet& data, int size, std::int64_t images,
-       NvjpegPool& nvjpeg, std::size_t worker)
+  Lane(Device& device, c10::Device gpu, const DataSet& data, std::int64_t images,
+       NvjpegPool& nvjpeg, const GpuResizer& resizer, std::size_t worker)
       : data_(data),
         nvjpeg_(nvjpeg),
+        resizer_(resizer),
         worker_(worker),
-        stream_(c10::cuda::getStreamFromPool(/*isHighPriority=*/false, gpu.index())),
+        stream_(c10::cuda::getStreamFromPool(/*isHighPriority=*/true, gpu.index())),
         files_(device.Allocate(Memory::kPinned, kMostFileBytes)),
-        places_(device.Allocate(Memory::kPinned, images * sizeof(std::int64_t))),
-        planes_(at::empty({kMostValues}, at::device(gpu).dtype(at::kByte))),
-        resizer_(images, kMostValues, size, gpu) {}
+        tasks_(device.Allocate(Memory::kPinned, images * sizeof(GpuResizer::Task))),
+        planes_(device.Allocate(Memory::kDevice, kMostValues)) {}
 
   // Fills the rows of `out` that it can, and returns the places of the other items.
   std::vector<std::int64_t> Decode(std::span<const Item> items, const at::Tensor& out) {
-    const c10::cuda::CUDAStreamGuard guard(stream_);
     for (std::int64_t place = 0; place < std::ssize(items); ++place) {
       if (!Stage(items[place].sample, place, out)) declined_.push_back(place);
     }
@@ -71,8 +70,7 @@ class Lane {
     input.Read({start, input.size()});
     const std::string_view file(start, input.size());
     const std::optional<Extent> extent = ExtentOfPlainJpeg(file);
-    if (!extent || Values(*extent) > kMostValues || !resizer_.Supports(*extent) ||
-        !nvjpeg_.Supports(worker_, file)) {
+    if (!extent || Values(*extent) > kMostValues || !nvjpeg_.Supports(worker_, file)) {
       return false;
     }
     if (values_ + Values(*extent) > kMostValues) {
@@ -88,23 +86,19 @@ class Lane {
   }
 
   void Flush(const at::Tensor& out) {
-    std::ranges::sort(staged_, {}, [](const Staged& staged) { return staged.jpeg.extent; });
-    auto* const places = reinterpret_cast<std::int64_t*>(places_.bytes().data());
-    auto* planes = planes_.mutable_data_ptr<std::uint8_t>();
+    auto* const tasks = reinterpret_cast<GpuResizer::Task*>(tasks_.bytes().data());
+    auto* planes = reinterpret_cast<std::uint8_t*>(planes_.bytes().data());
     std::vector<GpuJpeg> jpegs;
-    std::vector<Extent> extents;
     for (const auto& [jpeg, place] : staged_) {
-      places[jpegs.size()] = place;
+      tasks[jpegs.size()] = {planes, out.mutable_data_ptr<std::uint8_t>() + place * out.stride(0),
+                             jpeg.extent.width, jpeg.extent.height};
       jpegs.push_back({jpeg.file, jpeg.extent, planes});
-      extents.push_back(jpeg.extent);
       planes += Values(jpeg.extent);
     }
     if (!jpegs.empty() && nvjpeg_.Decode(worker_, jpegs, stream_)) {
-      const at::Tensor index = ViewOf(places_.bytes(), {std::ssize(jpegs)}, at::kLong, at::kCPU)
-                                   .to(out.device(), /*non_blocking=*/true);
-      out.index_copy_(0, index, resizer_.Resize(planes_.narrow(0, 0, values_), extents));
+      resizer_.Resize({tasks, jpegs.size()}, stream_.stream());
     } else {
-      declined_.insert(declined_.end(), places, places + jpegs.size());
+      for (const Staged& staged : staged_) declined_.push_back(staged.place);
     }
     stream_.synchronize();
     staged_.clear();
@@ -114,12 +108,12 @@ class Lane {
 
   const DataSet& data_;
   NvjpegPool& nvjpeg_;
+  const GpuResizer& resizer_;
   std::size_t worker_;
   c10::cuda::CUDAStream stream_;
   Buffer files_;
-  Buffer places_;
-  at::Tensor planes_;
-  GpuResizer resizer_;
+  Buffer tasks_;
+  Buffer planes_;
 
   std::vector<Staged> staged_;
   std::size_t file_bytes_ = 0;
@@ -133,9 +127,10 @@ class NvjpegDecoder final : public Decoder {
       : pipeline_(pipeline),
         gpu_(TorchDevice(backend)),
         cpu_(data, pipeline, AtenResizer()),
-        nvjpeg_(std::max(pipeline.workers, 1), static_cast<int>(piece_size())) {
+        nvjpeg_(std::max(pipeline.workers, 1), static_cast<int>(piece_size())),
+        resizer_(backend.device(), pipeline.image_size) {
     while (std::ssize(lanes_) < std::max(pipeline.workers, 1)) {
-      lanes_.emplace_back(backend.device(), gpu_, data, pipeline.image_size, piece_size(), nvjpeg_,
+      lanes_.emplace_back(backend.device(), gpu_, data, piece_size(), nvjpeg_, resizer_,
                           lanes_.size());
     }
   }
@@ -177,6 +172,7 @@ class NvjpegDecoder final : public Decoder {
   c10::Device gpu_;
   CpuDecoder cpu_;
   NvjpegPool nvjpeg_;
+  GpuResizer resizer_;
   std::deque<Lane> lanes_;
   std::atomic<std::size_t> images_ = 0;
   std::atomic<std::size_t> on_gpu_ = 0;
