@@ -37,7 +37,7 @@ def records(
     yield torch.tensor(length)
     yield text
 
-    peer = Gpt2(shape, length)
+    peer = Gpt2(shape, length, vocabulary_multiple=64)
     for (name, weight), own in zip(model.named_parameters(), peer.parameters(), strict=True):
         # The library keeps the matrices of the blocks transposed.
         yield own.data.copy_(weight.t() if ".h." in name else weight)

@@ -55,7 +55,7 @@ def on_images(name: str, tuned: bool, batch: int, size: int) -> Workload:
 
 
 def on_tokens(name: str, tuned: bool, batch: int, length: int) -> Workload:
-    network = Gpt2(SHAPES[name], length)
+    network = Gpt2(SHAPES[name], length, vocabulary_multiple=64 if tuned else 1)
     tokens, labels = torch.randint(SHAPES[name].vocabulary, (2, batch, length))
     optimizer = torch.optim.AdamW(
         network.parameters(), lr=1e-4, fused=tuned or None, capturable=tuned

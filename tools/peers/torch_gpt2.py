@@ -48,8 +48,9 @@ class CausalAttention(nn.Module):
 
 
 class Gpt2(nn.Module):
-    def __init__(self, shape: Shape, length: int) -> None:
+    def __init__(self, shape: Shape, length: int, vocabulary_multiple: int = 1) -> None:
         super().__init__()
+        self.padding = -shape.vocabulary % vocabulary_multiple
         width = shape.width
         last_deviation = DEVIATION / (2 * shape.blocks) ** 0.5
         self.words = nn.Embedding(shape.vocabulary, width)
@@ -76,4 +77,9 @@ class Gpt2(nn.Module):
         x = self.words(tokens) + self.positions.weight[: tokens.shape[1]]
         for branch in self.branches:
             x = x + branch(x)
-        return functional.linear(self.norm(x), self.words.weight)
+        x, words = self.norm(x), self.words.weight
+        if not self.padding:
+            return functional.linear(x, words)
+        return functional.linear(x, functional.pad(words, (0, 0, 0, self.padding)))[
+            ..., : len(words)
+        ]

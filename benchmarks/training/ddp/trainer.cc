@@ -10,6 +10,9 @@ namespace {
 
 constexpr int kClasses = 1000;
 
+// cuBLAS's fastest kernels need aligned rows, which GPT-2's 50,257 logits are not.
+constexpr int kAlignedValues = 64;
+
 c10::MemoryFormat FormatOf(const Workload& workload) {
   return workload.tuned ? c10::MemoryFormat::ChannelsLast : c10::MemoryFormat::Contiguous;
 }
@@ -68,7 +71,8 @@ Trainer::Trainer(Platform& platform, const Workload& workload, Examples batch, s
                         .classes = kClasses,
                         .device = platform.device(),
                         .format = FormatOf(workload),
-                        .seed = seed})),
+                        .seed = seed,
+                        .vocabulary_multiple = tuned_ ? kAlignedValues : 1})),
       batch_(std::move(batch)),
       optimizer_(OptimizerFor(workload, model_)) {}
 

@@ -116,7 +116,7 @@ Layer SmallNet(Layers& layers, int image_size, int classes) {
 }
 
 Layer Network(Layers& layers, const ModelSpec& spec) {
-  if (const auto shape = FindTransformer(spec.name)) return Transformer(layers, *shape, spec.size);
+  if (const auto shape = FindTransformer(spec.name)) return Transformer(layers, *shape, spec);
   if (spec.name == "small") return SmallNet(layers, spec.size, spec.classes);
   if (spec.name == "large") return Vgg11(layers, spec.classes);
   const std::map<std::string, ResNetShape> shapes = {

@@ -16,6 +16,10 @@ struct ModelSpec {
   c10::Device device = c10::kCPU;
   c10::MemoryFormat format = c10::MemoryFormat::Contiguous;
   std::uint64_t seed = 0;
+
+  // A transformer computes logits for a vocabulary that is padded to a multiple of this, and drops
+  // the surplus. Its parameters and outputs stay the same.
+  int vocabulary_multiple = 1;
 };
 
 // A batch as a model takes it.

@@ -1,5 +1,6 @@
 #include "rankbench/benchmarks/training/models/transformer.h"
 
+#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/embedding.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/linear.h>
@@ -45,18 +46,27 @@ Layer TransformerBlock(Layers& layers, const TransformerShape& shape) {
   });
 }
 
+Layer Logits(const at::Tensor& words, int multiple) {
+  const std::int64_t padding = (multiple - words.size(0) % multiple) % multiple;
+  return [=](const at::Tensor& x) {
+    if (padding == 0) return at::linear(x, words);
+    return at::linear(x, at::constant_pad_nd(words, {0, 0, 0, padding}))
+        .narrow(2, 0, words.size(0));
+  };
+}
+
 }  // namespace
 
-Layer Transformer(Layers& layers, const TransformerShape& shape, int length) {
+Layer Transformer(Layers& layers, const TransformerShape& shape, const ModelSpec& spec) {
   const at::Tensor words = layers.Weight({shape.vocabulary, shape.width}, kTransformerDeviation);
   const at::Tensor positions =
-      layers.Weight({std::max(shape.positions, length), shape.width}, kTransformerDeviation);
+      layers.Weight({std::max(shape.positions, spec.size), shape.width}, kTransformerDeviation);
   std::vector<Layer> net = {[=](const at::Tensor& tokens) {
     return at::embedding(words, tokens).add(positions.narrow(0, 0, tokens.size(1)));
   }};
   for (int block = 0; block < shape.blocks; ++block) net.push_back(TransformerBlock(layers, shape));
   net.push_back(layers.LayerNorm(shape.width));
-  net.emplace_back([=](const at::Tensor& x) { return at::linear(x, words); });
+  net.push_back(Logits(words, spec.vocabulary_multiple));
   return Sequence(std::move(net));
 }
 

@@ -5,8 +5,8 @@
 
 namespace rankbench {
 
-// GPT-2 without dropout, from tokens to the logits of each position. Where `length` is over the
-// shape's positions, it gets that many.
-Layer Transformer(Layers& layers, const TransformerShape& shape, int length);
+// GPT-2 without dropout, from tokens to the logits of each position. It has as many positions as
+// the shape, or as the spec's size if that is more.
+Layer Transformer(Layers& layers, const TransformerShape& shape, const ModelSpec& spec);
 
 }  // namespace rankbench

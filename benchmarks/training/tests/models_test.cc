@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <iostream>
 #include <utility>
 
 #include "rankbench/benchmarks/training/models/catalogue.h"
@@ -61,18 +62,19 @@ class Reference {
 TEST(Models, GiveTheLogitsOfTransformersBeforeAndAfterTraining) {
   const char* const given = std::getenv("GPT2_REFERENCE");
   const std::filesystem::path file = given != nullptr ? given : TESTS_FOLDER "/gpt2_tiny.f32";
-  for (const bool fused : {false, true}) {
+  for (const bool tuned : {false, true}) {
     Reference reference(file);
     const int length = reference.Take({}).item<int>();
     const at::Tensor text = reference.Take({2, length + 1}).to(at::kLong);
     const Examples batch = {text.narrow(1, 0, length), text.narrow(1, 1, length)};
-    const Model model = MakeModel({.name = file.stem(), .size = length});
+    const Model model =
+        MakeModel({.name = file.stem(), .size = length, .vocabulary_multiple = tuned ? 64 : 1});
     for (const at::Tensor& weight : model.parameters) {
       weight.detach().copy_(reference.Take(weight.sizes()));
     }
     const double error_before = reference.ErrorOf(model.forward(batch.inputs));
 
-    AdamW optimizer(model.parameters, {.learning_rate = 1e-4, .weight_decay = 10, .fused = fused});
+    AdamW optimizer(model.parameters, {.learning_rate = 1e-4, .weight_decay = 10, .fused = tuned});
     for (int step = 0; step < 3; ++step) {
       optimizer.ZeroGradients();
       model.Loss(batch).backward();
@@ -81,7 +83,7 @@ TEST(Models, GiveTheLogitsOfTransformersBeforeAndAfterTraining) {
     const double error_after = reference.ErrorOf(model.forward(batch.inputs));
     std::cout << "errors: " << error_before << " and, after training, " << error_after << '\n';
     // Rounding in float32, with room for the sums of the largest model.
-    EXPECT_LT(std::max(error_before, error_after), 2e-5) << "fused: " << fused;
+    EXPECT_LT(std::max(error_before, error_after), 2e-5) << "tuned: " << tuned;
   }
 }
 
