@@ -2,6 +2,7 @@ rankbench_library(compare
   SOURCES
     check/health.cc check/placement.cc check/settings.cc
     cli/ab.cc cli/commands.cc cli/options.cc cli/output.cc cli/process.cc cli/recorder.cc
+    cli/sweep_command.cc
     document/document.cc document/escape.cc document/html.cc document/markdown.cc document/text.cc
     gate/comparison.cc gate/context.cc gate/fleet.cc gate/forecast.cc gate/launch_checks.cc
     gate/limits.cc gate/outcome.cc gate/rules.cc
@@ -18,10 +19,11 @@ rankbench_library(compare
     report/health_report.cc
     report/history_notices.cc report/history_plots.cc report/history_report.cc report/json.cc
     report/junit.cc report/launch_plots.cc report/launch_report.cc report/series_wording.cc
-    report/wording.cc
+    report/tuning_report.cc report/wording.cc
     stats/calibration.cc stats/distributions.cc stats/host_drift.cc stats/judge.cc
     stats/launch_effect.cc stats/levels.cc stats/outliers.cc stats/partition.cc
     stats/plain_change.cc stats/steps.cc stats/variance.cc
+    tuning/tuning.cc
   PUBLIC rankbench::report fmt::fmt-header-only
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 # Only reading and statistics run for long. The rest compiles in half the time like this.

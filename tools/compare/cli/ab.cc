@@ -1,11 +1,9 @@
 #include "rankbench/tools/compare/cli/ab.h"
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <cmath>
 #include <cstddef>
-#include <ctime>
 #include <filesystem>
 #include <optional>
 #include <random>
@@ -31,15 +29,6 @@ namespace fs = std::filesystem;
 // A command that keeps crashing is not launched for the whole budget.
 constexpr int kMostBrokenLaunches = 3;
 constexpr double kDefaultBudgetSeconds = 300;
-
-fs::path FolderOf(const AbOptions& options) {
-  if (!options.folder.empty()) return options.folder;
-  const std::time_t now = std::time(nullptr);
-  std::tm fields{};
-  std::array<char, 32> name{};
-  std::strftime(name.data(), name.size(), "ab-%Y%m%d-%H%M%S", localtime_r(&now, &fields));
-  return name.data();
-}
 
 Comparison RunStage(const Options& options, GateOptions gate, const fs::path& folder,
                     std::size_t launches, std::mt19937& random, Warnings& warnings) {
@@ -72,7 +61,7 @@ class SideRecording {
   SideRecording(const Options& options, Warnings& warnings)
       : options_(options),
         warnings_(warnings),
-        folder_(FolderOf(options.ab)),
+        folder_(FolderOf(options)),
         recorder_(options, 0, folder_),
         launches_(recorder_.Earlier(warnings)),
         uncounted_(options.ab.resume ? 0 : launches_.size()) {
@@ -186,7 +175,7 @@ bool RecordLaunches(const Options& options, Warnings& warnings) {
 }
 
 Comparison RunAb(const Options& options, Warnings& warnings) {
-  const fs::path folder = FolderOf(options.ab);
+  const fs::path folder = FolderOf(options);
   for (const char* part : {"baseline", "contender", "confirm"}) {
     if (!options.ab.resume && fs::exists(folder / part)) {
       throw InputError(

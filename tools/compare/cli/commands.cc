@@ -11,6 +11,7 @@
 #include "rankbench/tools/compare/cli/ab.h"
 #include "rankbench/tools/compare/cli/output.h"
 #include "rankbench/tools/compare/cli/recorder.h"
+#include "rankbench/tools/compare/cli/sweep_command.h"
 #include "rankbench/tools/compare/input/load.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/report/breakdown_report.h"
@@ -21,6 +22,7 @@
 #include "rankbench/tools/compare/report/json.h"
 #include "rankbench/tools/compare/report/junit.h"
 #include "rankbench/tools/compare/report/launch_report.h"
+#include "rankbench/tools/compare/report/tuning_report.h"
 
 namespace rankbench::compare {
 namespace {
@@ -33,6 +35,12 @@ int Report(const Comparison& comparison, const Options& options) {
        .json = [&] { return WriteJson(comparison); },
        .junit = [&] { return WriteJunit(comparison); }});
   return comparison.Passes() ? kExitOk : kExitFailed;
+}
+
+int Report(const Tuning& tuning, const Options& options) {
+  WriteOutputs(options.outputs, {.document = [&](Medium) { return ReportTuning(tuning); },
+                                 .json = [&] { return WriteJson(tuning); }});
+  return tuning.Ranges().empty() ? kExitFailed : kExitOk;
 }
 
 void ApplyPatterns(const Options& options, Sides& sides) {
@@ -187,6 +195,8 @@ int RunCommand(Options options, Warnings& warnings) {
         return RecordLaunches(options, warnings) ? kExitOk : kExitFailed;
       }
       return Report(RunAb(options, warnings), options);
+    case Command::kSweep:
+      return Report(RunSweep(options, warnings), options);
     case Command::kCalibrate:
       return RunCalibration(options, warnings);
     case Command::kShow:

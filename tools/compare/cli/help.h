@@ -16,6 +16,7 @@ inline constexpr std::string_view kExamples = R"(Examples:
   rankbench-compare before/ after/ --rules=gate.rules --format=markdown --output=report.html
   rankbench-compare ab -- old/bench -- new/bench    launch both alternately, then judge
   rankbench-compare ab --out=before -- mpiexec -n 8 rankbench --preset=quick
+  rankbench-compare sweep --env=NCCL_ALGO=Ring,Tree -- tools/run --benchmark_filter=^all_reduce
   rankbench-compare filters run.json pageable pinned
   rankbench-compare show run.json --output=run.html
   rankbench-compare history nightly/ --by=driver_version
@@ -35,5 +36,11 @@ unless an argument holds {out}, which stands for FILE, or --capture is given.
 
 One command is recorded until two such recordings could resolve the threshold, or until
 --budget is spent. After an interruption, the same command line with --resume goes on.)";
+
+inline constexpr std::string_view kSweepHelp = R"(The command follows the options, after a --:
+  rankbench-compare sweep --env=NCCL_ALGO=Ring,Tree --env=NCCL_PROTO=LL,Simple -- COMMAND...
+
+It is launched as by `ab`, under every combination of the values and with none of the
+variables set. An empty value leaves its variable unset, and \, is a comma within a value.)";
 
 }  // namespace rankbench::compare

@@ -31,6 +31,7 @@ struct Typed {
   std::string order;
   std::string series;
   std::string budget;
+  std::vector<std::string> variables;
   std::string separator = "--";
 };
 
@@ -41,6 +42,7 @@ class Parser {
     app_.require_subcommand(1);
     AddComparisons();
     AddAb();
+    AddSweep();
     AddCheck();
     AddOthers();
     app_.footer(std::string(kExamples));
@@ -50,7 +52,7 @@ class Parser {
     PutCommandFirst(arguments);
     std::vector<std::string> commands;
     if (const auto dashes = std::ranges::find(arguments, "--");
-        arguments.front() == "ab" && dashes != arguments.end()) {
+        (arguments.front() == "ab" || arguments.front() == "sweep") && dashes != arguments.end()) {
       commands.assign(dashes + 1, arguments.end());
       arguments.erase(dashes, arguments.end());
     }
@@ -74,6 +76,7 @@ class Parser {
       SplitCommands(commands);
       InterpretAb();
     }
+    if (options_.command == Command::kSweep) InterpretSweep(commands);
     return std::move(options_);
   }
 
@@ -171,25 +174,45 @@ class Parser {
          "The part of the name that marks its group");
   }
 
-  void AddAb() {
-    CLI::App& app = AddGate(Command::kAb, "ab",
-                            "Launch two commands alternately and compare them, or record one");
-    Text(app, "--out", "DIR", options_.ab.folder, "Where every file is kept (ab-DATE-TIME)");
-    Number(app, "--launches", options_.ab.launches, 1, 10'000,
-           "Launches of each command (5 of two; of one, until the threshold is resolved)");
-    Text(app, "--budget", "TIME", typed_.budget,
-         "The time that recording one command may take, such as 90s or 1h (5m)");
+  void AddLaunching(CLI::App& app) {
+    Text(app, "--out", "DIR", options_.ab.folder,
+         Format("Where every file is kept ({}-DATE-TIME)", app.get_name()));
     app.add_flag("--resume", options_.ab.resume,
                  "Count the launches that --out holds, and run the rest");
-    Number(app, "--confirm", options_.ab.confirmations, 0, 10'000,
-           "Fresh launches of each that decide the suspects (as --launches); 0 for none");
     Number(app, "--seed", options_.ab.seed, 0, std::numeric_limits<int>::max(),
            "Makes the random order repeatable");
     app.add_flag("--capture", options_.ab.capture,
                  "The result is the command's standard output, as with nccl-tests");
+  }
+
+  void AddAb() {
+    CLI::App& app = AddGate(Command::kAb, "ab",
+                            "Launch two commands alternately and compare them, or record one");
+    AddLaunching(app);
+    Number(app, "--launches", options_.ab.launches, 1, 10'000,
+           "Launches of each command (5 of two; of one, until the threshold is resolved)");
+    Text(app, "--budget", "TIME", typed_.budget,
+         "The time that recording one command may take, such as 90s or 1h (5m)");
+    Number(app, "--confirm", options_.ab.confirmations, 0, 10'000,
+           "Fresh launches of each that decide the suspects (as --launches); 0 for none");
     Text(app, "--separator", "WORD", typed_.separator,
          "Parts the two commands, if they hold a -- themselves");
     app.footer(std::string(kAbHelp));
+  }
+
+  void AddSweep() {
+    CLI::App& app = Add(Command::kSweep, "sweep",
+                        "Launch a command under combinations of variables, and find the fastest");
+    app.add_option("--env", typed_.variables, "A variable and the values to try; may be repeated")
+        ->type_name("NAME=A,B,...")
+        ->required()
+        ->allow_extra_args(false)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    AddLaunching(app);
+    Number(app, "--launches", options_.ab.launches, 2, 10'000, "Launches of each combination (3)");
+    Number(app, "--confirm", options_.ab.confirmations, 2, 10'000,
+           "Fresh launches of the default and of each combination that led (5)");
+    app.footer(std::string(kSweepHelp));
   }
 
   void AddCheck() {
@@ -274,6 +297,9 @@ class Parser {
     for (const std::string_view key : Split(typed_.series, ',')) {
       if (!key.empty()) options_.history.series_keys.emplace_back(Trim(key));
     }
+    if (options_.ab.resume && options_.ab.folder.empty()) {
+      throw InputError("--resume needs the folder as --out=DIR");
+    }
     if (typed_.order.empty()) return;
     if (typed_.order != "alternate" && typed_.order != "sequential") {
       throw InputError(Format("--order is alternate or sequential, not '{}'", typed_.order));
@@ -305,12 +331,17 @@ class Parser {
 
   void InterpretAb() {
     AbOptions& ab = options_.ab;
-    if (ab.resume && ab.folder.empty()) throw InputError("--resume needs the folder as --out=DIR");
     if (typed_.budget.empty()) return;
     if (ab.launches || ab.commands.size() > 1) {
       throw InputError("--budget is for recording one command without --launches");
     }
     ab.budget_seconds = ParseBudget(typed_.budget);
+  }
+
+  void InterpretSweep(const std::vector<std::string>& command) {
+    if (command.empty()) throw InputError("sweep takes a command after a --; see `sweep --help`");
+    options_.ab.commands = {command};
+    for (const std::string& text : typed_.variables) AddVariable(text, options_.variables);
   }
 
   CLI::App app_;

@@ -8,6 +8,7 @@
 #include "rankbench/tools/compare/history/series.h"
 #include "rankbench/tools/compare/input/parsed_file.h"
 #include "rankbench/tools/compare/stats/calibration.h"
+#include "rankbench/tools/compare/tuning/tuning.h"
 
 namespace rankbench::compare {
 
@@ -16,6 +17,7 @@ enum class Command {
   kFilters,
   kBenchmarksFiltered,
   kAb,
+  kSweep,
   kCalibrate,
   kShow,
   kHistory,
@@ -29,6 +31,7 @@ struct Output {
   std::string path;  // Empty for standard output.
 };
 
+// Of `ab` and `sweep`.
 struct AbOptions {
   std::vector<std::vector<std::string>> commands;  // One or two.
   std::string folder;
@@ -56,6 +59,7 @@ struct Options {
   HistoryOptions history;
   CalibrationOptions calibration;
   AbOptions ab;
+  Variables variables;  // Of `sweep`.
 };
 
 // Empty once it has printed the help or the version. Throws InputError.

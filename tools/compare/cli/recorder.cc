@@ -1,6 +1,8 @@
 #include "rankbench/tools/compare/cli/recorder.h"
 
 #include <algorithm>
+#include <array>
+#include <ctime>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -97,7 +99,7 @@ Launch Recorder::Next(Warnings& warnings) {
   do {
     result = folder_ / Format("launch_{:03}{}", ++number_, options_.ab.capture ? ".log" : ".json");
   } while (fs::exists(result) || fs::exists(LogOf(result)));
-  const std::string log = LogOf(result);
+  const std::string& log = last_log_ = LogOf(result);
   Say("launching " + result);
   const SignalRelay relay;
   const auto failure = options_.ab.capture
@@ -148,6 +150,15 @@ std::string Recorder::SetAside(const fs::path& result, std::string_view why) con
   const fs::path aside = folder_ / kLogFolder / name;
   fs::rename(result, aside);
   return aside;
+}
+
+fs::path FolderOf(const Options& options) {
+  if (!options.ab.folder.empty()) return options.ab.folder;
+  const std::time_t now = std::time(nullptr);
+  std::tm fields{};
+  std::array<char, 32> date{};
+  std::strftime(date.data(), date.size(), "%Y%m%d-%H%M%S", localtime_r(&now, &fields));
+  return Format("{}-{}", options.command == Command::kSweep ? "sweep" : "ab", date.data());
 }
 
 std::vector<std::string> CrashesIn(const std::string& folder) {

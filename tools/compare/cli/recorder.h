@@ -10,7 +10,7 @@
 
 namespace rankbench::compare {
 
-// Launches one command of `ab` again and again into one folder, and never overwrites a file there.
+// Launches one command again and again into one folder, and never overwrites a file there.
 // A result that is cut short goes among the logs, where no comparison takes it for a launch.
 class Recorder {
  public:
@@ -26,6 +26,9 @@ class Recorder {
 
   bool succeeded() const { return succeeded_; }
 
+  // The file with what the latest launch printed.
+  const std::string& last_log() const { return last_log_; }
+
  private:
   std::filesystem::path LogOf(const std::filesystem::path& result) const;
 
@@ -37,7 +40,11 @@ class Recorder {
   std::filesystem::path folder_;
   int number_ = 0;
   bool succeeded_ = true;
+  std::string last_log_;
 };
+
+// That of --out, or else one named after the command and the time.
+std::filesystem::path FolderOf(const Options& options);
 
 // The results that a Recorder set aside in `folder` because the command crashed.
 std::vector<std::string> CrashesIn(const std::string& folder);

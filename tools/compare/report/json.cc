@@ -269,6 +269,33 @@ std::string WriteJson(const Calibration& calibration) {
   });
 }
 
+std::string WriteJson(const Tuning& tuning) {
+  Json head = {{"schema", kSchema},
+               {"threshold", tuning.threshold},
+               {"launches", tuning.launches},
+               {"confirmations", tuning.confirmations}};
+  for (const Candidate& candidate : tuning.candidates) {
+    head["combinations"].push_back(
+        {{"settings", candidate.settings},
+         {"failure", candidate.failure.empty() ? Json() : Json(candidate.failure)}});
+  }
+  const auto size_of = [](const Name& name) {
+    const std::optional<std::size_t> size = SweepPoint::Of(name).size;
+    return size ? Json(*size) : Json();
+  };
+  return DumpWithArray(head, "ranges", [&](const auto& add) {
+    for (const SizeRange& range : tuning.Ranges()) {
+      add({{"first_name", range.first.text()},
+           {"first_size", size_of(range.first)},
+           {"last_size", size_of(range.last)},
+           {"verdict", NameOf(range.verdict)},
+           {"settings", range.settings},
+           {"gain", range.gain},
+           {"interval", Interval(range.low, range.high)}});
+    }
+  });
+}
+
 std::string WriteJson(const FleetHealth& fleet) {
   const auto texts = [](const std::vector<Symptom>& reasons) {
     Json array = Json::array();

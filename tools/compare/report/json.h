@@ -9,6 +9,7 @@
 #include "rankbench/tools/compare/history/notices.h"
 #include "rankbench/tools/compare/history/series.h"
 #include "rankbench/tools/compare/stats/calibration.h"
+#include "rankbench/tools/compare/tuning/tuning.h"
 
 namespace rankbench::compare {
 
@@ -18,6 +19,7 @@ std::string WriteJson(const Comparison& comparison);
 std::string WriteJson(const std::vector<Timeline>& timelines, const Notices& notices);
 std::string WriteJson(const std::vector<Breakdown>& breakdowns, const Notices& notices);
 std::string WriteJson(const Calibration& calibration);
+std::string WriteJson(const Tuning& tuning);
 std::string WriteJson(const FleetHealth& fleet);
 
 }  // namespace rankbench::compare

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "rankbench/tools/compare/document/document.h"
+#include "rankbench/tools/compare/tuning/tuning.h"
+
+namespace rankbench::compare {
+
+Document ReportTuning(const Tuning& tuning);
+
+}  // namespace rankbench::compare
