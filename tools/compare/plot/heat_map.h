@@ -29,7 +29,8 @@ struct Grid {
 
 Figure Draw(const Grid& grid);
 
-// A value for pairs of ranks, which is the same in both directions.
+// A value for pairs of ranks. It holds in both directions, unless some pair has its higher rank
+// first: then each holds from its first rank to its second.
 struct HeatMap {
   std::string title;
   std::string unit;

@@ -9,8 +9,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
+#include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/result/part_counter.h"
 #include "rankbench/tools/compare/model/format.h"
@@ -193,20 +195,23 @@ void PlotTimesWithin(const Results& results, std::vector<Block>& blocks) {
            blocks);
 }
 
-// The counters of pairs, such as "pair0_1_GBps", of all rounds make one map per metric and size.
+// The counters of pairs, such as "pair0_1_GBps", of all rounds make one map per variant, metric and
+// size.
 bool PlotPairs(const Launch& launch, const Results& results, std::vector<Block>& blocks) {
-  std::map<std::pair<std::string, double>, HeatMap> maps;
+  std::map<std::tuple<std::string, std::string, double>, HeatMap> maps;
   for (const Measurement* result : results) {
     const double size = SizeOf(result->parts);
+    const std::string variant = Join(result->parts.variants(), "/");
     for (const auto& [name, value] : result->counters) {
       const auto counter = PartCounter::Parse(name);
       if (!counter || counter->kind != "pair" || value <= 0) continue;
-      HeatMap& map = maps[{counter->metric, size}];
+      HeatMap& map = maps[{variant, counter->metric, size}];
       map.pairs[{counter->ids[0], counter->ids[1]}] = value;
       if (!map.title.empty()) continue;
       const CounterInfo info = launch.Describe(result->parts.family()).Counter(counter->metric);
       map.unit = info.unit.empty() ? info.title : info.unit;
       map.title = Format("{} between pairs of ranks", map.unit);
+      if (!variant.empty()) map.title += ", " + variant;
       if (size > 0) map.title += ", " + SweepPoint::Of(result->parts).SizeText();
     }
   }

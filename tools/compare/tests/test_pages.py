@@ -112,6 +112,22 @@ class PagesTest(CompareTest):
         )
         self.assertIn("Machine and settings", facts["sections"])
 
+    def test_a_matrix_keeps_both_directions_of_each_variant(self):
+        rows = [
+            row(
+                f"peer_copy/{variant}/round:0/bytes:4096/ranks:2",
+                5,
+                pair0_1_GBps=up,
+                pair1_0_GBps=20,
+            )
+            for variant, up in (("read", 300), ("write", 400))
+        ]
+        page = self.run_tool("show", self.write("run.json", document(rows)), "--format=html")
+        self.assertEqual(
+            re.findall(r"ranks (\d to \d: \S+)", page),
+            ["0 to 1: 300", "1 to 0: 20.0", "0 to 1: 400", "1 to 0: 20.0"],
+        )
+
     def test_an_unknown_family_gets_a_column_and_a_plot_from_its_description(self):
         tflops = {"title": "speed", "unit": "TFLOP/s", "better": "higher", "headline": True}
         for arguments, label in (
