@@ -1,7 +1,8 @@
 // The real benchmarks on a host backend that is rigged as the variable RIG says:
 //   defer      work runs only when it is waited for
-//   drop       the communicator does nothing
+//   drop       the communicator and the kernels do nothing
 //   corrupt    rank 1 gets a bit wrong in copies of kRiggedBytes and in float32 all-reduces
+//   decay      from its fifth matrix product on, rank 1 gets the lowest bit of one entry wrong
 //   slow_rank  rank 1 is slow at copies of kRiggedBytes
 //   slow_link  exchanges between ranks 0 and 2 are slow
 
@@ -58,8 +59,16 @@ class RiggedDevice final : public HostDevice {
   std::unique_ptr<Stream> NewStream() override { return std::make_unique<RiggedStream>(); }
   std::size_t cache_bytes() const override { return 4096; }  // Small rings are quick to fill.
 
+  Multiply PlanProduct(const ProductShape& shape, Stream& stream) override {
+    return [this, multiply = HostDevice::PlanProduct(shape, stream)](Bytes c, auto... operands) {
+      multiply(c, operands...);
+      if (Rigged("decay") && WorldRank() == 1 && ++products_ >= 5) c[c.size() / 2] ^= std::byte{1};
+    };
+  }
+
  private:
   RiggedStream stream_;
+  int products_ = 0;
 };
 
 std::unique_ptr<Backend> OpenRigged(const BackendRequest& /*request*/, const World& /*world*/) {

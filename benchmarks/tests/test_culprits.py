@@ -6,6 +6,7 @@ from itertools import chain, combinations
 
 from hosts import Hosts
 from launch import BUILD, LaunchTest
+from test_acceptance import OF_ONE_GPU, SMALL
 from test_families import BUS_FACTORS, FAMILIES, POINT_TO_POINT, family, only
 
 RIGGED_SIZE = "--sizes=5MB"
@@ -38,6 +39,33 @@ class Culprits(LaunchTest):
         families = ["h2d_copy", "bidirectional_copy", "all_reduce"]
         run = self.launch(only(families), RIGGED_SIZE, ranks=2, status=1, env={"RIG": "corrupt"})
         self.assertEqual(len(run.messages), 7)
+
+    def test_no_benchmark_of_kernels_forgets_to_wait(self):
+        rows = only(OF_ONE_GPU | {"peer_copy"})
+        run = self.launch(rows, *SMALL, ranks=2, env={"RIG": "defer"})
+        measured = {family(name) for name, row in run.rows.items() if row["real_time"] > 0}
+        self.assertEqual(measured, OF_ONE_GPU | {"peer_copy"})
+
+    def test_every_check_notices_that_no_kernel_ran(self):
+        rows = only(["gemm", "hbm", "memory_latency", "kernel_launch/kernel"])
+        run = self.launch(rows, *SMALL, status=1, env={"RIG": "drop"})
+        self.assertEqual(len(run.messages), 4 + 4 + 2 + 2)
+
+    def test_a_wrong_bit_in_a_kernels_copy_names_its_place(self):
+        rows = only(["kernel_copy", "hbm/copy", "peer_copy/write/.*/both_ways"])
+        run = self.launch(rows, RIGGED_SIZE, ranks=2, status=1, env={"RIG": "corrupt"})
+        self.assertEqual(len(run.rows), 5)
+        for name, row in run.rows.items():
+            culprit = r"^rank 0 .* from rank 1" if family(name) == "peer_copy" else r"^rank 1 .*"
+            self.assertRegex(row["error_message"], culprit + " at byte 499999[29]")
+
+    def test_a_product_must_stay_the_same_to_the_bit(self):
+        flags = (only(["gemm/tf32"]), *SMALL)
+        self.launch(*flags, ranks=2, env={"RIG": "decay"})
+        run = self.launch(
+            *flags, "--benchmark_repetitions=2", ranks=2, status=1, env={"RIG": "decay"}
+        )
+        self.assertRegex(run.messages[0], r"rank 1 on \S+: the same input gave another result")
 
     def findings(self, rig):
         rows = "--benchmark_filter=^h2d_copy/pinned|^pair_bandwidth/bandwidth"

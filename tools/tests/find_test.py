@@ -104,6 +104,17 @@ class FindTest(unittest.TestCase):
         self.write(header, "#define NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION 1<<5\n")
         self.assertIn("Decoding on GPUs: /usr/local/cuda/lib64/libnvjpeg", self.configure())
 
+    def test_cublas_and_nvrtc_are_optional_and_the_wheels_come_first(self):
+        self.assertRegex(self.configure(), "left out: cuBLAS was not found\n.*left out: NVRTC was")
+        self.wheel()
+        for part in ("cublasLt", "nvrtc"):
+            self.write(f"usr/local/cuda/include/{part}.h")
+            self.write(f"usr/local/cuda/lib64/lib{part}.so.13")
+        self.write("site/nvidia/cu13/lib/libcublasLt.so.13")
+        summary = self.configure()
+        self.assertRegex(summary, "Matrix products: +/site/nvidia/cu13/lib/libcublasLt")
+        self.assertRegex(summary, "GPU kernels: +/usr/local/cuda/lib64/libnvrtc")
+
     def test_a_wheel_without_a_toolkit_lacks_only_that(self):
         self.wheel()
         for header in ("usr/local/cuda/include/crt/host_config.h", "usr/include/nccl.h"):
