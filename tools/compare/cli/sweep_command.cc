@@ -159,10 +159,18 @@ class SweepStage {
       gate.design->alpha *=
           static_cast<double>(candidate.nominated.size()) / static_cast<double>(nominations_);
     }
-    Comparison comparison =
-        Compare({.baseline = defaults(), .contender = entrant.launches}, gate, warnings_);
+    Sides sides{.baseline = defaults(), .contender = entrant.launches};
+    // Settings may slow the host down, and must get no credit for that as if it were drift.
+    for (std::vector<Launch>* side : {&sides.baseline, &sides.contender}) {
+      for (Launch& launch : *side) {
+        std::erase_if(launch.results,
+                      [&](const Measurement& row) { return launch.IsReference(row.parts); });
+        if (launch.results.empty()) return;
+      }
+    }
+    Comparison comparison = Compare(std::move(sides), gate, warnings_);
     for (Outcome& outcome : comparison.outcomes) {
-      if (!outcome.noise_known || outcome.is_reference) continue;
+      if (!outcome.noise_known) continue;
       Outcome& kept = candidate.outcomes[outcome.name];
       kept = std::move(outcome);
     }

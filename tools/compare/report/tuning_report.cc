@@ -13,15 +13,16 @@ namespace rankbench::compare {
 namespace {
 
 Item DescribeRange(const SizeRange& range) {
-  const std::string figures =
-      Format("{} gains {}, {}", DescribeSettings(range.settings), FormatChange(range.gain),
-             DescribeInterval(range.low, range.high));
-  const std::string_view opening = range.verdict == Verdict::kImproved ? ""
-                                   : range.verdict == Verdict::kUnchanged
-                                       ? "the default is as good; at best, "
-                                       : "no winner is confirmed; ";
-  return {DescribeStretch(range.first, range.last, Format("{}{}", opening, figures)),
-          ToneOf(range.verdict)};
+  std::string text = DescribeSettings(range.settings);
+  if (range.verdict == Verdict::kImproved) {
+    text += " gains";
+  } else {
+    const bool as_good = range.verdict == Verdict::kUnchanged;
+    text = Format("{}; {} looked best, with",
+                  as_good ? "the default is as good" : "no winner is confirmed", text);
+  }
+  text += Format(" {}, {}", FormatChange(range.gain), DescribeInterval(range.low, range.high));
+  return {DescribeStretch(range.first, range.last, text), ToneOf(range.verdict)};
 }
 
 // A variable holds for all sizes of a job, so what a winner costs elsewhere matters.

@@ -113,6 +113,12 @@ class SweepTest(CompareTest):
         self.assertEqual((counts["refused"], counts["wrong"], counts["ring"]), (1, 1, 3))
         self.assertEqual(self.sweep("--env=A=refused", "--out=other", status=1), [])
 
+    def test_a_runner_up_is_not_confirmed_and_not_hidden(self):
+        self.assertEqual(
+            self.sweep("--env=A=flaky,tree"),
+            [(2**12, 2**14, "inconclusive"), (2**15, 2**21, "unchanged")],
+        )
+
     def test_values_may_be_empty_or_hold_commas_and_slashes(self):
         self.sweep(r"--env=A=,x\,y", "--env=P=,../p", "--launches=2", "--out=out")
         expected = {(None, None), ("x,y", None), (None, "../p"), ("x,y", "../p")}

@@ -60,40 +60,35 @@ std::set<std::size_t> Leaders(const Tuning& tuning, std::size_t benchmark) {
   return leaders;
 }
 
-// The candidate that was nominated for a benchmark, if it still beats the threshold there.
-std::optional<std::size_t> Nominee(const Tuning& tuning, std::size_t benchmark) {
+// The candidate that was nominated for a benchmark, if fresh launches have confirmed it.
+std::optional<std::size_t> Winner(const Tuning& tuning, std::size_t benchmark) {
+  const std::string& name = tuning.benchmarks[benchmark].text();
   for (std::size_t c = 0; c < tuning.candidates.size(); ++c) {
     const Candidate& candidate = tuning.candidates[c];
-    if (candidate.nominated.contains(tuning.benchmarks[benchmark].text()) &&
-        LogSpeedUp(tuning, candidate, {&benchmark, 1}) > std::log1p(tuning.threshold)) {
+    if (candidate.nominated.contains(name) && candidate.outcomes.contains(name) &&
+        candidate.outcomes.at(name).verdict == Verdict::kImproved) {
       return c;
     }
   }
   return std::nullopt;
 }
 
-bool HasWinner(const Tuning& tuning, std::size_t benchmark) {
-  const std::optional<std::size_t> nominee = Nominee(tuning, benchmark);
-  return nominee &&
-         tuning.candidates[*nominee].outcomes.at(tuning.benchmarks[benchmark].text()).verdict ==
-             Verdict::kImproved;
-}
-
 SizeRange RangeOf(const Tuning& tuning, Stretch stretch) {
   const auto could_gain = [&](const Candidate& candidate) {
     return LogSpeedUp(tuning, candidate, stretch, &Outcome::low) > std::log1p(tuning.threshold);
   };
-  Verdict verdict = Verdict::kUnchanged;
-  if (std::ranges::any_of(tuning.candidates, could_gain)) verdict = Verdict::kInconclusive;
-  if (HasWinner(tuning, stretch.front())) verdict = Verdict::kImproved;
-  const Candidate& shown =
-      tuning.candidates[Nominee(tuning, stretch.front()).value_or(Ranking(tuning, stretch)[0])];
+  const bool is_open = !Leaders(tuning, stretch.front()).empty() ||
+                       std::ranges::any_of(tuning.candidates, could_gain);
+  const std::optional<std::size_t> winner = Winner(tuning, stretch.front());
+  const Candidate& shown = tuning.candidates[winner.value_or(Ranking(tuning, stretch).front())];
   const auto gain = [&](double Outcome::* change) {
     return -std::expm1(-LogSpeedUp(tuning, shown, stretch, change));
   };
   return {.first = tuning.benchmarks[stretch.front()],
           .last = tuning.benchmarks[stretch.back()],
-          .verdict = verdict,
+          .verdict = winner    ? Verdict::kImproved
+                     : is_open ? Verdict::kInconclusive
+                               : Verdict::kUnchanged,
           .settings = shown.settings,
           .gain = gain(&Outcome::change),
           .low = gain(&Outcome::high),
@@ -173,8 +168,9 @@ void Tuning::Nominate() {
 std::vector<SizeRange> Tuning::Ranges() const {
   const auto result_of = [&](std::size_t benchmark) -> std::optional<int> {
     if (Ranking(*this, {&benchmark, 1}).empty()) return std::nullopt;
-    const std::optional<std::size_t> nominee = Nominee(*this, benchmark);
-    return nominee ? 2 * static_cast<int>(*nominee) + (HasWinner(*this, benchmark) ? 1 : 0) : -1;
+    if (const auto winner = Winner(*this, benchmark)) return static_cast<int>(*winner);
+    // A gain that is not confirmed must not vanish in the mean of a long range.
+    return Leaders(*this, benchmark).empty() ? -1 : -2;
   };
   std::vector<SizeRange> ranges;
   for (const std::vector<std::size_t>& stretch :
