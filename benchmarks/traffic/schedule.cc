@@ -10,10 +10,10 @@
 
 namespace rankbench::traffic {
 
-Schedule Schedule::OnAll(int ranks) {
+std::vector<int> AllRanks(int ranks) {
   std::vector<int> all(ranks);
   std::iota(all.begin(), all.end(), 0);
-  return {.groups = {all}};
+  return all;
 }
 
 std::size_t Schedule::Add(Task task) {

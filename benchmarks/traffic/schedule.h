@@ -96,8 +96,10 @@ struct Task {
   double start_seconds = 0;          // It starts no sooner in the step.
 };
 
+std::vector<int> AllRanks(int ranks);
+
 struct Schedule {
-  static Schedule OnAll(int ranks);
+  static Schedule OnAll(int ranks) { return {.groups = {AllRanks(ranks)}}; }
 
   // Returns the task's number, for Task::after.
   std::size_t Add(Task task);

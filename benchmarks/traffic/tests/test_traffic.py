@@ -161,8 +161,7 @@ class Replay(TrafficTest):
 
     def test_rescaling_keeps_the_totals(self):
         calls = [call("allreduce", 5), call("_allgather_base", 3, out=3 * 63)]
-        cut = {"Process Group Ranks": "[0, 1, 2, ..., 62]"}
-        run = self.replay(save(self.folder / "t.json", trace([c | cut for c in calls], ranks=63)))
+        run = self.replay(save(self.folder / "t.json", trace(calls, ranks=63)))
         self.assertEqual(
             tasks(run),
             ["all_reduce float32 20 B on ranks 0-1", "all_gather float32 760 B on ranks 0-1"],
@@ -229,6 +228,14 @@ class Traces(TrafficTest):
         self.assertRegex(self.refusal(self.folder / "absent"), "absent: No such file")
         path = save(self.folder / "t.json", trace(DDP, DDP))
         self.assertRegex(self.refusal(path, "--trace_step=7"), "steps 0-1, and none in step 7")
+
+    def test_a_group_whose_list_is_cut_off_or_absent(self):
+        evens = call("allreduce", group=[0, 2, 4, 6], Process_Group_Ranks="[0, 2, ..., 6]")
+        content = trace([evens], ranks=8)
+        self.assertRegex(self.refusal(save(self.folder / "t.json", content)), "only ranks 0,2,4,6")
+        content = trace([evens | {"Process Group Name": "7", "Process Group Ranks": "[]"}], ranks=8)
+        content["distributedInfo"]["pg_config"] = [{"pg_name": "7", "ranks": [0, 1, 5, 6]}]
+        self.assertRegex(self.refusal(save(self.folder / "t.json", content)), "only ranks 0-1,5-6")
 
     def test_ranks_that_disagree_are_refused(self):
         splits = [call("all_to_allv", 4, In_split_size="[1, 3]", Out_split_size="[1, 3]")]

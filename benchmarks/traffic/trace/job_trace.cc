@@ -25,7 +25,7 @@ struct Meeting {
 // Sorts `traces` by rank.
 void RequireOneForEachRank(std::vector<RankTrace>& traces) {
   std::ranges::stable_sort(traces, {}, &RankTrace::rank);
-  std::vector<int> missing = Schedule::OnAll(traces.front().ranks).groups.front();
+  std::vector<int> missing = AllRanks(traces.front().ranks);
   for (std::size_t i = 1; i < traces.size(); ++i) {
     const RankTrace& a = traces[i - 1];
     const RankTrace& b = traces[i];
@@ -69,7 +69,7 @@ void Rescale(RankTrace& trace, int ranks) {
     transfer.bytes = WholeBlocks(transfer.kind, transfer.type, transfer.bytes, ranks);
     call.kernel_seconds = 0;
   }
-  for (ProcessGroup& group : trace.groups) group.ranks = Schedule::OnAll(ranks).groups.front();
+  for (ProcessGroup& group : trace.groups) group.ranks = AllRanks(ranks);
   trace.ranks = ranks;
 }
 

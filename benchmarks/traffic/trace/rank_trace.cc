@@ -85,7 +85,12 @@ std::size_t CountAt(const Arguments& arguments, std::string_view key, std::size_
   return ParseCount(TextAt(arguments, key), key, most);
 }
 
-// The numbers of "[0, 1, 2]". The profiler writes "..." for those beyond 30, and this stops there.
+// The profiler writes "..." for the entries of a list beyond 30.
+bool IsCutOff(const Arguments& arguments, std::string_view key) {
+  return TextAt(arguments, key).find("...") != std::string_view::npos;
+}
+
+// The numbers of "[0, 1, 2]", up to where it is cut off.
 std::vector<std::size_t> ListAt(const Arguments& arguments, std::string_view key,
                                 std::size_t most) {
   std::string_view text = TextAt(arguments, key);
@@ -98,17 +103,22 @@ std::vector<std::size_t> ListAt(const Arguments& arguments, std::string_view key
   return numbers;
 }
 
+std::vector<std::size_t> RanksListed(const Arguments& call, std::size_t size) {
+  constexpr std::string_view kKey = "Process Group Ranks";
+  std::vector<std::size_t> ranks = ListAt(call, kKey, kMostRanks);
+  // The profiler lists ranks only where they have a constant stride, so a list can be continued.
+  while (IsCutOff(call, kKey) && ranks.size() >= 2 && ranks.size() < size) {
+    ranks.push_back(ranks.back() + ranks[1] - ranks[0]);
+  }
+  return ranks;
+}
+
 ProcessGroup GroupOf(const Arguments& call, const TraceEvents& events, const RankTrace& trace) {
   ProcessGroup group{.name = std::string(TextAt(call, "Process Group Name"))};
   const std::size_t size = CountAt(call, "Group size", trace.ranks);
+  if (std::cmp_equal(size, trace.ranks)) return {group.name, AllRanks(trace.ranks)};
   std::vector<std::size_t> ranks = ListAt(events.groups, group.name, kMostRanks);
-  if (ranks.empty()) ranks = ListAt(call, "Process Group Ranks", kMostRanks);
-  if (std::cmp_equal(size, trace.ranks)) ranks = {0, 1};
-  // The profiler lists ranks only where they have a constant stride, so a list can be continued.
-  while (ranks.size() >= 2 && ranks.size() < size) {
-    ranks.push_back(ranks.back() + ranks[1] - ranks[0]);
-  }
-  ranks.resize(std::min(size, ranks.size()));
+  if (ranks.empty()) ranks = RanksListed(call, size);
   const std::set<std::size_t> members(ranks.begin(), ranks.end());
   if (members.size() != size || !members.contains(trace.rank) ||
       std::cmp_greater_equal(*members.rbegin(), trace.ranks)) {
@@ -147,7 +157,7 @@ void SetEnds(Transfer& transfer, const Arguments& call, const ProcessGroup& grou
 std::vector<std::size_t> SplitBytes(const Arguments& call, std::string_view key,
                                     std::size_t elements, std::size_t element_bytes,
                                     std::size_t members) {
-  if (TextAt(call, key).find("...") != std::string_view::npos) {
+  if (IsCutOff(call, key)) {
     throw InputError("the profiler has left out some of its splits, as it does beyond 30 ranks");
   }
   std::vector<std::size_t> splits = ListAt(call, key, kMaxBytes);
