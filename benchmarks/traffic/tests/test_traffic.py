@@ -211,6 +211,7 @@ class Traces(TrafficTest):
             ("it has no collectives", trace([])),
             ("have no sizes", text.replace(b"Collective name", b"other")),
             ("no 'In msg nelems'", text.replace(b"In msg nelems", b"other")),
+            ("no number for ts", text.replace(b'"ts"', b'"other"', 2)),
             ("no distributedInfo", text.replace(b"distributedInfo", b"other")),
             ("'-1', which is not from 0 to", trace([call("allreduce", -1)])),
             (r"'\\x1b' at ts \d+: rankbench cannot replay it", trace([call("\x1b")])),

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <istream>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "rankbench/common/base/error.h"
@@ -136,36 +137,43 @@ class EventCollector final : public nlohmann::json::json_sax_t {
   template <typename T>
   bool Number(T value) {
     if (in_events_ && depth_ == 3) {
-      if (KeyIs(3, "ts")) call_.span.start_us = static_cast<double>(value);
-      if (KeyIs(3, "dur")) call_.span.duration_us = static_cast<double>(value);
+      if (KeyIs(3, "ts")) start_us_ = static_cast<double>(value);
+      if (KeyIs(3, "dur")) duration_us_ = static_cast<double>(value);
     } else if (in_events_ && depth_ == 4 && KeyIs(4, "External id")) {
-      if constexpr (std::is_integral_v<T>) call_.external_id = static_cast<std::int64_t>(value);
+      if constexpr (std::is_integral_v<T>) external_id_ = static_cast<std::int64_t>(value);
     } else if (std::string* field = Field()) {
       Append(*field, fmt::to_string(value));
     }
     return true;
   }
 
+  Span SpanOfEvent() const {
+    if (start_us_ && duration_us_) return {*start_us_, *duration_us_};
+    throw InputError(fmt::format("an event '{}' has no number for ts or dur", name_));
+  }
+
   void EndEvent() {
     constexpr std::string_view kStep = "ProfilerStep#";
+    const Arguments* arguments = nullptr;
     if (arguments_.contains("Collective name")) {
-      call_.arguments = &*events_.distinct.insert(arguments_).first;
+      arguments = &*events_.distinct.insert(arguments_).first;
     }
     const bool of_nccl = name_.starts_with("nccl") || name_.starts_with("rccl");
     events_.communicates |= of_nccl || name_.starts_with("c10d::") || name_ == "record_param_comms";
-    if (category_ == "kernel") {
-      if (of_nccl || call_.arguments != nullptr) events_.kernels.push_back(call_);
-    } else if (category_ == "cpu_op" && call_.arguments != nullptr) {
-      events_.operators.push_back(call_);
+    if (category_ == "kernel" && (of_nccl || arguments != nullptr)) {
+      events_.kernels.push_back({SpanOfEvent(), external_id_, arguments});
+    } else if (category_ == "cpu_op" && arguments != nullptr) {
+      events_.operators.push_back({SpanOfEvent(), external_id_, arguments});
     } else if (name_.starts_with(kStep) && category_ != "gpu_user_annotation") {
       if (const auto step = ParseNumber<int>(name_.substr(kStep.size()))) {
-        events_.steps[*step] = call_.span;
+        events_.steps[*step] = SpanOfEvent();
       }
     }
     name_.clear();
     category_.clear();
+    start_us_ = duration_us_ = std::nullopt;
+    external_id_ = 0;
     arguments_.clear();
-    call_ = {};
   }
 
   TraceEvents& events_;
@@ -177,8 +185,10 @@ class EventCollector final : public nlohmann::json::json_sax_t {
 
   std::string name_;
   std::string category_;
+  std::optional<double> start_us_;
+  std::optional<double> duration_us_;
+  std::int64_t external_id_ = 0;
   Arguments arguments_;
-  TraceEvents::Call call_;
 
   std::string group_name_;
   std::string group_ranks_;
