@@ -11,7 +11,7 @@ class NoTraining : public TrainingFixture {
     const std::string note = "ddp_step, memory_pinning and data_loading, which need LibTorch";
     suite.NoteNotBuilt(note);
     suite.Describe("torch_version", "none");
-    if (flags() != TrainingOptions{}) {
+    if (flags() != TrainingOptions{} || !sequence_lengths().empty()) {
       throw InputError("the training flags have no use. Not in this build: " + note);
     }
   }

@@ -12,6 +12,7 @@ class TrainingFixture : public Fixture {
     own.Words("models", flags_.models, "Models by name");
     own.Integers("batch_size", flags_.batch_sizes, 1, 1'000'000, "Examples per rank and step");
     own.Integers("image_size", flags_.image_sizes, 1, 16'384, "Pixels along each side");
+    own.Integers("sequence_length", sequence_lengths_, 1, 1'000'000, "Tokens in each sequence");
     own.Integers("workers", flags_.workers, 0, 1024, "Loader threads per rank");
     own.Integers("bucket_mb", flags_.bucket_mb, 1, 1'000'000, "DDP's bucket size in MiB");
     own.Integer("epochs", flags_.epochs, 1, 1'000'000, "Time whole passes over the data");
@@ -21,9 +22,11 @@ class TrainingFixture : public Fixture {
 
  protected:
   const TrainingOptions& flags() const { return flags_; }
+  const std::vector<int>& sequence_lengths() const { return sequence_lengths_; }
 
  private:
   TrainingOptions flags_;
+  std::vector<int> sequence_lengths_;
 };
 
 }  // namespace rankbench

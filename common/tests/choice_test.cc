@@ -76,7 +76,7 @@ TEST(Choice, ComparesOnlyRowsThatDifferInOneFlag) {
 }
 
 TEST(Choice, SeldomPassesOverTheSmallestOfEqualValues) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::normal_distribution<double> slice(1, 0.03);
   for (const int repetitions : {6, 12, 24}) {
     int wrong = 0;

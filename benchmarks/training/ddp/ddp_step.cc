@@ -29,6 +29,31 @@ int MinSteps(const Suite& suite) {
   return preset == Preset::kQuick ? 24 : 30;
 }
 
+Workload UsualWorkload(const std::string& model, bool on_gpu) {
+  if (FindTransformer(model)) return on_gpu ? Workload{model, 8, 1024} : Workload{model, 2, 32};
+  return on_gpu ? Workload{model, 32, 224} : Workload{model, 4, 64};
+}
+
+std::vector<Workload> Workloads(const Suite& suite, const TrainingOptions& flags,
+                                const std::vector<int>& lengths) {
+  std::vector<std::string> models = ChooseModels(flags.models, kDdpModels);
+  if (suite.quick() && flags.models.empty()) models.resize(1);
+
+  std::vector<Workload> workloads;
+  for (const std::string& model : models) {
+    const bool on_tokens = FindTransformer(model).has_value();
+    const Workload usual = UsualWorkload(model, suite.on_gpu());
+    for (const int batch_size : OrDefault(flags.batch_sizes, usual.batch_size)) {
+      for (const int size : OrDefault(on_tokens ? lengths : flags.image_sizes, usual.size)) {
+        workloads.push_back({model, batch_size, size, /*tuned=*/false});
+        if (suite.quick() && !suite.on_gpu()) continue;
+        workloads.push_back({model, batch_size, size, /*tuned=*/true});
+      }
+    }
+  }
+  return workloads;
+}
+
 void AddCase(Suite& suite, const Case& registered, StepCase row, int ranks) {
   const Workload workload = row.workload;
   const Case named = registered.With(workload.model)
@@ -55,13 +80,6 @@ void AddCase(Suite& suite, const Case& registered, StepCase row, int ranks) {
 
 class DdpStep : public TrainingFixture {
  public:
-  void DeclareFlags(Flags& flags) override {
-    TrainingFixture::DeclareFlags(flags);
-    flags.Under("Training")
-        .Integers("sequence_length", lengths_, 1, 1'000'000,
-                  "Tokens in each sequence of a transformer");
-  }
-
   // Throttling adds a quarter or more to a rank's own time.
   FamilyInfo Describe() const override {
     return {
@@ -85,7 +103,7 @@ class DdpStep : public TrainingFixture {
     const int min_steps = MinSteps(suite);
     const std::vector<int> sweep = SweepRanks(suite.world().layout());
 
-    for (const Workload& workload : Workloads(suite)) {
+    for (const Workload& workload : Workloads(suite, flags(), sequence_lengths())) {
       const bool whole_sweep = !suite.quick() || !workload.tuned;
       if (whole_sweep) AddCase(suite, registered, {workload, std::nullopt, min_steps, threads}, 1);
       for (const int bucket_mb : OrDefault(flags().bucket_mb, 25)) {
@@ -125,30 +143,6 @@ class DdpStep : public TrainingFixture {
     state.counters["total_tokens_per_second"] = tokens * ranks();
     state.counters["model_tflops"] = tokens * shape->FlopPerToken(workload.size) / 1e12;
   }
-
- private:
-  std::vector<Workload> Workloads(const Suite& suite) const {
-    std::vector<std::string> models = ChooseModels(flags().models, kDdpModels);
-    if (suite.quick() && flags().models.empty()) models.resize(1);
-
-    const bool gpu = suite.on_gpu();
-    std::vector<Workload> workloads;
-    for (const std::string& model : models) {
-      const bool on_tokens = FindTransformer(model).has_value();
-      const int usual_batch = on_tokens ? (gpu ? 8 : 2) : (gpu ? 32 : 4);
-      const std::vector<int> sizes = on_tokens ? OrDefault(lengths_, gpu ? 1024 : 32)
-                                               : OrDefault(flags().image_sizes, gpu ? 224 : 64);
-      for (const int batch_size : OrDefault(flags().batch_sizes, usual_batch)) {
-        for (const int size : sizes) {
-          workloads.push_back({model, batch_size, size, /*tuned=*/false});
-          if (gpu || !suite.quick()) workloads.push_back({model, batch_size, size, /*tuned=*/true});
-        }
-      }
-    }
-    return workloads;
-  }
-
-  std::vector<int> lengths_;
 };
 
 BENCHMARK_DEFINE_F(DdpStep, Train)(benchmark::State& state) {
