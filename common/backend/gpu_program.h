@@ -26,7 +26,7 @@ struct Grid {
 struct GpuKernel {
   // Queues the kernel on a cudaStream_t. The arguments must have its parameters' sizes.
   void operator()(Grid grid, void* stream, auto... arguments) const {
-    std::array<void*, sizeof...(arguments)> addresses = {&arguments...};
+    std::array<void*, sizeof...(arguments)> addresses = {static_cast<void*>(&arguments)...};
     launch(grid, stream, addresses.data());
   }
 

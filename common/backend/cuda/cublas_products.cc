@@ -33,8 +33,9 @@ constexpr auto kCublasTypes =
 
 void CheckCublas(cublasStatus_t status, std::string_view call) {
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemory("cuBLAS ran out of memory");
-  if (status != CUBLAS_STATUS_SUCCESS)
+  if (status != CUBLAS_STATUS_SUCCESS) {
     ThrowCallFailed(call, RANKBENCH_CUBLAS(cublasLtGetStatusString)(status));
+  }
 }
 
 template <typename Handle>

@@ -45,8 +45,9 @@ class Loops final : public Kernels {
 
   void Digest(ConstBytes from, DeviceWord& sum, Stream& stream) override {
     Run(stream, [from = WordsOf(from), &sum = WordOf(sum)] {
-      for (std::size_t i = 0; i < from.size(); ++i)
+      for (std::size_t i = 0; i < from.size(); ++i) {
         sum += Scramble(0, static_cast<int>(i), from[i]);
+      }
     });
   }
 

@@ -16,8 +16,9 @@ namespace rankbench {
 namespace {
 
 void RequireSharing(bool succeeded, std::string_view call) {
-  if (!succeeded)
+  if (!succeeded) {
     throw Skip(fmt::format("cannot share memory: {}: {}", call, std::strerror(errno)));
+  }
 }
 
 std::shared_ptr<std::FILE> OwnFile(std::FILE* file, std::string_view call) {
