@@ -1,6 +1,7 @@
 add_subdirectory(base)
 add_subdirectory(result)
 add_subdirectory(report)
+add_subdirectory(verdict)
 
 if(RANKBENCH_BENCHMARKS)
   add_subdirectory(machine)

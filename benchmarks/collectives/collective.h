@@ -32,7 +32,7 @@ struct Collective {
   bool sends_blocks = false;
   bool receives_blocks = false;
   bool works_in_place = true;
-  bool in_quick_preset = false;  // With all variants; the others are there with one.
+  bool in_quick_preset = false;  // With all variants, not just one, and in the health preset too.
 
   // What `block` of the output of `rank` must hold. Empty where the collective leaves it open.
   std::optional<Origin> (*origin)(int rank, int block, int ranks);
@@ -75,6 +75,7 @@ class CollectiveFixture : public Fixture {
   void CountBandwidth(benchmark::State& state, const Measurement& time) const;
 
   Collective collective_;
+  bool for_health_ = false;
   CollectiveOptions flags_;
 };
 

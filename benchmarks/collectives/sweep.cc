@@ -5,6 +5,7 @@
 #include "rankbench/benchmarks/collectives/collective.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/result/known_families.h"
 
 namespace rankbench {
 namespace {
@@ -53,7 +54,7 @@ std::size_t SizeMoved(std::size_t bytes, std::size_t element_bytes, std::size_t 
 
 std::set<std::size_t> SizesMoved(const Variant& variant, int ranks, const Suite& suite) {
   std::set<std::size_t> sizes;
-  for (const std::size_t bytes : suite.Sizes(8, 4 * kGiB)) {
+  for (const std::size_t bytes : suite.Sizes(8, suite.health() ? 256 * kMiB : 4 * kGiB)) {
     sizes.insert(
         SizeMoved(bytes, BytesOf(variant.reduction.type), variant.collective->Blocks(ranks)));
   }
@@ -95,14 +96,20 @@ void CollectiveFixture::DeclareFlags(Flags& flags) {
   own.Switch("register_buffers", flags_.register_buffers, "Register the buffers with NCCL");
 }
 
+// A ring reaches 70% to 80% of NVLink's raw rate. Only the health preset is held to that, since the
+// flags can ask for variants that are meant to be slow.
 FamilyInfo CollectiveFixture::Describe() const {
-  return {.counters = {BusBandwidth(), AlgorithmBandwidth()}};
+  return {.counters = {BusBandwidth(FabricLimits(for_health_ ? 0.6 : 0)), AlgorithmBandwidth()},
+          .health = collective_.in_quick_preset};
 }
 
 void CollectiveFixture::AddCases(Suite& suite, const Case& registered) {
+  for_health_ = suite.health();
+  if (for_health_ && suite.world().size() == 1) return;
   for (const Grouping grouping : flags_.groupings) {
     const int ranks = RanksInGroup(grouping, suite.world().layout());
     for (Variant variant : Variants(collective_, flags_, suite.quick())) {
+      if (for_health_ && (variant.in_place || variant.mode == Mode::kIsolated)) continue;
       Case unsized = CaseOf(registered, variant, grouping);
       if (variant.MovesNothing(ranks) && suite.options().sliced) unsized.length = kNoWorkLength;
       for (const std::size_t bytes : SizesMoved(variant, ranks, suite)) {

@@ -80,11 +80,22 @@ class Pairs : public Fixture {
 };
 
 class PairBandwidth : public Pairs {
+  FamilyInfo Describe() const override {
+    FamilyInfo family = Pairs::Describe();
+    family.health = true;
+    if (on_one_host_) family.counters.front().limits = {{.rate = LineRate::kNvLink}};
+    return family;
+  }
+
   void AddCases(Suite& suite, const Case& registered) override {
+    on_one_host_ = suite.world().layout().hosts() == 1;
+    if (suite.health() && suite.world().size() == 1) return;
     for (const std::size_t bytes : suite.Sizes(kBandwidthBytes, kBandwidthBytes)) {
       AddRounds(suite, registered, bytes);
     }
   }
+
+  bool on_one_host_ = false;
 };
 
 // Both directions at once. The figure is that of one direction.

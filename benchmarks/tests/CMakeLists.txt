@@ -7,6 +7,7 @@ rankbench_unit_test(pairing_test SOURCES pairing_test.cc LINK rankbench::transfe
 rankbench_process_test(families.host test_families.py)
 rankbench_process_test(acceptance.host test_acceptance.py)
 rankbench_process_test(culprits test_culprits.py)
+rankbench_process_test(health test_health.py)
 if(RANKBENCH_WITH_CUDA)
   rankbench_process_test(families.cuda test_families.py RANKBENCH_TEST_BACKEND=cuda)
 endif()

@@ -55,7 +55,11 @@ struct BothWays {
   std::array<Direction, 2> ways;
 };
 
-class BidirectionalCopy : public TransferFixture {};
+class BidirectionalCopy : public TransferFixture {
+  FamilyInfo Describe() const override {
+    return {.counters = {AlgorithmBandwidth({{.rate = LineRate::kHostLink, .factor = 2}})}};
+  }
+};
 
 BENCHMARK_DEFINE_F(BidirectionalCopy, Pinned)(benchmark::State& state) {
   const std::int64_t bytes = state.range(0);

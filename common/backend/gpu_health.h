@@ -1,34 +1,77 @@
+// What is wrong with a GPU, from what its driver says. Zero stands for an unknown number.
+
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <string>
+#include <limits>
+#include <optional>
 #include <vector>
 
-#include "rankbench/common/result/row.h"
+#include "rankbench/common/result/result.h"
 
 namespace rankbench {
 
 struct PcieLink {
-  unsigned generation = 0;  // 0 where unknown.
+  unsigned generation = 0;
   unsigned width = 0;
+};
+
+enum GpuError {
+  kCorrectedEcc,
+  kUncorrectedEcc,
+  kRemappedRow,
+  kPcieReplay,
+  kNvLinkError,
+  kGpuErrors
+};
+
+// What is read at the start of a run, and again at its end.
+struct GpuState {
+  PcieLink best_link;   // What both the GPU and its slot can do.
+  PcieLink own_link;    // What the GPU alone can.
+  double c2c_rate = 0;  // In GB/s. Where there is one, copies do not cross PCIe.
+  int nvlinks = 0;
+  int active_nvlinks = 0;
+  double nvlink_rate = 0;  // Of the active ones, in GB/s.
+  unsigned power_limit_w = 0;
+  unsigned default_power_limit_w = 0;
+  bool remapping_pending = false;
+  bool remapping_failed = false;
+  std::array<std::optional<std::uint64_t>, kGpuErrors> errors;
+};
+
+// What is read after work.
+struct GpuSample {
+  PcieLink link;
+  std::uint64_t throttle_reasons = 0;  // NVML's bit mask.
+  int other_processes = 0;
+};
+
+// The lowest clock, and the highest power and temperature. Here NaN stands for unknown.
+struct Sensors {
+  double clock_mhz = std::numeric_limits<double>::quiet_NaN();
+  double power_w = std::numeric_limits<double>::quiet_NaN();
+  double temperature_c = std::numeric_limits<double>::quiet_NaN();
+
+  void KeepWorst(const Sensors& other);
 };
 
 // What was seen of one GPU over a run.
 class GpuHealth {
  public:
-  // `best_link` is what both the GPU and its slot can do.
-  explicit GpuHealth(PcieLink best_link) : best_link_(best_link) {}
+  explicit GpuHealth(const GpuState& at_start) : at_start_(at_start) {}
 
-  // `throttle_reasons` is NVML's bit mask.
-  void Note(PcieLink link, std::uint64_t throttle_reasons);
+  void Note(const GpuSample& sample);
 
   Context Describe() const;
-  std::vector<std::string> Problems() const;
+
+  // Their texts are phrases such as "its GPU was throttled".
+  std::vector<Finding> Problems(const GpuState& now) const;
 
  private:
-  PcieLink best_link_;
-  PcieLink link_;  // The fastest seen, since an idle GPU slows its link down.
-  std::uint64_t throttle_reasons_ = 0;
+  GpuState at_start_;
+  GpuSample seen_;  // The fastest link, since an idle GPU slows it down, and the worst of the rest.
 };
 
 }  // namespace rankbench

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "rankbench/common/backend/gpu_health.h"
 
@@ -12,12 +14,39 @@ class GpuMonitor {
  public:
   virtual ~GpuMonitor() = default;
 
-  virtual Context DescribeSettings() const = 0;
+  // Its settings, its line rates, and what the samples showed.
+  virtual Context Describe() const = 0;
+
+  // To be called right after work, since an idle GPU slows its clocks and its link.
   virtual void Sample() = 0;
-  virtual const GpuHealth& health() const = 0;
+
+  virtual std::vector<Finding> Problems() const = 0;
+
+  // The worst of the samples since the last call.
+  virtual Sensors TakeSensors() = 0;
+};
+
+// The ability of a Backend that watches its GPU. Its Ailments are the monitor's Problems.
+class Monitored {
+ public:
+  virtual ~Monitored() = default;
+
+  // Null where the GPU cannot be watched.
+  virtual GpuMonitor* monitor() = 0;
+};
+
+// What a monitor has to be told. The sizes are CUDA's, which for a MIG slice are the slice's own.
+struct MonitoredGpu {
+  std::string pci_address;
+  int compute_capability = 0;  // 90 for 9.0.
+  int multiprocessors = 0;
+  int memory_bus_bits = 0;
+  int ranks_on_it = 1;
+  std::vector<unsigned> job_pids;    // Of all ranks on this host.
+  std::filesystem::path root = "/";  // Where /sys is.
 };
 
 // Null where the build lacks NVML's header, or the machine its library.
-std::unique_ptr<GpuMonitor> OpenGpuMonitor(const std::string& pci_address);
+std::unique_ptr<GpuMonitor> OpenGpuMonitor(const MonitoredGpu& gpu);
 
 }  // namespace rankbench

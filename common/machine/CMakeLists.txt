@@ -1,4 +1,4 @@
 rankbench_library(machine
-  SOURCES binding.cc describe.cc memory.cc system_files.cc
+  SOURCES adapters.cc binding.cc describe.cc memory.cc system_files.cc
   PUBLIC rankbench::report
   PRIVATE fmt::fmt hwloc::hwloc)

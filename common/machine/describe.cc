@@ -9,7 +9,9 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/variables.h"
+#include "rankbench/common/machine/adapters.h"
 #include "rankbench/common/machine/system_files.h"
+#include "rankbench/common/result/line_rates.h"
 
 namespace rankbench {
 namespace {
@@ -63,6 +65,7 @@ Context DescribeMachine(const fs::path& root) {
   const std::string governor =
       ReadSystemFile(root / "sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
   if (!governor.empty()) context["cpu_governor"] = governor;
+  RecordLineRate(LineRate::kNetwork, NetworkRate(ListRdmaPorts(root)), context);
   return context;
 }
 

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/base/units.h"
+#include "rankbench/common/result/line_rates.h"
 
 namespace rankbench {
 namespace {
@@ -25,6 +27,23 @@ std::string Line(const Context& context, std::string_view title,
   return parts.empty() ? "" : fmt::format("{:<11}{}\n", title, Join(parts, ", "));
 }
 
+// Those that the launch could derive, and then the names of the others.
+std::string LineRatesLine(const Context& context) {
+  std::vector<std::string> known;
+  std::vector<std::string> unknown;
+  for (std::size_t i = 0; i < kLineRateWords.size(); ++i) {
+    const auto& [name, unit] = kLineRateWords.at(i);
+    if (const auto rate = LineRateOf(static_cast<LineRate>(i), context)) {
+      known.push_back(fmt::format("{} {} {}", name, FormatNumber(*rate), unit));
+    } else {
+      unknown.emplace_back(name);
+    }
+  }
+  if (known.empty()) return "";
+  return Line({{"known", Join(known, ", ")}}, "limits", {{"", "known"}}) +
+         Line({{"unknown", Join(unknown, ", ")}}, "", {{"unknown: ", "unknown"}});
+}
+
 }  // namespace
 
 std::string RenderHeader(const Context& context) {
@@ -42,6 +61,7 @@ std::string RenderHeader(const Context& context) {
               {{"driver ", "driver_version"},
                {"PCIe generation ", "pcie_generation"},
                {"width ", "pcie_width"}}) +
+         LineRatesLine(context) +
          Line(shown, "libraries",
               {{"", "mpi_version"},
                {"CUDA ", "cuda_version"},

@@ -13,6 +13,7 @@
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/report/tables.h"
 #include "rankbench/common/report/text_table.h"
+#include "rankbench/common/result/line_rates.h"
 #include "rankbench/common/result/part_counter.h"
 
 namespace rankbench {
@@ -63,6 +64,15 @@ std::string Cell(const Row& row, const CounterInfo& counter) {
     return FormatNumber(*row.Counter(kBytesPerSecond) / 1e9);
   }
   return RenderCounter(row, counter.name);
+}
+
+// "86% of 63.0".
+std::string ShareCell(const NamedRow& row, const CounterInfo& counter, const Context& context) {
+  const std::optional<double> value = row.Counter(counter.name);
+  const std::optional<RowLimit> limit = LimitOf(row.parts, counter, context);
+  if (!value || !limit) return "";
+  if (!limit->value) return "unknown";
+  return fmt::format("{:.0f}% of {}", *value / *limit->value * 100, FormatNumber(*limit->value));
 }
 
 std::string Variant(const Name& name) {
@@ -116,11 +126,14 @@ void AddParts(const Row& row, const FamilyInfo& family, TextTable& table) {
 
 }  // namespace
 
-std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& family) {
+std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& family,
+                             const Context& context) {
   const std::vector<CounterInfo> counters = ShownCounters(rows, family);
   std::vector<TextTable::Column> columns = {
       {"variant", TextTable::Align::kLeft}, {"size"}, {"ranks"}, {"time"}, {"+/-"}};
-  for (const CounterInfo& counter : counters) columns.push_back({Title(counter)});
+  for (const CounterInfo& counter : counters) {
+    columns.insert(columns.end(), {{Title(counter)}, {"of limit"}});
+  }
 
   TextTable table(columns);
   for (const NamedRow& row : rows) {
@@ -132,7 +145,9 @@ std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& f
     if (row.status == Status::kMeasured) {
       cells.push_back(FormatSeconds(row.seconds));
       cells.push_back(RenderVariation(row));
-      for (const CounterInfo& counter : counters) cells.push_back(Cell(row, counter));
+      for (const CounterInfo& counter : counters) {
+        cells.insert(cells.end(), {Cell(row, counter), ShareCell(row, counter, context)});
+      }
     }
     table.Add(std::move(cells), RenderNote(row));
     AddParts(row, family, table);

@@ -8,6 +8,7 @@
 namespace rankbench {
 
 // TableLayout::kSweep: a line for each row, with its time and counters.
-std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& family);
+std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& family,
+                             const Context& context);
 
 }  // namespace rankbench

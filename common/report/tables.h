@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "rankbench/common/result/result.h"
 
@@ -11,6 +12,12 @@ namespace rankbench {
 // them as it runs, and `rankbench-compare show` prints them again from the file.
 std::string RenderTables(std::span<const NamedRow> rows, const Context& context,
                          const Families& families = {});
+
+// The range of each series of a burn-in. Empty for any other launch.
+std::string RenderTimeline(const Timeline& timeline);
+
+// Their sentences. Of many of one kind, it gives the first few and a count.
+std::vector<std::string> ListFindings(std::span<const Finding> findings);
 
 // A row's note as a table shows it: "skipped: ...", "FAILED: ..." or its label.
 std::string RenderNote(const Row& row);

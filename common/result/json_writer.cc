@@ -81,10 +81,29 @@ Json DescriptionOf(const FamilyInfo& family) {
                               {"unit", counter.unit},
                               {"better", kBetterNames.at(static_cast<std::size_t>(counter.better))},
                               {"headline", counter.headline}};
+    for (const Limit& limit : counter.limits) {
+      counters[counter.name]["limits"].push_back(
+          {{"line_rate", kLineRateKeys.at(static_cast<std::size_t>(limit.rate))},
+           {"variant", limit.variant},
+           {"factor", NumberOf(limit.factor)},
+           {"healthy", NumberOf(limit.healthy)}});
+    }
   }
   return {{"table", kTableLayoutNames.at(static_cast<std::size_t>(family.table))},
           {"reference", family.reference},
           {"counters", std::move(counters)}};
+}
+
+// The library writes NaN as null.
+Json CourseOf(const Timeline& timeline) {
+  Json course = {{"seconds", timeline.seconds}, {"series", Json::array()}};
+  for (const Timeline::Series& series : timeline.series) {
+    course["series"].push_back({{"name", series.name},
+                                {"unit", series.unit},
+                                {"benchmark", series.is_benchmark},
+                                {"values", series.values}});
+  }
+  return course;
 }
 
 // The members that follow "benchmarks".
@@ -103,6 +122,7 @@ Json ClosingOf(const ResultFile& file) {
   for (const auto& [name, family] : file.families) {
     closing["families"][name] = DescriptionOf(family);
   }
+  if (!file.timeline.seconds.empty()) closing["timeline"] = CourseOf(file.timeline);
   return closing;
 }
 

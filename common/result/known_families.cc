@@ -26,7 +26,8 @@ std::vector<Limit> FabricLimits(double healthy_on_nvlink) {
 
 FamilyInfo InfoOf(std::string_view family, const Families& described) {
   if (const auto found = described.find(family); found != described.end()) return found->second;
-  FamilyInfo info{.counters = {AlgorithmBandwidth(),
+  const bool is_copy = family == "h2d_copy" || family == "d2h_copy" || family == "d2d_copy";
+  FamilyInfo info{.counters = {AlgorithmBandwidth(is_copy ? CopyLimits() : std::vector<Limit>()),
                                BusBandwidth(),
                                TotalThroughput(),
                                {"GBps", "GB/s", Better::kHigher, false, "own rate"},

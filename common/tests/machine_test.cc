@@ -1,29 +1,20 @@
 #include <gtest/gtest.h>
 #include <sched.h>
 
-#include <fstream>
-
-#include "rankbench/common/backend/gpu_health.h"
 #include "rankbench/common/backend/gpu_sharing.h"
 #include "rankbench/common/backend/host_memory.h"
 #include "rankbench/common/base/error.h"
-#include "rankbench/common/base/temporary_folder.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/machine/adapters.h"
 #include "rankbench/common/machine/binding.h"
 #include "rankbench/common/machine/describe.h"
 #include "rankbench/common/machine/memory.h"
+#include "rankbench/common/tests/support/fake_root.h"
 
 namespace rankbench {
 namespace {
 
 using Strings = std::vector<std::string>;
-
-struct FakeRoot : TemporaryFolder {
-  void Write(const std::filesystem::path& file, const std::string& contents) const {
-    std::filesystem::create_directories((path() / file).parent_path());
-    std::ofstream(path() / file) << contents;
-  }
-};
 
 TEST(Memory, TheLowestLimitOfAnyControlGroupHolds) {
   const FakeRoot root;
@@ -67,6 +58,59 @@ TEST(Machine, AdaptersHaveTheirDriverAndRate) {
   root.Write("sys/class/infiniband/mlx5_0/ports/1/rate", "400 Gb/sec (4X NDR)\n");
   EXPECT_EQ(DescribeMachine(root.path()).at("network_adapters"),
             "eth0 (mlx5_core, 24.10, 25000 Mb/s), mlx5_0 (400 Gb/sec (4X NDR))");
+}
+
+// Four adapters for the GPUs, and a slower one of another model for storage.
+class Adapters : public testing::Test {
+ protected:
+  Adapters() {
+    for (int i = 0; i < 5; ++i) {
+      Set(i, "board_id", i < 4 ? "MT_0000000838" : "MT_0000000834");
+      Set(i, "ports/1/state", "4: ACTIVE");
+      Set(i, "ports/1/rate", i < 4 ? "400 Gb/sec (4X NDR)" : "200 Gb/sec (4X HDR)");
+      Set(i, "device/current_link_speed", "32.0 GT/s PCIe");
+      Set(i, "device/current_link_width", "16");
+    }
+  }
+
+  void Set(int adapter, const std::string& file, const std::string& value) const {
+    root.Write("sys/class/infiniband/mlx5_" + std::to_string(adapter) + '/' + file, value + '\n');
+  }
+
+  // The line rate, and the findings.
+  Strings Report() const {
+    Strings lines = {DescribeMachine(root.path()).at("line_rate.network_GBps")};
+    for (const Finding& found : FindAdapterProblems(ListRdmaPorts(root.path()))) {
+      lines.push_back(found.kind + ": " + found.text);
+    }
+    return lines;
+  }
+
+  FakeRoot root;
+};
+
+TEST_F(Adapters, ModelsMayDifferInRate) { EXPECT_EQ(Report(), Strings{"225"}); }
+
+TEST_F(Adapters, APortThatIsDownIsAFaultWhereMostOfItsModelAreUp) {
+  for (const int adapter : {2, 4}) Set(adapter, "ports/1/state", "1: DOWN");
+  EXPECT_EQ(
+      Report(),
+      (Strings{"150",
+               "adapter_unused: mlx5_4 port 1 is down, perhaps on purpose (active RDMA ports of "
+               "that model: 0 of 1)",
+               "adapter_down: mlx5_2 port 1 is down (active RDMA ports of that model: 3 of 4)"}));
+}
+
+TEST_F(Adapters, APortOrItsPcieLinkMayBeSlow) {
+  Set(0, "ports/1/rate", "100 Gb/sec (1X NDR)");
+  Set(1, "device/current_link_width", "8");
+  EXPECT_EQ(
+      Report(),
+      (Strings{
+          "169",
+          "adapter_slow: mlx5_0 port 1 carries 100 Gb/s, where another of its model carries 400",
+          "adapter_slow: mlx5_1 port 1 carries 252 Gb/s through its PCIe link, where another of "
+          "its model carries 400"}));
 }
 
 TEST(Machine, TheUsersNcclConfWins) {
@@ -134,24 +178,6 @@ TEST(Binding, TheLowestCpuQuotaOfAnyControlGroupHolds) {
 TEST(GpuSharing, GoesByUuid) {
   EXPECT_EQ(RanksSharingGpu(Strings{"a", "b", "c"}), std::vector<int>());
   EXPECT_EQ(RanksSharingGpu(Strings{"a", "b", "c", "b"}), (std::vector{1, 3}));
-}
-
-TEST(GpuHealth, AnIdleLinkAndThePowerCapAreHealthy) {
-  GpuHealth health({5, 16});
-  health.Note({1, 16}, 0x1);
-  health.Note({5, 16}, 0x4);
-  EXPECT_EQ(health.Problems(), Strings());
-  EXPECT_EQ(health.Describe().at("gpu_throttle_reasons"), "power cap");
-  EXPECT_EQ(health.Describe().at("pcie_generation"), "5");
-}
-
-TEST(GpuHealth, NamesHeatAndANarrowLink) {
-  GpuHealth health({5, 16});
-  health.Note({5, 8}, 0x44);
-  health.Note({5, 8}, 0);
-  EXPECT_EQ(health.Problems(),
-            (Strings{"its GPU was throttled (hardware thermal slowdown)",
-                     "its GPU's PCIe link runs at generation 5 x8, below its maximum of 5 x16"}));
 }
 
 }  // namespace

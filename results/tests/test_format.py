@@ -28,6 +28,13 @@ class Schema(LaunchTest):
         broken["benchmarks"][0]["real_time"] = 0
         self.assertRaises(jsonschema.ValidationError, self.validate, broken)
 
+    def test_a_burn_in(self):
+        flags = ("--benchmark_filter=^h2d_copy/pinned", "--sizes=4K", "--duration=0.1s")
+        result = self.launch(*flags).json
+        self.validate(result)
+        del result["timeline"]["seconds"]
+        self.assertRaises(jsonschema.ValidationError, self.validate, result)
+
     def test_skipped_and_failed_rows(self):
         self.program = PROBE
         flags = ("--benchmark_filter=skip|wrong", "--benchmark_repetitions=2")

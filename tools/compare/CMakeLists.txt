@@ -24,7 +24,7 @@ rankbench_library(compare
     stats/launch_effect.cc stats/levels.cc stats/outliers.cc stats/partition.cc
     stats/plain_change.cc stats/steps.cc stats/variance.cc
     tuning/tuning.cc
-  PUBLIC rankbench::report fmt::fmt-header-only
+  PUBLIC rankbench::verdict fmt::fmt-header-only
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 # Only reading and statistics run for long. The rest compiles in half the time like this.
 get_target_property(cold rankbench_compare SOURCES)

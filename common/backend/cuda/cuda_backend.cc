@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "rankbench/common/backend/cuda/check.h"
@@ -72,15 +74,28 @@ Context DescribeLibraries() {
   return context;
 }
 
-class CudaBackend final : public Backend {
+// Every rank must call it.
+MonitoredGpu ToMonitor(const Gpu& gpu, std::span<const std::string> uuids, const World& world) {
+  const cudaDeviceProp properties = PropertiesOf(gpu.index);
+  MonitoredGpu monitored{.pci_address = gpu.pci_address,
+                         .compute_capability = 10 * properties.major + properties.minor,
+                         .multiprocessors = properties.multiProcessorCount,
+                         .memory_bus_bits = properties.memoryBusWidth,
+                         .ranks_on_it = static_cast<int>(std::ranges::count(uuids, gpu.uuid))};
+  const std::vector<double> pids = world.group().AllGather(getpid());
+  for (const int rank : world.layout().RanksOn(world.layout().HostOf(world.rank()))) {
+    monitored.job_pids.push_back(static_cast<unsigned>(pids[rank]));
+  }
+  return monitored;
+}
+
+class CudaBackend final : public Backend, public Monitored {
  public:
-  CudaBackend(Gpu gpu, bool shared, std::unique_ptr<Device> device)
+  CudaBackend(Gpu gpu, bool shared, std::unique_ptr<Device> device, const MonitoredGpu& monitored)
       : gpu_(std::move(gpu)),
         shared_(shared),
         device_(std::move(device)),
-        monitor_(OpenGpuMonitor(gpu_.pci_address)) {
-    if (monitor_) monitor_->Sample();
-  }
+        monitor_(OpenGpuMonitor(monitored)) {}
 
   std::optional<Gpu> gpu() const override { return gpu_; }
   Device& device() override { return *device_; }
@@ -92,10 +107,7 @@ class CudaBackend final : public Backend {
     Context context = {{"backend", "cuda"},
                        {"gpu_name", PropertiesOf(gpu_.index).name},
                        {"gpu_shared", shared_ ? "true" : "false"}};
-    if (monitor_) {
-      context.merge(monitor_->DescribeSettings());
-      context.merge(monitor_->health().Describe());
-    }
+    if (monitor_) context.merge(monitor_->Describe());
     context.merge(DescribeLibraries());
     context.merge(DescribeNcclConf());
     if (std::string network = log_.Network(); !network.empty()) {
@@ -105,8 +117,13 @@ class CudaBackend final : public Backend {
   }
 
   std::vector<std::string> Ailments() override {
-    return monitor_ ? monitor_->health().Problems() : std::vector<std::string>();
+    std::vector<std::string> texts;
+    if (!monitor_) return texts;
+    for (Finding& problem : monitor_->Problems()) texts.push_back(std::move(problem.text));
+    return texts;
   }
+
+  GpuMonitor* monitor() override { return monitor_.get(); }
 
   void SampleHealth() override {
     if (monitor_) monitor_->Sample();
@@ -149,7 +166,8 @@ std::unique_ptr<Backend> OpenCudaBackend(const World& world, bool share_gpu,
 
   world.Together([&] { RequireGpu(cudaSetDevice(gpu.index)); });
   auto device = NewCudaDevice(gpu.index, host_budget_bytes, world.group().pulse());
-  return std::make_unique<CudaBackend>(std::move(gpu), !sharing.empty(), std::move(device));
+  return std::make_unique<CudaBackend>(gpu, !sharing.empty(), std::move(device),
+                                       ToMonitor(gpu, uuids, world));
 }
 
 }  // namespace rankbench

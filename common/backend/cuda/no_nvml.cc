@@ -2,6 +2,6 @@
 
 namespace rankbench {
 
-std::unique_ptr<GpuMonitor> OpenGpuMonitor(const std::string& /*pci_address*/) { return nullptr; }
+std::unique_ptr<GpuMonitor> OpenGpuMonitor(const MonitoredGpu& /*gpu*/) { return nullptr; }
 
 }  // namespace rankbench

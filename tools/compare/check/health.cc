@@ -40,6 +40,7 @@ class Checker {
     for (const auto& [host, sentences] : FindOddSettings(launches)) {
       for (const std::string& text : sentences) Add(host, {.text = text});
     }
+    fleet_.notes.insert(fleet_.notes.end(), remarks_.begin(), remarks_.end());
     ListHosts();
     ListLinks();
     ListReruns();
@@ -51,33 +52,20 @@ class Checker {
     std::map<std::string, std::vector<std::string>> layouts_by_brief;
   };
 
-  void Add(const std::string& name, Symptom reason) {
-    HostHealth& host = hosts_[name];
-    if (std::ranges::count(host.reasons, reason.text, &Symptom::text) > 0) return;
-    host.health = std::min(host.health, reason.health);
-    host.reasons.push_back(std::move(reason));
-  }
+  void Add(const std::string& name, Symptom reason) { hosts_[name].Add(std::move(reason)); }
 
   // What needs no search for the host at fault: a run on one host, or a finding that names one.
   void TakeOwnSymptoms(const Placement& placement) {
     for (const std::string& host : placement.hosts) hosts_[host].name = host;
-    const bool alone = placement.hosts.size() == 1;
-    if (alone) {
+    if (placement.hosts.size() == 1) {
       for (const Symptom& symptom : placement.symptoms) Add(placement.hosts[0], symptom);
     }
-    for (const Launch* run : placement.runs) {
-      for (const Finding& finding : run->findings) {
-        // A slow link is filed under one of its two ends.
-        const bool names_host =
-            finding.kind != "slow_link" && std::ranges::count(placement.hosts, finding.host) > 0;
-        if (alone || names_host) {
-          Add(alone ? placement.hosts[0] : finding.host,
-              {.health = finding.kind == "slow_rank" ? Health::kFailed : Health::kSuspect,
-               .text = finding.text});
-        } else {
-          fleet_.notes.push_back(Format("{}: {}", run->path, finding.text));
-        }
-      }
+    for (std::size_t i = 0; i < placement.runs.size(); ++i) {
+      const Assessment& assessment = placement.assessments[i];
+      const std::string prefix = placement.runs[i]->path + ": ";
+      for (const auto& [host, symptom] : assessment.of_hosts) Add(host, symptom);
+      for (const std::string& note : assessment.notes) fleet_.notes.push_back(prefix + note);
+      for (const std::string& remark : assessment.remarks) remarks_.push_back(prefix + remark);
     }
   }
 
@@ -161,19 +149,10 @@ class Checker {
 
   void ListHosts() {
     for (auto& [name, host] : hosts_) {
-      std::ranges::stable_sort(host.reasons, &Symptom::IsWorseThan);
-      if (host.reasons.empty() && vouched_for_.contains(name)) {
-        host.health = Health::kHealthy;
-      } else if (host.reasons.empty()) {
-        host.reasons.push_back({.health = Health::kUnknown,
-                                .text = "no good run of it could be held against other hosts or "
-                                        "a limit of --rules"});
-      }
+      host.Conclude(vouched_for_.contains(name));
       fleet_.hosts.push_back(host);
     }
-    std::ranges::stable_sort(fleet_.hosts, &Symptom::IsWorseThan, [](const HostHealth& host) {
-      return Symptom{host.health, host.reasons.empty() ? 1 : host.reasons.front().speed};
-    });
+    std::ranges::stable_sort(fleet_.hosts, &HostHealth::IsWorseThan);
   }
 
   // Those that are bad in the most layouts come first.
@@ -220,6 +199,7 @@ class Checker {
   FleetHealth& fleet_;
   std::map<std::string, HostHealth, decltype(&NaturalLess)> hosts_{&NaturalLess};
   std::set<std::string> vouched_for_;
+  std::vector<std::string> remarks_;  // They follow the other notes.
   std::map<std::vector<std::string>, Link> links_;
 };
 

@@ -13,12 +13,6 @@ namespace rankbench::compare {
 // How much longer than the median a host may take. Healthy hosts differ more than launches do.
 inline constexpr std::string_view kDefaultHostThreshold = "20%";
 
-struct HostHealth {
-  std::string name;
-  Health health = Health::kUnknown;
-  std::vector<Symptom> reasons;  // Worst first. A healthy host has none.
-};
-
 // Hosts whose joint runs went wrong, although none of them has failed.
 struct BadLink {
   std::vector<std::string> hosts;

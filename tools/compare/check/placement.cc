@@ -58,7 +58,10 @@ class Examiner {
       ExamineRows(tracks_.back(), policies_.back());
     }
     for (const std::vector<std::size_t>& sweep : SweepsOf(tracks_)) ExamineSweep(sweep);
-    for (std::size_t i = 0; i < size(); ++i) Conclude(i);
+    for (std::size_t i = 0; i < size(); ++i) {
+      AssessRuns(i);
+      Conclude(i);
+    }
     group_.uneven.assign(uneven_.begin(), uneven_.end());
     return tracks_.size();
   }
@@ -90,9 +93,8 @@ class Examiner {
       if (failed != results.end()) {
         if (policy.may_fail) continue;
         placement.speeds[track.parts.family()] = 0;
-        placement.symptoms.push_back({Health::kFailed, 0,
-                                      Format("{} failed: {}", track.name, Excerpt((*failed)->note)),
-                                      track.parts.family() + " failed"});
+        Symptom& failure = placement.symptoms.emplace_back(SymptomOfFailure(**failed));
+        failure.text = Excerpt(failure.text, 400);
         continue;
       }
       if (std::isnan(TypicalValue(results, kRealTime))) without.push_back(i);
@@ -161,6 +163,23 @@ class Examiner {
                             DescribeStretch(tracks_[rows.front()].parts, last, share), share};
       Symptom& worst = slow_[i].by_family.try_emplace(last.family(), symptom).first->second;
       if (symptom.IsWorseThan(worst)) worst = symptom;
+    }
+  }
+
+  // The hardware's limits, and the findings in the file.
+  void AssessRuns(std::size_t index) {
+    Placement& placement = group_.placements[index];
+    for (std::size_t i = 0; const Launch* run : placement.runs) {
+      LaunchView view{{}, run->families, run->context};
+      for (const Track& track : tracks_) {
+        if (const Measurement* row = ResultsOf(track, index)[i]) view.rows.push_back(row);
+      }
+      const Assessment& own =
+          placement.assessments.emplace_back(Assess(view, run->findings, placement.hosts));
+      placement.judged |= own.judged;
+      placement.symptoms.insert(placement.symptoms.end(), own.of_launch.begin(),
+                                own.of_launch.end());
+      ++i;
     }
   }
 

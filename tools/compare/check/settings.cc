@@ -38,7 +38,7 @@ std::map<std::string, std::vector<std::string>> FindOddSettings(
   std::set<std::string> keys = {"layout"};  // It shows a host that has lost a GPU.
   for (const auto& [host, own] : runs) {
     for (const auto& [key, value] : contexts[host] = MergeContexts(own)) {
-      if (IsSetting(key)) keys.insert(key);
+      if (IsSetting(key) || std::ranges::count(kLineRateKeys, key) > 0) keys.insert(key);
     }
   }
   std::map<std::string, std::vector<std::string>> odd;

@@ -157,6 +157,7 @@ int RunHistory(const Options& options, Warnings& warnings) {
 }
 
 int RunCheck(Options& options, Warnings& warnings) {
+  options.read.all_counters = true;  // A file says only at its end which of them have limits.
   std::vector<std::string> unusable;
   const std::vector<Launch> launches = LoadFleet(options.fleet, options.read, unusable, warnings);
   FleetHealth fleet = CheckFleet(launches, options.gate, warnings);

@@ -11,6 +11,7 @@
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/header.h"
+#include "rankbench/common/verdict/verdict.h"
 #include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/model/format.h"
 
@@ -75,6 +76,7 @@ std::vector<std::string> StoredFindings(std::string_view role, const Launches& l
   std::map<std::string_view, std::set<const Launch*>> holders;
   for (const Launch* launch : launches) {
     for (const Finding& finding : launch->findings) {
+      if (IsRemark(finding)) continue;
       if (!holders.contains(finding.text)) order.emplace_back(finding.text);
       holders[finding.text].insert(launch);
     }

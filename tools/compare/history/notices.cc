@@ -4,6 +4,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/header.h"
+#include "rankbench/common/verdict/verdict.h"
 
 namespace rankbench::compare {
 
@@ -12,7 +13,7 @@ Notices NoticesOf(const std::vector<Launch>& runs) {
   for (const Launch& run : std::views::reverse(runs)) {
     if (!run.incomplete.empty()) notices.incomplete.push_back({&run, run.incomplete});
     for (const Finding& finding : run.findings) {
-      notices.findings.push_back({&run, finding.text});
+      if (!IsRemark(finding)) notices.findings.push_back({&run, finding.text});
     }
   }
   return notices;

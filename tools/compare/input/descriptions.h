@@ -12,6 +12,8 @@ namespace rankbench::compare {
 
 Families ReadFamilies(const JsonValue& families);
 
+rankbench::Timeline ReadTimeline(const JsonValue& json);
+
 // From "finding_details", or else from the sentences in "findings".
 std::vector<Finding> ReadFindings(const JsonValue& document);
 

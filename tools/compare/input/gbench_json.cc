@@ -156,6 +156,7 @@ void ReadGoogleBenchmark(const JsonValue& document, ParsedFile& file) {
   }
   std::ranges::move(ReadFindings(document), std::back_inserter(file.findings));
   file.families.merge(ReadFamilies(Member(document, "families")));
+  file.timeline = ReadTimeline(Member(document, "timeline"));
 }
 
 std::optional<JsonEntry> ReadGoogleBenchmarkRow(const JsonRow& row, const ReadOptions& options) {

@@ -200,7 +200,8 @@ Launch ToLaunch(ParsedFile file, std::string path, Warnings& warnings) {
                 .findings = std::move(file.findings),
                 .families = std::move(file.families),
                 .incomplete = std::move(file.incomplete),
-                .threaded = file.threaded};
+                .threaded = file.threaded,
+                .timeline = std::move(file.timeline)};
   launch.results.reserve(file.results.size());
   for (const Result& result : file.results) {
     launch.results.push_back(Summarize(result, launch.IsReference(result.name)));

@@ -60,6 +60,7 @@ void DrawDots(const BarChart& chart, const BarRow& row, double y, const Scale& s
 Figure DrawOne(const BarChart& chart, std::span<const BarRow> rows) {
   std::vector<double> values;
   for (const BarRow& row : rows) {
+    values.push_back(row.limit);
     double total = 0;
     for (const Piece& piece : row.pieces) {
       total += piece.value > 0 ? piece.value : 0;
@@ -78,6 +79,10 @@ Figure DrawOne(const BarChart& chart, std::span<const BarRow> rows) {
   for (const BarRow& row : rows) {
     svg.Text(kBarsLeft + 2, y + 16, Excerpt(row.label, 76));
     (chart.as_dots ? DrawDots : DrawBars)(chart, row, y + 20, scale, svg);
+    if (scale.Shows(row.limit)) {
+      svg.Line(scale.Pixel(row.limit), y + 16, scale.Pixel(row.limit), y + 38, "mark",
+               "the hardware's limit: " + FormatQuantity(row.limit, chart.axis.quantity));
+    }
     y += kRowHeight;
   }
   return svg.Finish(chart.title, bottom + 40, chart.legend);

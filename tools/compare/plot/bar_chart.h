@@ -20,6 +20,7 @@ struct Piece {
 struct BarRow {
   std::string label;
   std::vector<Piece> pieces;  // One for each entry of the legend, or one without a legend.
+  double limit = kAbsent;     // A dashed line across the row.
 };
 
 struct BarChart {

@@ -39,12 +39,7 @@ std::vector<std::string> FirstOf(std::vector<std::string> texts, std::size_t mos
 }
 
 std::string HeadlineOf(const FleetHealth& fleet, bool all_well) {
-  std::vector<std::string> counts;
-  for (std::size_t health = 0; health < kHealthNames.size(); ++health) {
-    const std::size_t count = fleet.HostsThatAre(static_cast<Health>(health)).size();
-    if (count > 0) counts.push_back(Format("{} {}", count, kHealthNames[health]));
-  }
-  std::string text = Format("of {}, {}", Count(fleet.hosts.size(), "host"), Join(counts, ", "));
+  std::string text = CountVerdicts(fleet.hosts);
   if (!fleet.links.empty()) text += "; " + Count(fleet.links.size(), "bad link");
   if (!fleet.unusable_files.empty()) {
     text += "; " + Count(fleet.unusable_files.size(), "unusable file");

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
@@ -14,6 +15,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/result/line_rates.h"
 #include "rankbench/common/result/part_counter.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/table.h"
@@ -31,6 +33,7 @@ struct Metric {
   std::string title;
   Axis axis;
   double factor = 1;  // From the counter's unit to that of the axis.
+  std::function<double(const Name&)> limit_of = [](const Name& /*row*/) { return kAbsent; };
 
   double Of(const Measurement* result) const { return Measured(result, counter) * factor; }
   bool IsIn(const Measurement* result) const { return !std::isnan(Of(result)); }
@@ -39,12 +42,21 @@ using Metrics = std::vector<Metric>;
 
 Metric TimeMetric() { return {std::string(kRealTime), "Time", {"time", Quantity::kSeconds}}; }
 
-Metric MetricOf(const CounterInfo& counter) {
+Metric MetricOf(const CounterInfo& counter, const Launch& launch) {
   const auto* time = std::ranges::find(kTimeUnits, counter.unit, &TimeUnit::name);
   if (time != kTimeUnits.end()) {
     return {counter.name, counter.title, {"time", Quantity::kSeconds}, 1 / time->per_second};
   }
-  return {counter.name, counter.title, {counter.unit.empty() ? counter.title : counter.unit}};
+  const auto limit_of = [&launch, counter](const Name& row) {
+    const auto limit =
+        LimitOf(row, launch.Describe(row.family()).Counter(counter.name), launch.context);
+    return limit && limit->value ? *limit->value : kAbsent;
+  };
+  return {counter.name,
+          counter.title,
+          {counter.unit.empty() ? counter.title : counter.unit},
+          1,
+          limit_of};
 }
 
 // The headline counters that `results` have, less those that only repeat another's values. Without
@@ -64,7 +76,7 @@ Metrics HeadlinesOf(const Launch& launch, const Results& results) {
   for (const std::string_view name : families) {
     const FamilyInfo family = launch.Describe(name);
     for (const CounterInfo& counter : family.counters) {
-      if (counter.headline) add(MetricOf(family.Counter(counter.name)));
+      if (counter.headline) add(MetricOf(family.Counter(counter.name), launch));
     }
   }
   if (headlines.empty()) add({"bytes_per_second", "Bandwidth", {"GB/s"}, 1e-9});
@@ -91,6 +103,10 @@ void DrawCurves(const Metric& metric, const Axis& x, const Curves& curves,
     if (std::ranges::none_of(results, [&](const auto& at) { return metric.IsIn(at.second); })) {
       continue;
     }
+    const double limit = metric.limit_of(results.begin()->second->parts);
+    if (!std::isnan(limit) && std::ranges::count(chart.limits, limit, &Tick::value) == 0) {
+      chart.limits.push_back({limit, "the hardware's limit: " + FormatNumber(limit)});
+    }
     Curve& curve = chart.curves.emplace_back(Curve{label});
     for (const auto& [place, result] : results) {
       const auto own = result->counter_spreads.find(metric.counter);
@@ -108,7 +124,8 @@ void DrawRows(BarChart chart, const Results& results, std::span<const Metric> me
               std::vector<Block>& blocks) {
   for (const Measurement* result : results) {
     if (!metrics.front().IsIn(result)) continue;
-    BarRow& row = chart.rows.emplace_back(BarRow{result->name});
+    BarRow& row = chart.rows.emplace_back(
+        BarRow{.label = result->name, .limit = metrics.front().limit_of(result->parts)});
     if (row.label.ends_with("/manual_time")) row.label.resize(row.label.rfind('/'));
     for (const Metric& metric : metrics) row.pieces.push_back({metric.Of(result)});
   }
@@ -248,6 +265,26 @@ std::vector<Block> PlotChapter(const Launch& launch, const Chapter& chapter) {
       launch.Describe(all.front()->parts.family()).table == TableLayout::kScaling;
   PlotBars(PlotAlongParameter(singles, headlines, is_scaling, blocks), headlines, blocks);
   PlotTimesWithin(singles, blocks);
+  return blocks;
+}
+
+std::vector<Block> PlotTimeline(const rankbench::Timeline& timeline) {
+  // Sensors come first. By their name or family, and their unit.
+  std::map<std::tuple<bool, std::string, std::string>, std::vector<Curve>> figures;
+  for (const auto& [name, unit, is_benchmark, values] : timeline.series) {
+    Curve& curve =
+        figures[{is_benchmark, Name::Parse(name).family(), unit}].emplace_back(Curve{name});
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      curve.points.push_back({timeline.seconds[i], values[i]});
+    }
+  }
+  std::vector<Block> blocks;
+  for (auto& [key, curves] : figures) {
+    LineChart chart{
+        .x = {"time", Quantity::kDuration}, .y = {std::get<2>(key)}, .curves = std::move(curves)};
+    chart.title = Titled("Over time", chart.curves);
+    Draw(std::move(chart), blocks);
+  }
   return blocks;
 }
 

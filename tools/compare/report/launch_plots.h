@@ -12,4 +12,7 @@ namespace rankbench::compare {
 // sizes, or else over another numeric parameter, or else as bars. Counters of pairs make a matrix.
 std::vector<Block> PlotChapter(const Launch& launch, const Chapter& chapter);
 
+// A figure for each sensor and each family of a burn-in.
+std::vector<Block> PlotTimeline(const rankbench::Timeline& timeline);
+
 }  // namespace rankbench::compare

@@ -78,17 +78,19 @@ Document ReportLaunch(const Launch& launch, Medium medium) {
   }
   const Sweeps sweeps = SweepsOf(launch.results);
   const std::string lines =
-      RenderHeader(launch.context) + (medium == Medium::kHtml ? "" : TablesOf(launch, sweeps));
+      RenderHeader(launch.context) +
+      (medium == Medium::kHtml ? "" : TablesOf(launch, sweeps) + RenderTimeline(launch.timeline));
   if (!lines.empty()) opening.emplace_back(Verbatim{lines});
   if (!launch.findings.empty()) {
-    List findings;
-    for (const Finding& finding : launch.findings) findings.items.push_back({finding.text});
-    document.sections.push_back({"Findings", {std::move(findings)}});
+    document.sections.push_back({"Findings", {ListOf(ListFindings(launch.findings))}});
   }
   if (medium != Medium::kHtml) return document;
 
   if (List troubles = Troubles(launch); !troubles.items.empty()) {
     document.sections.push_back({"Failed", {std::move(troubles)}});
+  }
+  if (std::vector<Block> course = PlotTimeline(launch.timeline); !course.empty()) {
+    document.sections.push_back({"Burn-in", std::move(course)});
   }
   AddChapters(launch, sweeps, document);
   if (!launch.context.empty()) document.sections.push_back(ContextSection(launch.context));

@@ -165,6 +165,53 @@ class SingleHostTest(CheckTest):
         self.assertEqual(suite.find("testcase[failure]").get("name"), "<b>")
 
 
+class LimitTest(CheckTest):
+    LINK = {"pcie_generation": "5", "pcie_width": "16", "ranks": "1", "hosts": "1"}
+
+    def copies(self, verdict, rate, size=2**26, details=(), **context):
+        """Expects `verdict` on a file that, like those of release 0.1.0, has no line rates."""
+        name = f"h2d_copy/pinned/bytes:{size}/ranks:1/manual_time"
+        rows = [row(name, size / rate / 1e3, algbw_GBps=rate)]
+        self.run_on("n1", rows, details, **self.LINK | context)
+        self.assertEqual(self.check(status=int(verdict == "failed")).get("n1", "healthy"), verdict)
+
+    def test_a_lone_host_is_held_against_its_link(self):
+        for rate, verdict in {52: "healthy", 39: "healthy", 33: "suspect", 4: "failed"}.items():
+            self.copies(verdict, rate)
+            self.assertEqual(len(self.report["notes"]), int(rate == 39))
+        self.assertIn("4.00 GB/s, 6% of its limit of 63.0", self.reasons["n1"])
+        self.assertIn("6% of 63.0", self.run_tool("show", "fleet/n1.json"))
+        page = self.run_tool("show", "fleet/n1.json", "--format=html")
+        self.assertIn("s limit: 63", page)
+        self.copies("healthy", 26, pcie_generation="4")
+
+    def test_what_is_no_fault_of_the_link(self):
+        self.copies("unknown", 4, size=2**20)
+        self.copies("unknown", 4, gpu_shared="true")
+        self.copies("unknown", 4, pcie_width="16 (rank 0); 8 (rank 1)")
+        self.assertIn("unknown", self.run_tool("show", "fleet/n1.json"))
+        self.copies("healthy", 25, ranks="8")
+        self.copies("failed", 4, ranks="8")
+
+    def test_the_worst_reason_names_another_process(self):
+        details = [{"kind": "other_process", "host": "n1", "text": "a process"}]
+        self.copies("suspect", 50, details=details)
+        self.copies("failed", 4, details=details)
+        self.assertIn("; another process was on the GPU", self.run_tool("check", "fleet", status=1))
+
+    def test_a_described_limit_holds_unless_the_row_is_left_out(self):
+        limit = {"line_rate": "line_rate.nvlink_GBps", "factor": 1, "healthy": 0.6}
+        content = json.loads(document([row("a", 9000, bw=100), row("b", 1)], host_names="n1"))
+        content["families"] = {"a": {"counters": {"bw": {"unit": "GB/s", "limits": [limit]}}}}
+        content["context"]["line_rate.nvlink_GBps"] = "478"
+        self.write("fleet/n1.json", json.dumps(content))
+        self.assertEqual(self.check(), {"n1": "unknown"})
+        content["context"]["gpu_nvswitch"] = "true"
+        self.write("fleet/n1.json", json.dumps(content))
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+        self.assertEqual(self.check("--filter=^b"), {"n1": "unknown"})
+
+
 class PairTest(CheckTest):
     def test_the_hosts_that_slow_pairs_have_in_common_fail(self):
         self.pairs(lambda *pair: 0.7 if {"n3", "n6"} & set(pair) else 1)
@@ -232,7 +279,7 @@ class RecipeTest(CheckTest):
             "tools/run": "true",
             "bin/scontrol": "echo $3 | tr , '\\n'",
             "bin/srun": 'export NODE=${2#*=}; while [[ $1 == --* ]]; do shift; done; exec "$@"',
-            "build/bin/rankbench": '[[ $1 == --preset=quick ]] && cp fleet/$NODE.json "${2#*=}"',
+            "build/bin/rankbench": '[[ $1 == --preset=health ]] && cp fleet/$NODE.json "${2#*=}"',
             "build/bin/rankbench-compare": f'exec "{PROGRAM}" "$@"',
         }
         for name, body in scripts.items():

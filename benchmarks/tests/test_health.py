@@ -1,0 +1,81 @@
+"""The health preset and the burn-in. The host has no line rate, so the tests give it one."""
+
+import json
+
+from launch import BUILD, COMPARE, PROBE, LaunchTest, main
+
+COPIES = "--benchmark_filter=^(h2d|d2h)_copy/pinned"
+RIGGED = BUILD / "test-bin" / "rigged"
+
+
+def line_rate(gigabytes):
+    return f"--benchmark_context=line_rate.host_link_GBps={gigabytes}"
+
+
+class HealthTest(LaunchTest):
+    length = "--preset=health"
+
+    def verdict(self, *flags, status=0, **options):
+        """The one host's verdict, which the run and `check` must agree on."""
+        self.run_ = self.launch("--benchmark_min_time=2x", *flags, status=status, **options)
+        check = self.execute([COMPARE, "check", self.file, "--format=json"])
+        self.assertEqual(check.status, status, check.stderr)
+        (host,) = json.loads(check.stdout)["hosts"]
+        ending = [f"Verdict: of 1 host, 1 {host['verdict']}"]
+        ending += [f"  {host['name']} {host['verdict']}: {text}" for text in host["reasons"][:1]]
+        self.assertEqual(self.run_.stdout.splitlines()[-len(ending) :], ending)
+        return host["verdict"]
+
+    def test_it_has_few_rows_and_none_of_families_that_do_not_ask(self):
+        names = self.launch("--benchmark_list_tests", ranks=2).stdout.split()
+        families = {name.split("/")[0] for name in names}
+        self.assertLessEqual({"h2d_copy", "d2h_copy", "all_reduce", "pair_bandwidth"}, families)
+        self.assertFalse({"ddp_step", "pinning_cost", "d2d_copy"} & families)
+        self.assertLess(len(names), 40)
+        self.program = PROBE
+        self.assertIn("belongs to --preset=health", self.launch(status=2).messages[0])
+
+    def test_the_verdict_follows_the_line_rate(self):
+        flags = [COPIES, "--sizes=16MiB"]
+        self.assertEqual(self.verdict(*flags), "unknown")
+        self.assertNotIn("of limit", self.run_.stdout)
+        self.assertEqual(self.verdict(*flags, line_rate(0.001)), "healthy")
+        self.assertRegex(self.run_.stdout, r"\d+% of 0.001")
+
+    def test_a_slow_rank_fails_its_host_under_this_preset_alone(self):
+        self.program = RIGGED
+        flags = [COPIES, "--sizes=5MB", line_rate(1)]
+        options = {"ranks": 2, "env": {"RIG": "slow_rank"}}
+        self.assertEqual(self.verdict(*flags, status=1, **options), "failed")
+        self.assertRegex(self.run_.stdout, r"failed: rank 1 on .* 0\.0\d+ GB/s, \d% of its limit")
+        run = self.launch(*flags, "--preset=quick", "--benchmark_min_time=1x", **options)
+        self.assertNotIn("Verdict", run.stdout)
+        self.assertIn("very_low_share", [entry["kind"] for entry in run.json["finding_details"]])
+
+    def test_a_burn_in_keeps_its_last_round_and_its_course(self):
+        self.verdict(COPIES, "--sizes=4KiB", "--duration=1s")
+        timeline = self.run_.json["timeline"]
+        self.assertGreaterEqual(timeline["seconds"][-1], 1)
+        self.assertGreater(int(self.run_.context["burn_in_rounds"]), 1)
+        self.assertEqual(len(self.run_.json["benchmarks"]), 2)
+        self.assertEqual([series["unit"] for series in timeline["series"]], ["GB/s"] * 2)
+        self.assertEqual(self.run_.stdout.count("algbw"), 2)
+        page = self.execute([COMPARE, "show", self.file, "--format=html"]).stdout
+        self.assertIn("Over time: h2d_copy/pinned", page)
+
+    def test_a_burn_in_ends_at_a_result_that_differs_from_the_first(self):
+        self.program = RIGGED
+        flags = ["--benchmark_filter=^gemm/tf32", "--gemm_sizes=16", "--duration=1h"]
+        self.assertEqual(self.verdict(*flags, status=1, ranks=2, env={"RIG": "decay"}), "failed")
+        self.assertIn("another result than before", self.run_.stdout)
+        self.assertEqual(self.run_.context["burn_in_rounds"], "2")
+
+    def test_bad_durations_are_refused(self):
+        for text in ["0", "10min", "nan"]:
+            run = self.execute(self.arguments(f"--duration={text}"))
+            self.assertEqual(run.status, 2)
+            self.assertIn("such as 90s", run.stderr)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,150 @@
+#include "rankbench/common/verdict/shares.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "rankbench/common/base/text.h"
+#include "rankbench/common/base/units.h"
+#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/known_families.h"
+#include "rankbench/common/result/line_rates.h"
+#include "rankbench/common/result/part_counter.h"
+
+namespace rankbench {
+namespace {
+
+// Launching and waiting take 10 to 30 us, so work that would take less than this at the line rate
+// measures latency too.
+constexpr double kShortestJudgedSeconds = 200e-6;
+
+// Parts of Limit::healthy. For pinned copies they are 56% and 47% of the line rate: healthy virtual
+// machines go down to 62%, and half the lanes or one generation less gives 41%.
+constexpr double kSuspectBelow = 0.8;
+constexpr double kFailedBelow = 2.0 / 3;
+
+// Some models, such as the H20, have a quarter of their architecture's matrix rate, and no query
+// tells them from the others.
+constexpr double kMatrixFailedBelow = 1.0 / 3;
+
+// A host's ranks copy at once, and servers put up to this many GPUs behind one PCIe link.
+constexpr int kMostGpusOnOneLink = 4;
+
+// The best that one rank, or the whole job, reached in the rows of one variant.
+struct Peak {
+  double value = 0;
+  std::string unit;
+  RowLimit limit;
+
+  double share() const { return value / *limit.value; }
+};
+
+// By variant and rank.
+using Peaks = std::map<std::pair<std::string, std::optional<int>>, Peak>;
+
+// Each rank's own rate where the row has them. The row's rate is then that of its slowest rank.
+std::map<std::optional<int>, double> RatesOf(const Row& row, const FamilyInfo& family,
+                                             const CounterInfo& limited) {
+  std::map<std::optional<int>, double> rates;
+  for (const auto& [name, value] : row.counters) {
+    const auto part = PartCounter::Parse(name);
+    if (part && part->kind == "rank" && family.Counter(part->metric).unit == limited.unit) {
+      rates.emplace(part->ids[0], value);
+    }
+  }
+  const double whole = *row.Counter(limited.name);
+  if (rates.empty()) return {{std::nullopt, whole}};
+  for (auto& [rank, rate] : rates) {
+    if (row.Counter(kSlowestRank) == *rank) rate = std::min(rate, whole);
+  }
+  return rates;
+}
+
+void AddPeaks(const NamedRow& row, const FamilyInfo& family, const Context& context, Peaks& peaks) {
+  for (const CounterInfo& counter : family.counters) {
+    const std::optional<double> value = row.Counter(counter.name);
+    const std::optional<RowLimit> limit = LimitOf(row.parts, counter, context);
+    if (!value || !limit || !limit->value || !(limit->healthy > 0)) continue;
+    if (!(row.seconds * *value / *limit->value >= kShortestJudgedSeconds)) continue;
+    std::string variant = row.parts.family();
+    for (const std::string& part : row.parts.variants()) variant += '/' + part;
+    for (const auto& [rank, rate] : RatesOf(row, family, counter)) {
+      Peak& peak = peaks[{variant, rank}];
+      if (rate >= peak.value || !peak.limit.value) peak = {rate, counter.unit, *limit};
+    }
+  }
+}
+
+int RanksOnHost(const Context& context) {
+  const auto number = [&](const char* key) {
+    return std::max(1, ParseNumber<int>(ValueOf(context, key)).value_or(1));
+  };
+  return 1 + (number("ranks") - 1) / number("hosts");
+}
+
+Shortfall DescribeShortfall(const std::string& variant, const Peak& peak, const Context& context) {
+  const LineRate rate = peak.limit.rate;
+  const double of_healthy = peak.share() / peak.limit.healthy;
+  const int sharers =
+      rate == LineRate::kHostLink ? std::min(RanksOnHost(context), kMostGpusOnOneLink) : 1;
+  std::string_view kind = of_healthy * sharers < kSuspectBelow ? kLowShare : kModestShare;
+  if (of_healthy * sharers < (rate >= LineRate::kMatrixTf32 ? kMatrixFailedBelow : kFailedBelow)) {
+    kind = kVeryLowShare;
+  }
+  const std::string text = fmt::format(
+      "{} reaches {} {}, {:.0f}% of its limit of {} ({}), where {:.0f}% or more is usual{}",
+      variant, FormatNumber(peak.value), peak.unit, peak.share() * 100,
+      FormatNumber(*peak.limit.value), kLineRateWords.at(static_cast<std::size_t>(rate)).name,
+      peak.limit.healthy * 100, sharers > 1 ? " unless GPUs share a link" : "");
+  return {{text, std::string(kind)}, of_healthy};
+}
+
+}  // namespace
+
+std::vector<const NamedRow*> PointersToRows(std::span<const NamedRow> rows) {
+  std::vector<const NamedRow*> pointers(rows.size());
+  std::ranges::transform(rows, pointers.begin(), [](const NamedRow& row) { return &row; });
+  return pointers;
+}
+
+Shares JudgeShares(const LaunchView& launch,
+                   const std::function<std::string(std::optional<int>)>& host_of) {
+  // One iteration without a warm-up says nothing of speed.
+  if (ValueOf(launch.context, "dry_run") == "true") return {};
+  Peaks peaks;
+  for (const NamedRow* row : launch.rows) {
+    if (row->status != Status::kMeasured) continue;
+    AddPeaks(*row, InfoOf(row->parts.family(), launch.families), launch.context, peaks);
+  }
+
+  // By variant and host.
+  std::map<std::pair<std::string, std::string>, std::vector<Peaks::const_pointer>> low;
+  for (const auto& entry : peaks) {
+    const auto& [variant, rank] = entry.first;
+    if (entry.second.share() < entry.second.limit.healthy) {
+      low[{variant, host_of(rank)}].push_back(&entry);
+    }
+  }
+  Shares shares{.judged = !peaks.empty()};
+  for (const auto& [place, entries] : low) {
+    const auto& [variant, host] = place;
+    const auto* worst =
+        std::ranges::min(entries, {}, [](const auto* entry) { return entry->second.share(); });
+    Finding& finding =
+        shares.shortfalls.emplace_back(DescribeShortfall(variant, worst->second, launch.context))
+            .finding;
+    finding.host = host;
+    finding.rank = worst->first.second;
+    if (!finding.rank) continue;
+    finding.text = fmt::format(
+        "rank {}{}{}: {}", *finding.rank, host.empty() ? "" : " on " + host,
+        entries.size() > 1 ? fmt::format(", the slowest of {} slow ranks", entries.size()) : "",
+        finding.text);
+  }
+  std::ranges::stable_sort(shares.shortfalls, {}, &Shortfall::of_healthy);
+  return shares;
+}
+
+}  // namespace rankbench

@@ -1,0 +1,45 @@
+// Holds the rows of a launch against the hardware's limits.
+
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rankbench/common/result/result.h"
+
+namespace rankbench {
+
+// The kinds of finding, from a remark to a fault.
+inline constexpr std::string_view kModestShare = "modest_share";
+inline constexpr std::string_view kLowShare = "low_share";
+inline constexpr std::string_view kVeryLowShare = "very_low_share";
+
+// What a launch measured, whether it is still running or was read from a file.
+struct LaunchView {
+  std::vector<const NamedRow*> rows;
+  const Families& families;
+  const Context& context;
+};
+
+std::vector<const NamedRow*> PointersToRows(std::span<const NamedRow> rows);
+
+struct Shortfall {
+  Finding finding;
+  double of_healthy = 0;  // The share that was reached, over the least healthy one.
+};
+
+struct Shares {
+  bool judged = false;                // Some row was held against a limit.
+  std::vector<Shortfall> shortfalls;  // One for each host and variant, the worst first.
+};
+
+// `host_of` gives a rank's host, or an empty name where that is not known. It is asked without a
+// rank for a rate that is the whole job's.
+Shares JudgeShares(const LaunchView& launch,
+                   const std::function<std::string(std::optional<int>)>& host_of);
+
+}  // namespace rankbench

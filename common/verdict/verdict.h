@@ -1,0 +1,76 @@
+// What one launch says of its hosts, without a baseline. `rankbench --preset=health` ends with it,
+// and `rankbench-compare check` adds what other hosts and the user's rules say.
+
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rankbench/common/verdict/shares.h"
+
+namespace rankbench {
+
+// Worst first.
+enum class Health { kFailed, kSuspect, kUnknown, kHealthy };
+inline constexpr auto kHealthNames =
+    std::to_array<std::string_view>({"failed", "suspect", "unknown", "healthy"});
+
+constexpr std::string_view NameOf(Health health) {
+  return kHealthNames.at(static_cast<std::size_t>(health));
+}
+
+struct Symptom {
+  Health health = Health::kSuspect;
+
+  // As a share of the usual one. 0 for what did not work, and 1 if speed is not at issue.
+  double speed = 1;
+
+  std::string text;
+  std::string brief;  // A few words, such as "crashed".
+
+  bool IsWorseThan(const Symptom& other) const {
+    return health != other.health ? health < other.health : speed < other.speed;
+  }
+};
+
+struct HostHealth {
+  std::string name;
+  Health health = Health::kUnknown;
+  std::vector<Symptom> reasons;  // Worst first, once it is concluded. A healthy host has none.
+
+  void Add(Symptom reason);
+
+  // A host without a reason against it is healthy only if a good run of it was `judged`.
+  void Conclude(bool judged);
+
+  bool IsWorseThan(const HostHealth& other) const;
+};
+
+// Whether the finding is worth knowing, but no sign of a fault.
+bool IsRemark(const Finding& finding);
+
+Symptom SymptomOfFailure(const NamedRow& failed);
+
+// What the limits and the findings of a launch show.
+struct Assessment {
+  bool judged = false;  // Some row was held against a limit.
+  std::vector<std::pair<std::string, Symptom>> of_hosts;
+  std::vector<Symptom> of_launch;  // It ran on several hosts, and any of them may be the cause.
+  std::vector<std::string> notes;  // Findings that accuse no host.
+  std::vector<std::string> remarks;
+};
+
+Assessment Assess(const LaunchView& launch, std::span<const Finding> findings,
+                  std::span<const std::string> hosts);
+
+// The verdict on each of a whole launch's `hosts`, the worst first.
+std::vector<HostHealth> JudgeHosts(const ResultFile& file, std::span<const std::string> hosts);
+
+// "of 8 hosts, 1 failed, 7 healthy".
+std::string CountVerdicts(std::span<const HostHealth> hosts);
+
+}  // namespace rankbench
