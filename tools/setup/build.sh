@@ -5,6 +5,7 @@
 setup=$root/tools/setup
 build=${RANKBENCH_BUILD:-$root/build}
 environments=${RANKBENCH_ENVIRONMENTS:-$root/.env}
+torch=ON # OFF for a run that needs no LibTorch, which is gigabytes to install.
 
 source "$setup/common.sh"
 source "$setup/gpus.sh"
@@ -32,6 +33,7 @@ circumstances() {
   done
   command -v mpicxx nvcc python3 || true
   echo "gpu=$((gpu_count > 0))"
+  if [[ $torch == OFF ]]; then echo "without LibTorch"; fi
   cat "$setup"/*.yml "$setup"/*.txt | cksum
 }
 
@@ -42,7 +44,7 @@ has_toolchain() {
 
 # Configures from nothing. If that fails, missing.txt says for want of what.
 configure() {
-  local flags=(-DRANKBENCH_TORCH=ON) user_flags
+  local flags=("-DRANKBENCH_TORCH=$torch") user_flags
   if have ninja; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
   if ((gpu_count > 0)); then flags+=(-DRANKBENCH_CUDA=ON -DRANKBENCH_REQUIRE_TORCH_CUDA=ON); fi
   split_words user_flags "${RANKBENCH_CMAKE_FLAGS-}"
@@ -127,10 +129,12 @@ set_up() {
   circumstances >"$build/circumstances.txt"
 }
 
-# A folder that the user has configured with CMake is taken as it is.
+# A folder that the user has configured with CMake is taken as it is. One with LibTorch also serves
+# a run that needs none.
 is_set_up() {
   [[ -f $build/cmake_install.cmake && -x $(cached CMAKE_COMMAND) ]] || return 1
-  [[ ! -f $build/circumstances.txt || $(<"$build/circumstances.txt") == "$(circumstances)" ]]
+  [[ ! -f $build/circumstances.txt || $(<"$build/circumstances.txt") == "$(circumstances)" ||
+    $(<"$build/circumstances.txt") == "$(torch=ON circumstances)" ]]
 }
 
 # A source file that includes LibTorch takes up to 2 GiB to compile.

@@ -45,6 +45,12 @@ class SetupTest(SandboxTest):
 
 
 class WithoutInstallerTest(SetupTest):
+    def test_the_health_preset_sets_up_libtorch_neither_first_nor_again(self):
+        for preset in ["health", "health", "quick", "health"]:
+            self.tool("run", "--launcher=true", f"--preset={preset}")
+        wanted = ["-DRANKBENCH_TORCH=ON" in call for call in self.configurations()]
+        self.assertEqual(wanted, [False, True])
+
     def test_a_complete_machine_is_configured_once(self):
         self.tool("test")
         self.tool("test")
