@@ -166,7 +166,7 @@ class SingleHostTest(CheckTest):
 
 
 class LimitTest(CheckTest):
-    LINK = {"pcie_generation": "5", "pcie_width": "16", "ranks": "1", "hosts": "1"}
+    LINK = {"pcie_generation": "5", "pcie_width": "16", "ranks": "1"}
 
     def copies(self, verdict, rate, size=2**26, details=(), **context):
         """Expects `verdict` on a file that, like those of release 0.1.0, has no line rates."""
