@@ -32,8 +32,9 @@ std::vector<Line> LinesOf(const Schedule& schedule, bool by_size) {
     const std::size_t ranks = schedule.RanksOf(call).size();
     Line& line = by_key[{call.kind, call.type, ranks, by_size ? call.bytes : 0}];
     line.title = fmt::format("{} {}", InfoOf(call.kind).name, NameOf(call.type));
-    if (ranks < schedule.groups.front().size())
+    if (ranks < schedule.groups.front().size()) {
       line.title += fmt::format(" in groups of {}", ranks);
+    }
     line.tasks.insert(i);
   }
   if (by_size && by_key.size() > kMostLines) return LinesOf(schedule, false);

@@ -79,7 +79,7 @@ def make_step(shape: Shape, device: str) -> Callable[[], None]:
     return lambda: torch.autograd.backward(functional.cross_entropy(model(tokens)[0], tokens[0]))
 
 
-class Collectives(TorchDispatchMode):
+class Collectives(TorchDispatchMode):  # type: ignore[no-untyped-call]
     """Notes each operator of torch.distributed as rankbench's --print_schedule words it."""
 
     calls: list[str]
@@ -134,7 +134,7 @@ def main() -> None:
     dist.init_process_group("nccl" if device == "cuda" else "gloo")
     step = make_step(shape, device)
     step()
-    with Collectives() as noted:
+    with Collectives() as noted:  # type: ignore[no-untyped-call]
         noted.calls = []
         step()
     if flags.trace:
