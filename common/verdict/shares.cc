@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -95,7 +96,7 @@ Shortfall DescribeShortfall(const std::string& variant, const Peak& peak, const 
   }
   const std::string text = fmt::format(
       "{} reaches {} {}, {:.0f}% of its limit of {} ({}), where {:.0f}% or more is usual{}",
-      variant, FormatNumber(peak.value), peak.unit, peak.share() * 100,
+      variant, FormatNumber(peak.value), peak.unit, std::floor(peak.share() * 100),
       FormatNumber(*peak.limit.value), kLineRateWords.at(static_cast<std::size_t>(rate)).name,
       peak.limit.healthy * 100, sharers > 1 ? " unless GPUs share a link" : "");
   return {{text, std::string(kind)}, of_healthy};

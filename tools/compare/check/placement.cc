@@ -69,7 +69,7 @@ class Examiner {
  private:
   struct Slowness {
     std::map<std::string, Symptom> by_family;
-    std::map<std::string, std::size_t> slow_times;  // By family: rows times runs.
+    std::map<std::string, std::size_t> slow_times;  // By family: rows times runs, weighted.
     std::size_t sweeps = 0;
     std::size_t sweeps_over_threshold = 0;
   };
@@ -131,6 +131,15 @@ class Examiner {
     return slowdowns;
   }
 
+  // A rate that the hardware bounds repeats well, and the health preset has it at one size only.
+  bool IsBounded(const Track& track) const {
+    const auto has_it = std::ranges::find_if(track.results, [](auto* row) { return row; });
+    const FamilyInfo family = runs_[has_it - track.results.begin()]->Describe(track.parts.family());
+    return std::ranges::any_of(family.counters, [&](const CounterInfo& counter) {
+      return !counter.limits.empty() && (*has_it)->Counter(counter.name);
+    });
+  }
+
   // Small sizes vary too much between healthy hosts, so the larger half of a sweep is judged.
   void ExamineSweep(std::span<const std::size_t> sweep) {
     const std::span<const std::size_t> rows = sweep.subspan(sweep.size() / 2);
@@ -143,6 +152,7 @@ class Examiner {
     for (double& distance : distances) distance = std::abs(distance);
     const double noise = kMadsOfNoise * LowMedian(distances);
     if (std::max(noise, -fastest) > threshold) uneven_.insert(last.family());
+    const std::size_t weight = IsBounded(tracks_[rows.back()]) ? 2 : 1;
 
     for (std::size_t i = 0; i < size(); ++i) {
       if (std::isnan(slowdowns[i])) continue;
@@ -156,7 +166,7 @@ class Examiner {
 
       const bool fails = slowdowns[i] > threshold && distances.size() >= kFewestToFail;
       slow_[i].sweeps_over_threshold += fails ? 1 : 0;
-      const std::size_t times = rows.size() * placement.runs.size();
+      const std::size_t times = weight * rows.size() * placement.runs.size();
       slow_[i].slow_times[last.family()] += times;
       const std::string share = Format("{:.0f}% of the median speed", speed * 100);
       const Symptom symptom{fails && times > 1 ? Health::kFailed : Health::kSuspect, speed,

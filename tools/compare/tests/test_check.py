@@ -193,6 +193,14 @@ class LimitTest(CheckTest):
         self.copies("healthy", 25, ranks="8")
         self.copies("failed", 4, ranks="8")
 
+    def test_one_row_with_a_limit_is_enough_to_fail_among_other_hosts(self):
+        others = [row(name, time) for name, time in SWEEP.items()]
+        for host in HOSTS:
+            rate = 35 if host == "n4" else 50
+            copy = row("h2d_copy/pinned/bytes:268435456", 2**28 / rate / 1e3, algbw_GBps=rate)
+            self.run_on(host, [copy, *others])
+        self.assertEqual(self.check(status=1), {"n4": "failed"})
+
     def test_the_worst_reason_names_another_process(self):
         details = [{"kind": "other_process", "host": "n1", "text": "a process"}]
         self.copies("suspect", 50, details=details)
