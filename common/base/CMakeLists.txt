@@ -1,4 +1,5 @@
 rankbench_library(base
-  SOURCES layout.cc statistics.cc temporary_folder.cc text.cc units.cc variables.cc
+  SOURCES descriptor.cc layout.cc spelling.cc statistics.cc temporary_folder.cc text.cc units.cc
+    variables.cc
   PRIVATE fmt::fmt-header-only)
 target_compile_definitions(rankbench_base PUBLIC RANKBENCH_VERSION="${PROJECT_VERSION}")
