@@ -4,6 +4,7 @@ rankbench_library(compare
     cli/ab.cc cli/commands.cc cli/options.cc cli/output.cc cli/process.cc cli/recorder.cc
     cli/sweep_command.cc
     document/document.cc document/escape.cc document/html.cc document/markdown.cc document/text.cc
+    export/csv.cc export/prometheus.cc
     gate/comparison.cc gate/context.cc gate/fleet.cc gate/forecast.cc gate/launch_checks.cc
     gate/limits.cc gate/outcome.cc gate/rules.cc
     history/columns.cc history/notices.cc history/series.cc
@@ -28,7 +29,7 @@ rankbench_library(compare
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 # Only reading and statistics run for long. The rest compiles in half the time like this.
 get_target_property(cold rankbench_compare SOURCES)
-list(FILTER cold INCLUDE REGEX "^(cli|document|plot|report)/")
+list(FILTER cold INCLUDE REGEX "^(cli|document|export|plot|report)/")
 set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 target_compile_options(rankbench_compare PRIVATE $<$<CONFIG:Release>:-O2>)
 

@@ -1,5 +1,6 @@
 #include "rankbench/tools/compare/cli/commands.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -8,10 +9,12 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/result/json_writer.h"
+#include "rankbench/common/result/part_counter.h"
 #include "rankbench/tools/compare/cli/ab.h"
 #include "rankbench/tools/compare/cli/output.h"
 #include "rankbench/tools/compare/cli/recorder.h"
 #include "rankbench/tools/compare/cli/sweep_command.h"
+#include "rankbench/tools/compare/export/export.h"
 #include "rankbench/tools/compare/input/load.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/report/breakdown_report.h"
@@ -171,6 +174,45 @@ int RunCheck(Options& options, Warnings& warnings) {
   return fleet.Passes() ? kExitOk : kExitFailed;
 }
 
+void SelectForExport(const Options& options, std::vector<Launch>& launches, Warnings& warnings) {
+  std::size_t before = 0;
+  std::size_t after = 0;
+  for (Launch& launch : launches) {
+    if (!launch.incomplete.empty()) warnings.push_back(launch.path + ": " + launch.incomplete);
+    before += launch.results.size();
+    std::erase_if(launch.results, [&](const Measurement& result) {
+      return !options.gate.filter.Admits(result.name);
+    });
+    after += launch.results.size();
+    if (options.all_rows) continue;
+    for (Measurement& result : launch.results) {
+      std::erase_if(result.counters, [](const auto& counter) {
+        return PartCounter::Parse(counter.first).has_value();
+      });
+    }
+  }
+  if (before > 0 && after == 0) throw InputError("--filter matches no benchmark");
+  for (const std::string& key : options.exported_context) {
+    if (std::ranges::none_of(launches,
+                             [&](const Launch& run) { return run.context.contains(key); })) {
+      warnings.push_back(Format("no run has the context key '{}'", key));
+    }
+  }
+}
+
+int RunExport(Options& options, Warnings& warnings) {
+  options.read.all_counters = true;
+  std::vector<std::string> unusable;  // Each has its warning.
+  std::vector<Launch> launches = LoadFleet(options.fleet, options.read, unusable, warnings);
+  SortByDate(launches, warnings);
+  SelectForExport(options, launches, warnings);
+  const std::vector<std::string>& keys = options.exported_context;
+  WriteOutputs(options.outputs,
+               {.csv = [&] { return WriteTidyCsv(launches, keys); },
+                .prometheus = [&] { return WritePrometheus(launches, keys, warnings); }});
+  return kExitOk;
+}
+
 int RunConvert(const Options& options, Warnings& warnings) {
   ParsedFile file = LoadFile(options.baseline, options.read);
   if (!file.from_nccl_tests) {
@@ -206,6 +248,8 @@ int RunCommand(Options options, Warnings& warnings) {
       return RunHistory(options, warnings);
     case Command::kCheck:
       return RunCheck(options, warnings);
+    case Command::kExport:
+      return RunExport(options, warnings);
     case Command::kConvert:
       return RunConvert(options, warnings);
     default:

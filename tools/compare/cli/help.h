@@ -11,16 +11,17 @@ inline constexpr std::string_view kDescription =
     "`rankbench-compare COMMAND --help` lists a command's options.";
 
 inline constexpr std::string_view kExamples = R"(Examples:
-  rankbench-compare before.json after.json          one launch a side
-  rankbench-compare before/ after/ --threshold=3%   one launch a file
+  rankbench-compare before.json after.json          # one launch a side
+  rankbench-compare before/ after/ --threshold=3%   # one launch a file
   rankbench-compare before/ after/ --rules=gate.rules --format=markdown --output=report.html
-  rankbench-compare ab -- old/bench -- new/bench    launch both alternately, then judge
+  rankbench-compare ab -- old/bench -- new/bench    # launch both alternately, then judge
   rankbench-compare ab --out=before -- mpiexec -n 8 rankbench --preset=quick
   rankbench-compare sweep --env=NCCL_ALGO=Ring,Tree -- tools/run --benchmark_filter=^all_reduce
   rankbench-compare filters run.json pageable pinned
   rankbench-compare show run.json --output=run.html
   rankbench-compare history nightly/ --by=driver_version
-  rankbench-compare check fleet/ --format=hostlist  the hosts that have failed
+  rankbench-compare check fleet/ --format=hostlist  # the hosts that have failed
+  rankbench-compare export nightly/ --format=csv > runs.csv
   rankbench-compare convert old.log --operation=all_reduce > old.json
 
 Exit status: 0 pass; 1 a regression, a benchmark that newly fails or is missing, or a failed

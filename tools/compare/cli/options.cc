@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -11,6 +12,7 @@
 #include <utility>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/base/spelling.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/check/health.h"
 #include "rankbench/tools/compare/cli/ab.h"
@@ -30,10 +32,50 @@ struct Typed {
   std::string filter;
   std::string order;
   std::string series;
+  std::string context;
   std::string budget;
   std::vector<std::string> variables;
   std::string separator = "--";
 };
+
+std::vector<std::string> SplitKeys(std::string_view list) {
+  std::vector<std::string> keys;
+  for (const std::string_view key : Split(list, ',')) {
+    if (!key.empty()) keys.emplace_back(Trim(key));
+  }
+  return keys;
+}
+
+// Gives each option its known spelling. Throws InputError for one that `command` lacks.
+void RespellOptions(const CLI::App& command, std::vector<std::string>& arguments) {
+  std::vector<std::string> known;
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  for (std::size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
+    if (!arguments[i].starts_with("--")) continue;
+    const std::string& argument = arguments[i] = Respell(arguments[i], known);
+    const std::string name = argument.substr(0, argument.find('='));
+    const CLI::Option* option = command.get_option_no_throw(name);
+    if (option == nullptr) {
+      const std::string hint = DidYouMean(name, known);
+      throw InputError(Format("{} has no option {}{}", command.get_name(), name,
+                              hint.empty() ? "; see --help" : hint));
+    }
+    // CLI11 would give `--threshold=` the next argument as its value.
+    if (argument.size() == name.size() + 1) throw InputError(Format("{} needs a value", argument));
+    if (argument == name && option->get_items_expected_max() > 0) ++i;
+  }
+}
+
+void RefuseMistypedCommand(const std::string& word, const std::vector<const CLI::App*>& commands) {
+  std::vector<std::string> names(commands.size());
+  std::ranges::transform(commands, names.begin(), &CLI::App::get_name);
+  const std::string hint = DidYouMean(word, names);
+  if (!hint.empty() && access(word.c_str(), F_OK) != 0) {
+    throw InputError(Format("{} is no command, file or folder{}", word, hint));
+  }
+}
 
 class Parser {
  public:
@@ -44,6 +86,7 @@ class Parser {
     AddAb();
     AddSweep();
     AddCheck();
+    AddExport();
     AddOthers();
     app_.footer(std::string(kExamples));
   }
@@ -56,11 +99,8 @@ class Parser {
       commands.assign(dashes + 1, arguments.end());
       arguments.erase(dashes, arguments.end());
     }
-    // CLI11 would give `--threshold=` the next argument as its value.
-    for (const std::string& argument : arguments) {
-      if (argument.starts_with("--") && argument.find('=') + 1 == argument.size()) {
-        throw InputError(Format("{} needs a value", argument));
-      }
+    if (!arguments.front().starts_with('-')) {
+      RespellOptions(*app_.get_subcommand(arguments.front()), arguments);
     }
     std::ranges::reverse(arguments);
     try {
@@ -95,7 +135,7 @@ class Parser {
         ->type_name("[FORMAT:]FILE")
         ->allow_extra_args(false)
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-    if (command != Command::kConvert && command != Command::kShow) {
+    if (command != Command::kConvert && command != Command::kShow && command != Command::kExport) {
       Text(app, "--threshold", "PERCENT", typed_.threshold,
            command == Command::kCheck
                ? Format("How much longer than the median a host may take ({})",
@@ -134,9 +174,9 @@ class Parser {
     Text(app, "--rules", "FILE", options_.rules,
          "Thresholds, counters, limits and exceptions, by regular expression");
     app.add_flag("--strict", gate.strict, "An inconclusive benchmark fails the gate");
-    app.add_flag("--allow-missing,--allow_missing", gate.defaults.may_be_missing,
+    app.add_flag("--allow-missing", gate.defaults.may_be_missing,
                  "A missing or newly skipped benchmark does not fail it");
-    app.add_flag("--allow-failed,--allow_failed", gate.defaults.may_fail,
+    app.add_flag("--allow-failed", gate.defaults.may_fail,
                  "A newly failing benchmark does not fail it");
     app.add_flag("--force", gate.force, "Compare different backends, layouts or GPU sharing");
     app.add_flag("--all", options_.all_rows, "List every benchmark, however many");
@@ -215,16 +255,27 @@ class Parser {
     app.footer(std::string(kSweepHelp));
   }
 
-  void AddCheck() {
-    CLI::App& app = Add(Command::kCheck, "check", "Give each host a verdict, without a baseline");
+  void AddFleet(CLI::App& app) {
     app.add_option("FILE|DIR", options_.fleet, "Results of one host or of many, in subfolders too")
         ->type_name("")
         ->required()
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+
+  void AddCheck() {
+    CLI::App& app = Add(Command::kCheck, "check", "Give each host a verdict, without a baseline");
+    AddFleet(app);
     Text(app, "--rules", "FILE", options_.rules,
          "Limits, thresholds and exceptions, by regular expression");
     app.add_flag("--strict", options_.gate.strict, "A suspect or unknown host fails the check too");
     app.add_flag("--all", options_.all_rows, "List every host, link and reason");
+  }
+
+  void AddExport() {
+    CLI::App& app = Add(Command::kExport, "export", "Write saved runs as CSV, or for Prometheus");
+    AddFleet(app);
+    Text(app, "--context", "KEY,...", typed_.context, "More context keys, as columns or labels");
+    app.add_flag("--all", options_.all_rows, "The counters of each rank, group and pair too");
   }
 
   void AddOthers() {
@@ -277,6 +328,8 @@ class Parser {
         std::ranges::count(commands, arguments[at], &CLI::App::get_name) > 0) {
       name = arguments[at];
       arguments.erase(arguments.begin() + static_cast<std::ptrdiff_t>(at));
+    } else if (at < arguments.size()) {
+      RefuseMistypedCommand(arguments[at], commands);
     }
     arguments.insert(arguments.begin(), name);
   }
@@ -294,9 +347,8 @@ class Parser {
     }
     if (!options_.rules.empty()) options_.gate.rules = Rules::Load(options_.rules);
     options_.read.counters = options_.gate.rules.counters();
-    for (const std::string_view key : Split(typed_.series, ',')) {
-      if (!key.empty()) options_.history.series_keys.emplace_back(Trim(key));
-    }
+    options_.history.series_keys = SplitKeys(typed_.series);
+    options_.exported_context = SplitKeys(typed_.context);
     if (options_.ab.resume && options_.ab.folder.empty()) {
       throw InputError("--resume needs the folder as --out=DIR");
     }

@@ -22,9 +22,10 @@ enum class Command {
   kShow,
   kHistory,
   kCheck,
+  kExport,
   kConvert
 };
-enum class OutputFormat { kText, kMarkdown, kHtml, kJson, kJunit, kHostList };
+enum class OutputFormat { kText, kMarkdown, kHtml, kJson, kJunit, kHostList, kCsv, kPrometheus };
 
 struct Output {
   OutputFormat format = OutputFormat::kText;
@@ -47,7 +48,8 @@ struct Options {
   Command command = Command::kBenchmarks;
   std::string baseline;  // Also the one file or folder of the commands that take only one.
   std::string contender;
-  std::vector<std::string> fleet;  // The files and folders of `check`.
+  std::vector<std::string> fleet;  // The files and folders of `check` and `export`.
+  std::vector<std::string> exported_context;
   std::string baseline_pattern;
   std::string contender_pattern;
   std::string noise;

@@ -12,6 +12,7 @@
 #include <optional>
 #include <system_error>
 
+#include "rankbench/common/base/descriptor.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/document/escape.h"
@@ -34,10 +35,14 @@ constexpr auto kSpellings = std::to_array<Spelling>({{"text", ".txt"},
                                                      {"html", ".html"},
                                                      {"json", ".json"},
                                                      {"junit", ".xml"},
-                                                     {"hostlist", ".hosts"}});
+                                                     {"hostlist", ".hosts"},
+                                                     {"csv", ".csv"},
+                                                     {"prometheus", ".prom"}});
 
 bool Has(Command command, OutputFormat format) {
   if (command == Command::kConvert) return format == OutputFormat::kJson;
+  const bool is_export = format == OutputFormat::kCsv || format == OutputFormat::kPrometheus;
+  if (command == Command::kExport || is_export) return command == Command::kExport && is_export;
   if (command == Command::kCheck) return true;
   if (format == OutputFormat::kHostList) return false;
   if (format == OutputFormat::kJunit) return command <= Command::kAb;
@@ -81,6 +86,10 @@ std::string Render(OutputFormat format, const Writers& writers) {
       return writers.json();
     case OutputFormat::kHostList:
       return writers.host_list();
+    case OutputFormat::kCsv:
+      return writers.csv();
+    case OutputFormat::kPrometheus:
+      return writers.prometheus();
     default:
       return writers.junit();
   }
@@ -89,7 +98,7 @@ std::string Render(OutputFormat format, const Writers& writers) {
 fs::path AsFolder(const fs::path& path) { return (fs::absolute(path) / "").lexically_normal(); }
 
 void Write(const std::string& text, const std::string& path) {
-  std::FILE* file = path.empty() ? stdout : std::fopen(path.c_str(), "we");
+  std::FILE* file = path.empty() ? stdout : OpenToWrite(path, "we");
   bool written = file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size();
   if (file != nullptr) written &= (path.empty() ? std::fflush(file) : std::fclose(file)) == 0;
   if (!written) {
@@ -113,8 +122,9 @@ std::vector<Output> ChooseOutputs(Command command, const std::string& format,
   std::vector<Output> outputs;
   outputs.reserve(files.size() + 1);
   for (const std::string& file : files) outputs.push_back(ParseOutput(command, file));
-  if (command == Command::kConvert) {
-    return outputs.empty() ? std::vector<Output>{{OutputFormat::kJson}} : outputs;
+  if (command == Command::kConvert || (command == Command::kExport && format.empty())) {
+    const auto usual = command == Command::kConvert ? OutputFormat::kJson : OutputFormat::kCsv;
+    return outputs.empty() ? std::vector<Output>{{usual}} : outputs;
   }
   const auto chosen = format.empty() ? OutputFormat::kText : FindFormat(format, &Spelling::name);
   if (!chosen || !Has(command, *chosen)) {
@@ -126,7 +136,7 @@ std::vector<Output> ChooseOutputs(Command command, const std::string& format,
 
 void CheckOutputs(const Options& options) {
   for (const Output& output : options.outputs) {
-    if (output.path.empty()) continue;
+    if (output.path.empty() || DescriptorAt(output.path)) continue;
     std::error_code ignored;
     const fs::path folder = fs::absolute(output.path, ignored).parent_path();
     const bool exists = fs::exists(output.path, ignored);

@@ -26,6 +26,8 @@ struct Writers {
   std::function<std::string()> json;
   std::function<std::string()> junit;
   std::function<std::string()> host_list;
+  std::function<std::string()> csv;
+  std::function<std::string()> prometheus;
 };
 
 // Throws InputError.
