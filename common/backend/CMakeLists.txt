@@ -1,6 +1,7 @@
 # What needs no MPI.
 rankbench_library(device
   SOURCES
+    graph_memory.cc
     host/host_device.cc
     host/host_kernels.cc
     host/host_peer_memory.cc
@@ -20,6 +21,9 @@ rankbench_library(backend
   PUBLIC rankbench::device rankbench::mpi rankbench::report
   PRIVATE fmt::fmt rankbench::machine)
 
+# These call no vendor library, so every build tests them.
+target_sources(rankbench_backend PRIVATE cuda/nccl_log.cc cuda/peer_obstacles.cc)
+
 if(RANKBENCH_WITH_CUDA)
   target_sources(rankbench_backend PRIVATE
     cuda/cuda_backend.cc
@@ -27,8 +31,9 @@ if(RANKBENCH_WITH_CUDA)
     cuda/cuda_kernels.cc
     cuda/cuda_program.cc
     cuda/cuda_stream.cc
+    cuda/gpu_placement.cc
     cuda/nccl_communicator.cc
-    cuda/nccl_log.cc)
+    cuda/nccl_connections.cc)
   target_link_libraries(rankbench_backend PRIVATE CUDA::cudart NCCL::NCCL ${CMAKE_DL_LIBS})
   # For a benchmark that calls CUDA or NCCL itself. The installed package has its own.
   add_library(rankbench_cuda INTERFACE)

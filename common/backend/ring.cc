@@ -18,10 +18,14 @@ Ring::Ring(Device& device, Memory kind, std::size_t slot_bytes)
     : Ring(device, kind, slot_bytes, SlotsFor(device, slot_bytes)) {}
 
 Ring::Ring(Device& device, Memory kind, std::size_t slot_bytes, std::size_t slots)
+    : Ring([&](std::size_t bytes) { return device.Allocate(kind, bytes); }, slot_bytes, slots) {}
+
+Ring::Ring(const std::function<Buffer(std::size_t)>& allocate, std::size_t slot_bytes,
+           std::size_t slots)
     : slot_bytes_(slot_bytes),
       stride_(StrideFor(slot_bytes)),
       slots_(slots),
-      buffer_(device.Allocate(kind, slots_ * stride_)) {}
+      buffer_(allocate(slots_ * stride_)) {}
 
 std::size_t Ring::SlotsFor(const Device& device, std::size_t slot_bytes) {
   const std::size_t stride = StrideFor(slot_bytes);

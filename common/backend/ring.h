@@ -13,6 +13,10 @@ class Ring {
   Ring(Device& device, Memory kind, std::size_t slot_bytes);
   Ring(Device& device, Memory kind, std::size_t slot_bytes, std::size_t slots);
 
+  // On memory from `allocate`, which is given the number of bytes.
+  Ring(const std::function<Buffer(std::size_t)>& allocate, std::size_t slot_bytes,
+       std::size_t slots);
+
   // The count that the first constructor chooses.
   static std::size_t SlotsFor(const Device& device, std::size_t slot_bytes);
 

@@ -18,7 +18,7 @@ std::unique_ptr<Backend> OpenBackend(const BackendRequest& request, const World&
       world.group().Max(HasNvidiaGpu() || CudaSeesGpu() ? 1 : 0) == 0) {
     return OpenHostBackend(std::make_unique<HostDevice>(budget_bytes), "none was found");
   }
-  return OpenCudaBackend(world, request.share_gpu, budget_bytes);
+  return OpenCudaBackend(world, request, budget_bytes);
 }
 
 }  // namespace rankbench

@@ -53,6 +53,24 @@ void AddSetting(std::string_view prefix, std::string_view assignment, Context& c
   }
 }
 
+std::vector<std::string> NcclConfLines(const fs::path& root) {
+  // The user's file comes first, since it wins over the system's.
+  std::vector<fs::path> files;
+  if (const char* named = std::getenv("NCCL_CONF_FILE")) {
+    files.emplace_back(named);
+  } else if (const char* home = std::getenv("HOME")) {
+    files.push_back(fs::path(home) / ".nccl.conf");
+  }
+  files.push_back(root / "etc/nccl.conf");
+
+  std::vector<std::string> lines;
+  for (const fs::path& file : files) {
+    const std::string text = ReadSystemFile(file);
+    for (const std::string_view line : Split(text, '\n')) lines.emplace_back(line);
+  }
+  return lines;
+}
+
 }  // namespace
 
 Context DescribeMachine(const fs::path& root) {
@@ -76,21 +94,17 @@ Context DescribeEnvironment() {
 }
 
 Context DescribeNcclConf(const fs::path& root) {
-  // The user's file comes first, since it wins over the system's.
-  std::vector<fs::path> files;
-  if (const char* named = std::getenv("NCCL_CONF_FILE")) {
-    files.emplace_back(named);
-  } else if (const char* home = std::getenv("HOME")) {
-    files.push_back(fs::path(home) / ".nccl.conf");
-  }
-  files.push_back(root / "etc/nccl.conf");
-
   Context context;
-  for (const fs::path& file : files) {
-    const std::string text = ReadSystemFile(file);
-    for (const std::string_view line : Split(text, '\n')) AddSetting("nccl_conf", line, context);
-  }
+  for (const std::string& line : NcclConfLines(root)) AddSetting("nccl_conf", line, context);
   return context;
+}
+
+std::string NcclSetting(const std::string& name, const fs::path& root) {
+  if (const char* value = std::getenv(name.c_str())) return value;
+  for (const std::string& line : NcclConfLines(root)) {
+    if (line.starts_with(name + '=')) return line.substr(name.size() + 1);
+  }
+  return "";
 }
 
 bool HasNvidiaGpu(const fs::path& root) {

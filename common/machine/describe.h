@@ -17,6 +17,10 @@ Context DescribeEnvironment();
 // The recorded settings in NCCL's configuration files, as "nccl_conf.NAME".
 Context DescribeNcclConf(const std::filesystem::path& root = "/");
 
+// What NCCL will take for the variable: the environment's value, or else that of its configuration
+// files. Empty if none sets it.
+std::string NcclSetting(const std::string& name, const std::filesystem::path& root = "/");
+
 // Whether or not a driver for it works.
 bool HasNvidiaGpu(const std::filesystem::path& root = "/");
 

@@ -68,7 +68,14 @@ std::string RenderHeader(const Context& context) {
                {"PyTorch ", "torch_version"},
                {"cuDNN ", "cudnn_version"}}) +
          Line(shown, "NCCL", {{"", "nccl_version"}, {"from ", "nccl_path"}}) +
-         Line(shown, "not built", {{"", "not_built"}});
+         RenderNcclChoices(shown) + Line(shown, "not built", {{"", "not_built"}});
+}
+
+std::string RenderNcclChoices(const Context& context) {
+  return Line(context, "NCCL used",
+              {{"network ", "nccl_network"},
+               {"transports ", "nccl_transports"},
+               {"GPUDirect ", "nccl_gpudirect"}});
 }
 
 std::string DescribeHardware(const Context& context) {

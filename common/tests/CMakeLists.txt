@@ -1,7 +1,7 @@
 add_subdirectory(support)
 
 rankbench_unit_test(common_test
-  SOURCES base_test.cc choice_test.cc machine_test.cc pattern_test.cc report_test.cc
+  SOURCES base_test.cc choice_test.cc machine_test.cc nccl_test.cc pattern_test.cc report_test.cc
   LINK rankbench::backend rankbench::deferring_device rankbench::machine)
 
 if(RANKBENCH_WITH_NVRTC)

@@ -68,6 +68,46 @@ TEST(ReductionPatterns, OneTwoAndThreeHaveTheirKnownBitsInSixteenBitFloats) {
   EXPECT_EQ(values(DataType::kBFloat16), (std::set<std::uint16_t>{0x3f80, 0x4000, 0x4040}));
 }
 
+// The values of all finite 8-bit floats that are not negative, by their bits.
+std::vector<double> Float8Values(DataType type) {
+  const int fraction_bits = type == DataType::kFloat8E4M3 ? 3 : 2;
+  const int bias = type == DataType::kFloat8E4M3 ? 7 : 15;
+  std::vector<double> values;
+  for (int bits = 0; bits < 0x7c; ++bits) {
+    const int exponent = bits >> fraction_bits;
+    const int digits = bits % (1 << fraction_bits) + (exponent > 0 ? 1 << fraction_bits : 0);
+    values.push_back(std::ldexp(digits, std::max(exponent, 1) - bias - fraction_bits));
+  }
+  return values;
+}
+
+TEST(ReductionPatterns, EightBitFloatsThatRoundAtEveryStepPassAndZerosDoNot) {
+  for (const DataType type : {DataType::kFloat8E4M3, DataType::kFloat8E5M2}) {
+    const std::vector<double> values = Float8Values(type);
+    const auto nearest = [&](double exact) {
+      const auto distance = [&](double value) { return std::abs(value - exact); };
+      return static_cast<std::uint8_t>(std::ranges::min_element(values, {}, distance) -
+                                       values.begin());
+    };
+    for (const ReduceOp op : {ReduceOp::kSum, ReduceOp::kAvg}) {
+      for (const int ranks : {2, 3, 4, 5, 6, 7, 9, 12, 24, 56}) {
+        const ReductionPatterns patterns({type, op}, ranks);
+        const double scale = op == ReduceOp::kAvg ? values[nearest(1.0 / ranks)] : 1;
+        std::vector<std::uint8_t> sums(64);
+        EXPECT_THROW(Check(patterns.Result(0), sums), WrongData);
+        for (int rank = 0; rank < ranks; ++rank) {
+          const auto add = [&](std::uint8_t sum, std::uint8_t term) {
+            return nearest(values[sum] + values[nearest(values[term] * scale)]);
+          };
+          std::ranges::transform(sums, Elements<std::uint8_t>(patterns.Input(rank, 0), sums.size()),
+                                 sums.begin(), add);
+        }
+        EXPECT_NO_THROW(Check(patterns.Result(0), sums)) << NameOf(type) << " on " << ranks;
+      }
+    }
+  }
+}
+
 TEST(ReductionPatterns, OnlyAnAverageMayBeRounded) {
   for (const ReduceOp op : {ReduceOp::kAvg, ReduceOp::kSum}) {
     const Pattern result = ReductionPatterns({DataType::kFloat32, op}, 3).Result(0);

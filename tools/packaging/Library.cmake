@@ -4,16 +4,19 @@ include(CMakePackageConfigHelpers)
 foreach(header
     common/backend/ability.h
     common/backend/backend.h
+    common/backend/collective_paths.h
     common/backend/communicator.h
     common/backend/communicator_settings.h
     common/backend/data_type.h
     common/backend/device.h
     common/backend/gpu_program.h
+    common/backend/graph_memory.h
     common/backend/host_memory.h
     common/backend/kernels.h
     common/backend/matrix_products.h
     common/backend/pattern.h
     common/backend/peer_memory.h
+    common/backend/peer_reach.h
     common/backend/reduction_patterns.h
     common/backend/ring.h
     common/backend/select.h
@@ -31,6 +34,7 @@ foreach(header
     common/report/part_counter.h
     common/report/row.h
     common/result/call_counter.h
+    common/result/choice.h
     common/result/family.h
     common/result/known_families.h
     common/result/name.h

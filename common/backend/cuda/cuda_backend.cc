@@ -1,20 +1,18 @@
 #include "rankbench/common/backend/cuda/cuda_backend.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "rankbench/common/backend/communicator_settings.h"
 #include "rankbench/common/backend/cuda/check.h"
 #include "rankbench/common/backend/cuda/cuda_device.h"
-#include "rankbench/common/backend/cuda/nccl_communicator.h"
-#include "rankbench/common/backend/cuda/nccl_log.h"
+#include "rankbench/common/backend/cuda/gpu_placement.h"
+#include "rankbench/common/backend/cuda/nccl_connections.h"
 #include "rankbench/common/backend/gpu_monitor.h"
-#include "rankbench/common/backend/gpu_sharing.h"
+#include "rankbench/common/backend/peer_reach.h"
 #include "rankbench/common/base/error.h"
-#include "rankbench/common/base/text.h"
 #include "rankbench/common/machine/describe.h"
 #include "rankbench/common/machine/system_files.h"
 
@@ -50,32 +48,19 @@ Gpu ChooseGpu(int local_rank) {
   return gpu;
 }
 
-// NCCL refuses two ranks on one GPU unless it takes them for ranks of different hosts.
-void PoseAsOwnHost(const World& world) {
-  setenv("NCCL_HOSTID", fmt::format("rankbench-{}", world.rank()).c_str(), 1);
-  if (world.layout().hosts() == 1) setenv("NCCL_SOCKET_IFNAME", "lo", 0);
-}
-
-// Of the libraries that were loaded, which need not be those of the headers.
-Context DescribeLibraries() {
+// Of the library that was loaded, which need not be that of the headers.
+Context DescribeCuda() {
   int cuda = 0;
-  int nccl = 0;
   RANKBENCH_CHECK(cudaRuntimeGetVersion(&cuda));
-  RANKBENCH_CHECK(ncclGetVersion(&nccl));
-  Context context = {
-      {"cuda_version", fmt::format("{}.{}", cuda / 1000, cuda % 1000 / 10)},
-      {"nccl_version", fmt::format("{}.{}.{}", nccl / 10000, nccl / 100 % 100, nccl % 100)}};
-  Dl_info library{};
-  if (dladdr(dlsym(RTLD_DEFAULT, "ncclGetVersion"), &library) != 0) {
-    context["nccl_path"] = std::filesystem::path(library.dli_fname).lexically_normal();
-  }
+  Context context = {{"cuda_version", fmt::format("{}.{}", cuda / 1000, cuda % 1000 / 10)}};
   const std::string driver = ReadSystemFile("/sys/module/nvidia/version");
   if (!driver.empty()) context["driver_version"] = driver;
   return context;
 }
 
 // Every rank must call it.
-MonitoredGpu ToMonitor(const Gpu& gpu, std::span<const std::string> uuids, const World& world) {
+MonitoredGpu ToMonitor(const Gpu& gpu, const World& world) {
+  const std::vector<std::string> uuids = world.group().AllGather(gpu.uuid);
   const cudaDeviceProp properties = PropertiesOf(gpu.index);
   MonitoredGpu monitored{.pci_address = gpu.pci_address,
                          .compute_capability = 10 * properties.major + properties.minor,
@@ -89,30 +74,48 @@ MonitoredGpu ToMonitor(const Gpu& gpu, std::span<const std::string> uuids, const
   return monitored;
 }
 
-class CudaBackend final : public Backend, public Monitored {
+// NCCL hangs unless the kernels of all ranks on a GPU fit on it together, so its manual advises a
+// limit. Four channels still split the data.
+constexpr int kSharedNodeCtas = 4;
+
+class CudaBackend final : public Backend,
+                          public Monitored,
+                          public ConfigurableCommunicators,
+                          public PeerReach {
  public:
-  CudaBackend(Gpu gpu, bool shared, std::unique_ptr<Device> device, const MonitoredGpu& monitored)
+  CudaBackend(Gpu gpu, GpuPlacement placement, std::unique_ptr<Device> device,
+              const MonitoredGpu& monitored, int least_compute_major)
       : gpu_(std::move(gpu)),
-        shared_(shared),
+        placement_(std::move(placement)),
         device_(std::move(device)),
-        monitor_(OpenGpuMonitor(monitored)) {}
+        monitor_(OpenGpuMonitor(monitored)),
+        nccl_(least_compute_major) {}
 
   std::optional<Gpu> gpu() const override { return gpu_; }
   Device& device() override { return *device_; }
   std::unique_ptr<Communicator> Connect(const Group& group) override {
-    return nccl_.Connect(group);
+    return ConnectWith(group, {});
   }
 
-  Context Describe() override {
-    Context context = {{"backend", "cuda"},
-                       {"gpu_name", PropertiesOf(gpu_.index).name},
-                       {"gpu_shared", shared_ ? "true" : "false"}};
-    if (monitor_) context.merge(monitor_->Describe());
-    context.merge(DescribeLibraries());
-    context.merge(DescribeNcclConf());
-    if (std::string network = log_.Network(); !network.empty()) {
-      context["nccl_network"] = std::move(network);
+  std::unique_ptr<Communicator> ConnectWith(const Group& group,
+                                            const CommunicatorSettings& settings) override {
+    CheckReach(group);
+    if (settings.max_ctas > 0 && group.Max(NcclSetting("NCCL_MAX_CTAS").empty() ? 0 : 1) > 0) {
+      throw Skip("NCCL_MAX_CTAS would replace this limit on CTAs");
     }
+    CommunicatorSettings complete = settings;
+    if (complete.max_ctas == 0 && placement_.shared_as_node()) complete.max_ctas = kSharedNodeCtas;
+    return nccl_.Connect(group, complete);
+  }
+
+  void CheckReach(const Group& group) override { placement_.CheckReach(group); }
+
+  Context Describe() override {
+    Context context = {{"backend", "cuda"}, {"gpu_name", PropertiesOf(gpu_.index).name}};
+    if (monitor_) context.merge(monitor_->Describe());
+    context.merge(placement_.Describe());
+    context.merge(DescribeCuda());
+    context.merge(nccl_.Describe());
     return context;
   }
 
@@ -129,17 +132,13 @@ class CudaBackend final : public Backend, public Monitored {
     if (monitor_) monitor_->Sample();
   }
 
-  void Poll() override {
-    log_.Read();
-    nccl_.Poll();
-  }
+  void Poll() override { nccl_.Poll(); }
 
  private:
   Gpu gpu_;
-  bool shared_;
+  GpuPlacement placement_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<GpuMonitor> monitor_;
-  NcclLog log_;
   NcclConnections nccl_;
 };
 
@@ -150,24 +149,20 @@ bool CudaSeesGpu() {
   return cudaGetDeviceCount(&count) == cudaSuccess;
 }
 
-std::unique_ptr<Backend> OpenCudaBackend(const World& world, bool share_gpu,
+std::unique_ptr<Backend> OpenCudaBackend(const World& world, const BackendRequest& request,
                                          std::size_t host_budget_bytes) {
   Gpu gpu;
   world.Together([&] { gpu = ChooseGpu(world.layout().LocalRank(world.rank())); });
 
-  const std::vector<std::string> uuids = world.group().AllGather(gpu.uuid);
-  const std::vector<int> sharing = RanksSharingGpu(uuids);
-  if (!sharing.empty() && !share_gpu) {
-    throw InputError(fmt::format(
-        "{} would share {}. Start one rank per GPU, or pass --share_gpu to test correctness",
-        FormatRanks(sharing), uuids[sharing.front()]));
-  }
-  if (!sharing.empty()) PoseAsOwnHost(world);
+  GpuPlacement placement(gpu, request, world);
+  const auto least_compute_major =
+      static_cast<int>(world.group().Min(PropertiesOf(gpu.index).major));
 
   world.Together([&] { RequireGpu(cudaSetDevice(gpu.index)); });
   auto device = NewCudaDevice(gpu.index, host_budget_bytes, world.group().pulse());
-  return std::make_unique<CudaBackend>(gpu, !sharing.empty(), std::move(device),
-                                       ToMonitor(gpu, uuids, world));
+  const MonitoredGpu monitored = ToMonitor(gpu, world);
+  return std::make_unique<CudaBackend>(std::move(gpu), std::move(placement), std::move(device),
+                                       monitored, least_compute_major);
 }
 
 }  // namespace rankbench

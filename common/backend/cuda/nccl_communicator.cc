@@ -2,8 +2,11 @@
 
 #include <array>
 
-#include "rankbench/common/backend/cuda/check.h"
+#include "rankbench/common/backend/collective_paths.h"
+#include "rankbench/common/backend/cuda/nccl_library.h"
+#include "rankbench/common/backend/graph_memory.h"
 #include "rankbench/common/backend/uneven_all_to_all.h"
+#include "rankbench/common/base/error.h"
 
 namespace rankbench {
 namespace {
@@ -26,10 +29,36 @@ ncclRedOp_t ToNccl(ReduceOp op) {
 
 cudaStream_t ToCuda(Stream& stream) { return static_cast<cudaStream_t>(stream.native_handle()); }
 
-class NcclCommunicator final : public Communicator, public UnevenAllToAll {
+// From NCCL 2.27 on. An ncclWindow_t is a pointer, and 1 is NCCL_WIN_COLL_SYMMETRIC.
+using RegisterWindowCall = ncclResult_t(ncclComm_t, void*, std::size_t, void**, int);
+using DeregisterWindowCall = ncclResult_t(ncclComm_t, void*);
+constexpr int kSymmetricWindow = 1;
+
+// From NCCL 2.28 on. They are the same sends and receives as ours, but for the copy engines.
+struct NativeCalls {
+  using ToAll = ncclResult_t(const void*, void*, std::size_t, ncclDataType_t, ncclComm_t,
+                             cudaStream_t);
+  using Rooted = ncclResult_t(const void*, void*, std::size_t, ncclDataType_t, int, ncclComm_t,
+                              cudaStream_t);
+
+  ToAll* all_to_all = FindInNccl<ToAll>("ncclAlltoAll");
+  Rooted* gather = FindInNccl<Rooted>("ncclGather");
+  Rooted* scatter = FindInNccl<Rooted>("ncclScatter");
+};
+
+// As a base, GraphMemory is destroyed after the ncclComm_t.
+class NcclCommunicator final : public Communicator,
+                               public UnevenAllToAll,
+                               public SymmetricWindows,
+                               public ChoiceReports,
+                               public GraphMemory {
  public:
-  NcclCommunicator(Lease comm, const Group& group)
-      : comm_(std::move(comm)), rank_(group.rank()), size_(group.size()), pulse_(group.pulse()) {}
+  NcclCommunicator(Lease comm, const Group& group, NcclSetUp set_up)
+      : comm_(std::move(comm)),
+        rank_(group.rank()),
+        size_(group.size()),
+        pulse_(group.pulse()),
+        set_up_(std::move(set_up)) {}
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
@@ -71,6 +100,11 @@ class NcclCommunicator final : public Communicator, public UnevenAllToAll {
 
   void Gather(ConstBytes send, Bytes receive, int root, Stream& stream) override {
     AtOnce([&] {
+      if (set_up_.copy_engines) {
+        return CheckCall(native_.gather(send.data(), receive.data(), send.size(), ncclInt8, root,
+                                        comm(), ToCuda(stream)),
+                         "ncclGather");
+      }
       Post(send, root, stream);
       if (rank_ != root) return;
       for (int peer = 0; peer < size_; ++peer) Expect(Block(receive, peer), peer, stream);
@@ -79,6 +113,11 @@ class NcclCommunicator final : public Communicator, public UnevenAllToAll {
 
   void Scatter(ConstBytes send, Bytes receive, int root, Stream& stream) override {
     AtOnce([&] {
+      if (set_up_.copy_engines) {
+        return CheckCall(native_.scatter(send.data(), receive.data(), receive.size(), ncclInt8,
+                                         root, comm(), ToCuda(stream)),
+                         "ncclScatter");
+      }
       Expect(receive, root, stream);
       if (rank_ != root) return;
       for (int peer = 0; peer < size_; ++peer) Post(Block(send, peer), peer, stream);
@@ -87,6 +126,11 @@ class NcclCommunicator final : public Communicator, public UnevenAllToAll {
 
   void AllToAll(ConstBytes send, Bytes receive, Stream& stream) override {
     AtOnce([&] {
+      if (set_up_.copy_engines) {
+        return CheckCall(native_.all_to_all(send.data(), receive.data(), send.size() / size_,
+                                            ncclInt8, comm(), ToCuda(stream)),
+                         "ncclAlltoAll");
+      }
       for (int peer = 0; peer < size_; ++peer) {
         Post(Block(send, peer), peer, stream);
         Expect(Block(receive, peer), peer, stream);
@@ -122,13 +166,43 @@ class NcclCommunicator final : public Communicator, public UnevenAllToAll {
   Lease Register(Bytes memory) override {
     void* handle = nullptr;
     RANKBENCH_CHECK(ncclCommRegister(comm(), memory.data(), memory.size(), &handle));
+    if (handle == nullptr)
+      throw Skip("NCCL declined to register the buffer: see NCCL_LOCAL_REGISTER");
     return {handle, [comm = comm()](void* registered) { ncclCommDeregister(comm, registered); }};
+  }
+
+  Lease RegisterWindow(Bytes memory) override {
+    if (const std::string lack = NcclLacks("symmetric windows", 27); !lack.empty())
+      throw Skip(lack);
+    const Pulse::Waiting waiting(pulse_);
+    constexpr const char* kCall = "ncclCommWindowRegister";
+    void* window = nullptr;
+    CheckCall(FindInNccl<RegisterWindowCall>(kCall)(comm(), memory.data(), memory.size(), &window,
+                                                    kSymmetricWindow),
+              kCall);
+    return {window, [comm = comm()](void* registered) {
+              FindInNccl<DeregisterWindowCall>("ncclCommWindowDeregister")(comm, registered);
+            }};
+  }
+
+  // NCCL 2.28 logs only a communicator's first use of the copy engines. It then uses them for every
+  // call on windows that it logs no kernel for.
+  std::optional<Choice> ChoiceFor(const std::function<void()>& calls) override {
+    std::optional<Choice> choice = set_up_.log.ChoiceFor(calls);
+    if (rank_ != 0) return std::nullopt;
+    if (!set_up_.copy_engines || NcclVersion() >= NCCL_VERSION(2, 29, 0)) return choice;
+    if (choice && choice->engine == Choice::Engine::kCopyEngines) first_copy_ = choice;
+    return choice ? choice : first_copy_;
   }
 
  private:
   ncclComm_t comm() const { return static_cast<ncclComm_t>(comm_.get()); }
 
-  static std::size_t Count(ConstBytes memory, Reduction reduction) {
+  // Of the elements to reduce. Throws Skip for a type that NCCL cannot reduce here.
+  std::size_t Count(ConstBytes memory, Reduction reduction) const {
+    const bool float8 =
+        reduction.type == DataType::kFloat8E4M3 || reduction.type == DataType::kFloat8E5M2;
+    if (float8 && !set_up_.why_no_float8.empty()) throw Skip(set_up_.why_no_float8);
     return memory.size() / BytesOf(reduction.type);
   }
 
@@ -158,39 +232,16 @@ class NcclCommunicator final : public Communicator, public UnevenAllToAll {
   int rank_;
   int size_;
   Pulse& pulse_;  // A call blocks while NCCL connects, and while the stream's queue is full.
+  NcclSetUp set_up_;
+  NativeCalls native_;
+  std::optional<Choice> first_copy_;
 };
 
 }  // namespace
 
-std::unique_ptr<Communicator> NcclConnections::Connect(const Group& group) {
-  ncclUniqueId id{};
-  if (group.rank() == 0) RANKBENCH_CHECK(ncclGetUniqueId(&id));
-  id = group.Broadcast(id);
-
-  const Pulse::Waiting waiting(group.pulse());
-  ncclComm_t comm = nullptr;
-  RANKBENCH_CHECK(ncclCommInitRank(&comm, group.size(), id, group.rank()));
-  const std::scoped_lock lock(mutex_);
-  open_.insert(comm);
-  return std::make_unique<NcclCommunicator>(
-      Lease(comm, [this](void* handle) { Close(static_cast<ncclComm_t>(handle)); }), group);
-}
-
-void NcclConnections::Poll() {
-  const std::scoped_lock lock(mutex_);
-  for (ncclComm_t comm : open_) {
-    ncclResult_t state = ncclSuccess;
-    RANKBENCH_CHECK(ncclCommGetAsyncError(comm, &state));
-    if (state != ncclInProgress) CheckCall(state, "NCCL");
-  }
-}
-
-void NcclConnections::Close(ncclComm_t comm) {
-  {
-    const std::scoped_lock lock(mutex_);
-    open_.erase(comm);
-  }
-  ncclCommDestroy(comm);
+std::unique_ptr<Communicator> NewNcclCommunicator(Lease comm, const Group& group,
+                                                  NcclSetUp set_up) {
+  return std::make_unique<NcclCommunicator>(std::move(comm), group, std::move(set_up));
 }
 
 }  // namespace rankbench

@@ -5,7 +5,7 @@ namespace rankbench {
 
 bool CudaSeesGpu() { return false; }
 
-std::unique_ptr<Backend> OpenCudaBackend(const World& /*world*/, bool /*share_gpu*/,
+std::unique_ptr<Backend> OpenCudaBackend(const World& /*world*/, const BackendRequest& /*request*/,
                                          std::size_t /*host_budget_bytes*/) {
   throw InputError(
       "cannot use a GPU: this build has no CUDA backend. Build with CUDA and NCCL, or measure "
