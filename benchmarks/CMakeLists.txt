@@ -11,12 +11,14 @@ rankbench_library(transfers OBJECT
     compute/gemm.cc
     compute/kernel_launch.cc
     collectives/collectives.cc
+    collectives/communicator_init.cc
     links/send_recv_chain.cc
     links/pair_bandwidth.cc
     links/peer_copy.cc
 
     collectives/buffers.cc
     collectives/graphs.cc
+    collectives/groups.cc
     collectives/measure.cc
     collectives/sweep.cc
   PUBLIC rankbench::fixtures

@@ -2,29 +2,50 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "rankbench/common/backend/ability.h"
+#include "rankbench/common/backend/collective_paths.h"
+#include "rankbench/common/backend/graph_memory.h"
+
 namespace rankbench {
 namespace {
 
-Memory MemoryFor(const Variant& variant) {
-  return variant.registered ? Memory::kRegistrable : Memory::kDevice;
+Ring NewRing(const Variant& variant, const Fixture& fixture, Communicator& communicator,
+             std::size_t slot_bytes) {
+  Device& device = fixture.device();
+  const Memory kind = variant.path == Path::kPlain ? Memory::kDevice : Memory::kRegistrable;
+  const auto allocate = [&](std::size_t bytes) {
+    if (!variant.from_graph) return device.Allocate(kind, bytes);
+    return Require<GraphMemory>(communicator, "graphs").AllocateForGraphs(device, kind, bytes);
+  };
+  return {allocate, slot_bytes,
+          variant.MovesNothing(fixture.ranks()) ? 1 : Ring::SlotsFor(device, variant.bytes)};
+}
+
+// Whole elements, and at least one.
+std::size_t ColdBytes(const Variant& variant, std::size_t block_bytes) {
+  const std::size_t element = BytesOf(variant.reduction.type);
+  return std::max(block_bytes / variant.skew / element * element, element);
 }
 
 }  // namespace
 
-CollectiveBuffers::CollectiveBuffers(const Variant& variant, const Fixture& fixture)
+CollectiveBuffers::CollectiveBuffers(const Variant& variant, const Fixture& fixture,
+                                     Communicator& communicator)
     : variant_(variant),
       stream_(fixture.stream()),
       rank_(fixture.rank()),
       ranks_(fixture.ranks()),
       block_bytes_(variant.bytes / variant.collective->Blocks(ranks_)),
+      cold_bytes_(ColdBytes(variant, block_bytes_)),
       patterns_(variant.reduction, ranks_),
-      outputs_(
-          fixture.device(), MemoryFor(variant),
-          variant.in_place || variant.collective->receives_blocks ? variant.bytes : block_bytes_,
-          variant.MovesNothing(ranks_) ? 1 : Ring::SlotsFor(fixture.device(), variant.bytes)) {
+      outputs_(NewRing(
+          variant, fixture, communicator,
+          variant.in_place || variant.collective->receives_blocks ? variant.bytes : block_bytes_)) {
   if (!variant.in_place) {
-    inputs_.emplace(fixture.device(), MemoryFor(variant),
-                    variant.collective->sends_blocks ? variant.bytes : block_bytes_, slots());
+    inputs_ = NewRing(variant, fixture, communicator,
+                      variant.collective->sends_blocks ? variant.bytes : block_bytes_);
     Pattern::Poison().Fill(outputs_.all(), stream_);  // So that no timed call faults pages in.
   }
   send_ = PartOf(inputs_ ? *inputs_ : outputs_, variant.collective->sends_blocks);
@@ -50,9 +71,14 @@ std::optional<std::int64_t> CollectiveBuffers::UsesBeforeRefill() const {
 }
 
 std::vector<Lease> CollectiveBuffers::Register(Communicator& communicator) const {
+  const auto add = [&](const Ring& ring) {
+    if (variant_.path == Path::kRegistered) return communicator.Register(ring.all());
+    return Require<SymmetricWindows>(communicator, "symmetric windows").RegisterWindow(ring.all());
+  };
   std::vector<Lease> registrations;
-  registrations.push_back(communicator.Register(outputs_.all()));
-  if (inputs_) registrations.push_back(communicator.Register(inputs_->all()));
+  if (variant_.path == Path::kPlain) return registrations;
+  registrations.push_back(add(outputs_));
+  if (inputs_) registrations.push_back(add(*inputs_));
   return registrations;
 }
 
@@ -67,9 +93,10 @@ void CollectiveBuffers::Check(const std::function<void()>& launch) {
   for (int i = 0; i < blocks(send); ++i) DataFrom({rank_, i}).Fill(block(send, i), stream_);
   launch();
   stream_.Wait();
+  const std::size_t arrived = rank_ == kRoot ? block_bytes_ : cold_bytes_;
   for (int i = 0; i < blocks(receive); ++i) {
     if (const auto origin = variant_.collective->origin(rank_, i, ranks_)) {
-      DataFrom(*origin).Check(block(receive, i), stream_,
+      DataFrom(*origin).Check(block(receive, i).first(arrived), stream_,
                               blocks(receive) == 1 ? "the result" : fmt::format("block {}", i));
     }
   }

@@ -12,7 +12,7 @@ namespace rankbench {
 // A rank's inputs and outputs for one variant of a collective, and the data that belongs in them.
 class CollectiveBuffers {
  public:
-  CollectiveBuffers(const Variant& variant, const Fixture& fixture);
+  CollectiveBuffers(const Variant& variant, const Fixture& fixture, Communicator& communicator);
 
   std::size_t slots() const { return outputs_.slots(); }
 
@@ -20,7 +20,7 @@ class CollectiveBuffers {
   Call Next() {
     const std::size_t slot = next_slot_;
     next_slot_ = slot + 1 == slots() ? 0 : slot + 1;
-    return {send_.In(slot), receive_.In(slot), variant_.reduction, stream_};
+    return {send_.In(slot), receive_.In(slot), variant_.reduction, stream_, cold_bytes_};
   }
 
   // Gives all slots fresh inputs, and goes back to the first.
@@ -29,6 +29,7 @@ class CollectiveBuffers {
   // How often a slot may be used before it needs Refill. Empty where it never does.
   std::optional<std::int64_t> UsesBeforeRefill() const;
 
+  // As the variant's path needs it. Every rank must call it.
   std::vector<Lease> Register(Communicator& communicator) const;
 
   // Poisons the first slot's output and gives its input a different pattern in each block. Then
@@ -52,6 +53,7 @@ class CollectiveBuffers {
   int rank_;
   int ranks_;
   std::size_t block_bytes_;
+  std::size_t cold_bytes_;
   ReductionPatterns patterns_;
   Ring outputs_;
   std::optional<Ring> inputs_;  // Empty in place.

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "rankbench/benchmarks/collectives/groups.h"
 #include "rankbench/common/backend/communicator.h"
 #include "rankbench/fixtures/fixture.h"
 
@@ -9,12 +10,20 @@ namespace rankbench {
 
 inline constexpr int kRoot = 0;
 
+// How the buffers are made known to NCCL, and so which of its paths the calls can take.
+enum class Path { kPlain, kRegistered, kSymmetric, kCopyEngines };
+inline constexpr auto kPathNames =
+    std::to_array<std::string_view>({"plain", "registered", "symmetric", "copy_engines"});
+
 // One call's arguments.
 struct Call {
   ConstBytes send;
   Bytes receive;
   Reduction reduction;
   Stream& stream;
+
+  // The part of each block that goes to a rank other than the root: all of it, unless skewed.
+  std::size_t cold_bytes = 0;
 };
 
 // Where a block of an output comes from.
@@ -32,6 +41,9 @@ struct Collective {
   bool sends_blocks = false;
   bool receives_blocks = false;
   bool works_in_place = true;
+  bool skewed = false;  // The root gets whole blocks, and other ranks only the start of theirs.
+  bool has_symmetric_kernel = false;
+  bool runs_on_copy_engines = false;
   bool in_quick_preset = false;  // With all variants, not just one, and in the health preset too.
 
   // What `block` of the output of `rank` must hold. Empty where the collective leaves it open.
@@ -48,7 +60,9 @@ struct Variant {
   bool in_place = false;
   Mode mode = Mode::kPipelined;
   bool from_graph = false;
-  bool registered = false;
+  Path path = Path::kPlain;
+  int max_ctas = 0;
+  int skew = 1;           // How many times as much the root gets as each other rank.
   std::size_t bytes = 0;  // A whole number of elements in each block.
 
   // In place on one rank, a call has nothing to do.
@@ -72,11 +86,16 @@ class CollectiveFixture : public Fixture {
   void Measure(benchmark::State& state, Launch launch);
 
  private:
+  std::vector<Variant> Variants(bool quick) const;
   void CountBandwidth(benchmark::State& state, const Measurement& time) const;
 
   Collective collective_;
   bool for_health_ = false;
   CollectiveOptions flags_;
+  std::vector<Groups> groups_ = {Grouping::kWorld};
+  std::vector<Path> paths_ = {Path::kPlain};
+  std::vector<int> max_ctas_ = {0};
+  std::vector<int> skews_ = {4};
 };
 
 }  // namespace rankbench

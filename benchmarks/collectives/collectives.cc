@@ -1,6 +1,8 @@
 // The collectives of nccl-tests.
 
 #include "rankbench/benchmarks/collectives/collective.h"
+#include "rankbench/common/backend/ability.h"
+#include "rankbench/common/backend/uneven_all_to_all.h"
 
 namespace rankbench {
 namespace {
@@ -16,6 +18,7 @@ struct FixtureOf : CollectiveFixture {
 
 constexpr Collective kAllReduce = {
     .reduces = true,
+    .has_symmetric_kernel = true,
     .in_quick_preset = true,
     .origin = [](int, int, int) -> Source { return Origin{kAll}; },
 };
@@ -29,6 +32,8 @@ BENCHMARK_REGISTER_F(AllReduce, Sweep)->Name("all_reduce");
 
 constexpr Collective kAllGather = {
     .receives_blocks = true,
+    .has_symmetric_kernel = true,
+    .runs_on_copy_engines = true,
     .in_quick_preset = true,
     .origin = [](int, int block, int) -> Source { return Origin{block}; },
 };
@@ -43,6 +48,7 @@ BENCHMARK_REGISTER_F(AllGather, Sweep)->Name("all_gather");
 constexpr Collective kReduceScatter = {
     .reduces = true,
     .sends_blocks = true,
+    .has_symmetric_kernel = true,
     .origin = [](int rank, int, int) -> Source { return Origin{kAll, rank}; },
 };
 using ReduceScatter = FixtureOf<kReduceScatter>;
@@ -81,6 +87,7 @@ constexpr Collective kAllToAll = {
     .sends_blocks = true,
     .receives_blocks = true,
     .works_in_place = false,
+    .runs_on_copy_engines = true,
     .origin = [](int rank, int block, int) -> Source { return Origin{block, rank}; },
 };
 using AllToAll = FixtureOf<kAllToAll>;
@@ -91,8 +98,33 @@ BENCHMARK_DEFINE_F(AllToAll, Sweep)(benchmark::State& state) {
 }
 BENCHMARK_REGISTER_F(AllToAll, Sweep)->Name("all_to_all");
 
+// A mixture of experts sends its tokens out, and the root has the expert that most of them choose.
+constexpr Collective kAllToAllV = {
+    .sends_blocks = true,
+    .receives_blocks = true,
+    .works_in_place = false,
+    .skewed = true,
+    .origin = kAllToAll.origin,
+};
+using AllToAllV = FixtureOf<kAllToAllV>;
+BENCHMARK_DEFINE_F(AllToAllV, Sweep)(benchmark::State& state) {
+  Measure(state, [](Communicator& to, const Call& call) {
+    const std::size_t block = call.send.size() / to.size();
+    const auto bytes_to = [&](int rank) { return rank == kRoot ? block : call.cold_bytes; };
+    std::vector<ConstBytes> send(to.size());
+    std::vector<Bytes> receive(to.size());
+    for (int peer = 0; peer < to.size(); ++peer) {
+      send[peer] = call.send.subspan(peer * block, bytes_to(peer));
+      receive[peer] = call.receive.subspan(peer * block, bytes_to(to.rank()));
+    }
+    Require<UnevenAllToAll>(to, "uneven all-to-all").AllToAllV(send, receive, call.stream);
+  });
+}
+BENCHMARK_REGISTER_F(AllToAllV, Sweep)->Name("all_to_all_v");
+
 constexpr Collective kGather = {
     .receives_blocks = true,
+    .runs_on_copy_engines = true,
     .origin = [](int rank, int block,
                  int) { return rank == kRoot ? Source(Origin{block}) : std::nullopt; },
 };
@@ -106,6 +138,7 @@ BENCHMARK_REGISTER_F(Gather, Sweep)->Name("gather");
 
 constexpr Collective kScatter = {
     .sends_blocks = true,
+    .runs_on_copy_engines = true,
     .origin = [](int rank, int, int) -> Source { return Origin{kRoot, rank}; },
 };
 using Scatter = FixtureOf<kScatter>;

@@ -1,32 +1,71 @@
 // Times one variant of a collective.
 
+#include <fmt/format.h>
+
 #include "rankbench/benchmarks/collectives/buffers.h"
 #include "rankbench/benchmarks/collectives/graphs.h"
+#include "rankbench/common/backend/collective_paths.h"
+#include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/result/known_families.h"
 
 namespace rankbench {
 namespace {
 
+// Why a row must not have its name, given what NCCL chose. Empty if it may.
+std::string FindFallback(const Case& running, Path path, const std::optional<Choice>& choice) {
+  const int most = running.settings.max_ctas;
+  if (choice && most > 0 && choice->channels > most) {
+    return fmt::format("NCCL used {} channels in spite of the limit", choice->channels);
+  }
+  if (path != Path::kSymmetric && path != Path::kCopyEngines) return "";
+  const bool symmetric = path == Path::kSymmetric;
+  const auto wanted = symmetric ? Choice::Engine::kSymmetricKernel : Choice::Engine::kCopyEngines;
+  const char* what = symmetric ? "a symmetric kernel" : "the copy engines";
+  if (!choice) {
+    return fmt::format(
+        "NCCL did not say that it used {}, which takes several ranks with peer access, and the log "
+        "left to rankbench",
+        what);
+  }
+  return choice->engine == wanted ? "" : fmt::format("NCCL used {}, not {}", choice->name, what);
+}
+
+// Only the first rank of a group learns the choice, so it decides for the others.
+void SkipFallback(const Fixture& fixture, const std::optional<Choice>& choice) {
+  fixture.stream().Wait();
+  fixture.Checkpoint();
+  const std::string fallback = fixture.group().Broadcast(
+      FindFallback(fixture.running(), fixture.parameter<Variant>().path, choice));
+  if (!fallback.empty()) throw Skip(fallback);
+  fixture.Checkpoint();
+}
+
 // What a variant keeps between repetitions. Graphs and registrations end before their memory does.
 struct Prepared {
   Prepared(const Fixture& fixture, const Variant& variant, Communicator& communicator,
            CollectiveFixture::Launch launch)
-      : buffers(variant, fixture) {
+      : buffers(variant, fixture, communicator) {
     fixture.Checkpoint();
-    if (variant.registered) registrations = buffers.Register(communicator);
+    registrations = buffers.Register(communicator);
+    fixture.Checkpoint();
     call = [this, launch, &communicator] { launch(communicator, buffers.Next()); };
+    auto* reports = dynamic_cast<ChoiceReports*>(&communicator);
+    if (reports == nullptr) return;
+    // NCCL also connects on the first call, which a capture does not allow.
+    choice = reports->ChoiceFor(call);
+    SkipFallback(fixture, choice);
     if (!variant.from_graph) return;
-    buffers.Check(call);  // NCCL connects on the first call, which a capture does not allow.
-    fixture.Checkpoint();
     buffers.Refill();
-    graphs.emplace(fixture.device(), buffers.slots(), call);
+    choice = reports->ChoiceFor([&] { graphs.emplace(fixture.device(), buffers.slots(), call); });
+    SkipFallback(fixture, choice);
   }
 
   CollectiveBuffers buffers;
   std::vector<Lease> registrations;
   std::function<void()> call;
   std::optional<Graphs> graphs;
+  std::optional<Choice> choice;
 };
 
 Timing TimingOf(const Variant& variant, Prepared& prepared) {
@@ -57,6 +96,10 @@ void CollectiveFixture::Measure(benchmark::State& state, Launch launch) {
   const Timing timing = TimingOf(variant, prepared);
   if (timing.reset) timing.reset();  // An earlier repetition has used the slots too.
   CountBandwidth(state, Time(state, timing));
+  if (prepared.choice) {
+    state.SetLabel(prepared.choice->name);
+    state.counters[kChannels] = prepared.choice->channels;
+  }
   if (!checks_data()) return;
   prepared.buffers.Check(
       [&] { prepared.graphs ? prepared.graphs->LaunchFirst() : prepared.call(); });

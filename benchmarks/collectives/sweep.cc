@@ -1,9 +1,9 @@
 // Turns the flags into the variants and sizes of a collective.
 
 #include <set>
+#include <utility>
 
 #include "rankbench/benchmarks/collectives/collective.h"
-#include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/result/known_families.h"
 
@@ -12,6 +12,9 @@ namespace {
 
 // Enough to show that a call which has nothing to do still works.
 constexpr RunLength kNoWorkLength = {.iterations = 100};
+
+// The most that NCCL has.
+constexpr int kMostChannels = 64;
 
 std::vector<Reduction> Reductions(const Collective& collective, const CollectiveOptions& options) {
   std::vector<Reduction> reductions;
@@ -24,22 +27,25 @@ std::vector<Reduction> Reductions(const Collective& collective, const Collective
   return reductions;
 }
 
-// Each variant that the flags ask for, with its size still to be set.
-std::vector<Variant> Variants(const Collective& collective, const CollectiveOptions& options,
-                              bool quick) {
-  const bool just_one = quick && !collective.in_quick_preset;
-  std::vector<Variant> variants;
-  for (const Reduction reduction : Reductions(collective, options)) {
-    for (const bool in_place : {false, true}) {
-      if (in_place && (just_one || !collective.works_in_place)) continue;
-      for (const Mode mode : {Mode::kPipelined, Mode::kIsolated}) {
-        if (mode == Mode::kIsolated && (just_one || options.cuda_graph)) continue;
-        variants.push_back(
-            {&collective, reduction, in_place, mode, options.cuda_graph, options.register_buffers});
-      }
-    }
+// `--register_buffers` turns the plain path into the registered one.
+std::vector<Path> Paths(const Collective& collective, std::vector<Path> paths, bool registered) {
+  if (registered) {
+    std::erase(paths, Path::kRegistered);
+    std::erase(paths, Path::kPlain);
+    paths.insert(paths.begin(), Path::kRegistered);
   }
-  return variants;
+  if (!collective.has_symmetric_kernel) std::erase(paths, Path::kSymmetric);
+  if (!collective.runs_on_copy_engines) std::erase(paths, Path::kCopyEngines);
+  return paths;
+}
+
+// Replaces each variant by one for each of the values of `field`.
+template <typename Value>
+void Vary(std::vector<Variant>& variants, Value Variant::* field,
+          const std::vector<Value>& values) {
+  for (const Variant& variant : std::exchange(variants, {})) {
+    for (const Value& value : values) variants.emplace_back(variant).*field = value;
+  }
 }
 
 // Rounded down to whole elements in every block, but to no less than one. Rounding must not be what
@@ -61,28 +67,20 @@ std::set<std::size_t> SizesMoved(const Variant& variant, int ranks, const Suite&
   return sizes;
 }
 
-Case CaseOf(Case named, const Variant& variant, Grouping grouping) {
+Case CaseOf(Case named, const Variant& variant, const Groups& groups) {
   named = named.With(NameOf(variant.reduction.type));
   if (variant.collective->reduces) named = named.With(NameOf(variant.reduction.op));
   named = named.With(variant.in_place ? "in_place" : "out_of_place").With(NameOf(variant.mode));
   if (variant.from_graph) named = named.With("graph");
-  if (variant.registered) named = named.With("registered");
-  if (grouping != Grouping::kWorld) {
-    named = named.With(kGroupingNames.at(static_cast<std::size_t>(grouping)));
-  }
-  named.grouping = grouping;
+  if (variant.path != Path::kPlain)
+    named = named.With(kPathNames.at(static_cast<std::size_t>(variant.path)));
+  named = InGroups(named, groups);
+  if (variant.max_ctas > 0) named = named.With("max_ctas", variant.max_ctas);
+  if (variant.collective->skewed) named = named.With("skew", variant.skew);
+  named.settings = {variant.max_ctas, variant.path == Path::kCopyEngines};
+  // The memory of graphs is never freed, so only one case at a time may hold any.
+  named.uninterrupted = variant.from_graph;
   return named;
-}
-
-int RanksInGroup(Grouping grouping, const Layout& layout) {
-  if (grouping == Grouping::kWorld) return layout.ranks();
-  const std::size_t on_each = layout.RanksOn(0).size();
-  for (int host = 1; host < layout.hosts(); ++host) {
-    if (layout.RanksOn(host).size() != on_each) {
-      throw InputError("--groups needs as many ranks on each host, not " + layout.Shape());
-    }
-  }
-  return grouping == Grouping::kPerHost ? static_cast<int>(on_each) : layout.hosts();
 }
 
 }  // namespace
@@ -91,9 +89,16 @@ void CollectiveFixture::DeclareFlags(Flags& flags) {
   Flags own = flags.Under("Collectives");
   own.Choices("data_types", flags_.data_types, kDataTypeNames, "Default float32");
   own.Choices("reduce_ops", flags_.reduce_ops, kReduceOpNames, "Default sum");
-  own.Choices("groups", flags_.groupings, kGroupingNames, "Groups of ranks that run at once");
+  own.Value("groups", "LIST",
+            "Groups of ranks that run at once: world, per_host, across_hosts, SIZE, SIZE:STRIDE",
+            [this](auto& text) { groups_ = ParseGroups(text); });
   own.Switch("cuda_graph", flags_.cuda_graph, "Launch from CUDA graphs");
   own.Switch("register_buffers", flags_.register_buffers, "Register the buffers with NCCL");
+  own.Choices("paths", paths_, kPathNames, "NCCL's paths, default plain");
+  own.Integers("max_ctas", max_ctas_, 0, kMostChannels,
+               "Limits on NCCL's thread blocks; 0 is none");
+  own.Integers("skew", skews_, 1, 1024,
+               "How many times as much rank 0 gets in all_to_all_v, default 4");
 }
 
 // A ring reaches 70% to 80% of NVLink's raw rate. Only the health preset is held to that, since the
@@ -103,14 +108,29 @@ FamilyInfo CollectiveFixture::Describe() const {
           .health = collective_.in_quick_preset};
 }
 
+// Each variant that the flags ask for, with its size still to be set.
+std::vector<Variant> CollectiveFixture::Variants(bool quick) const {
+  const bool just_one = quick && !collective_.in_quick_preset;
+  std::vector<Variant> variants = {{.collective = &collective_, .from_graph = flags_.cuda_graph}};
+  Vary(variants, &Variant::reduction, Reductions(collective_, flags_));
+  if (!just_one && collective_.works_in_place) Vary(variants, &Variant::in_place, {false, true});
+  if (!just_one && !flags_.cuda_graph) {
+    Vary(variants, &Variant::mode, {Mode::kPipelined, Mode::kIsolated});
+  }
+  Vary(variants, &Variant::path, Paths(collective_, paths_, flags_.register_buffers));
+  Vary(variants, &Variant::max_ctas, max_ctas_);
+  if (collective_.skewed) Vary(variants, &Variant::skew, skews_);
+  return variants;
+}
+
 void CollectiveFixture::AddCases(Suite& suite, const Case& registered) {
   for_health_ = suite.health();
   if (for_health_ && suite.world().size() == 1) return;
-  for (const Grouping grouping : flags_.groupings) {
-    const int ranks = RanksInGroup(grouping, suite.world().layout());
-    for (Variant variant : Variants(collective_, flags_, suite.quick())) {
+  for (const Groups& groups : groups_) {
+    const int ranks = RanksInGroup(groups, suite.world().layout());
+    for (Variant variant : Variants(suite.quick())) {
       if (for_health_ && (variant.in_place || variant.mode == Mode::kIsolated)) continue;
-      Case unsized = CaseOf(registered, variant, grouping);
+      Case unsized = CaseOf(registered, variant, groups);
       if (variant.MovesNothing(ranks) && suite.options().sliced) unsized.length = kNoWorkLength;
       for (const std::size_t bytes : SizesMoved(variant, ranks, suite)) {
         variant.bytes = bytes;

@@ -13,6 +13,7 @@ BUS_FACTORS = {
     "all_gather": lambda n: (n - 1) / n,
     "reduce_scatter": lambda n: (n - 1) / n,
     "all_to_all": lambda n: (n - 1) / n,
+    "all_to_all_v": lambda n: (n - 1) / n,
     "gather": lambda n: (n - 1) / n,
     "scatter": lambda n: (n - 1) / n,
     "broadcast": lambda n: 1,
@@ -138,19 +139,46 @@ class Families(LaunchTest):
 
     def test_types_and_operations(self):
         if not ON_GPU:
-            self.program = BUILD / "test-bin" / "rigged"  # Its small rings make 120 rows quick.
+            self.program = BUILD / "test-bin" / "rigged"  # Its small rings make 150 rows quick.
         run = self.launch(
             only(["all_reduce", "reduce_scatter", "reduce"], ".*/in_place/pipelined"),
-            "--data_types=float32,float16,bfloat16,float64,int8,uint8,int32,int64",
+            "--data_types=float32,float16,bfloat16,float64,int8,uint8,int32,int64,float8_e4m3,float8_e5m2",
             "--reduce_ops=sum,prod,min,max,avg",
             "--sizes=40000",
             ranks=3 if ON_GPU else 2,
         )
-        self.assertEqual(len(run.rows), 3 * 8 * 5)
+        self.assertEqual(len(run.rows), 3 * 10 * 5)
         for name, row in run.rows.items():
-            lacking = not ON_GPU and ("float16" in name or "/avg/" in name)
+            lacking = not ON_GPU and ("float16" in name or "float8" in name or "/avg/" in name)
             self.assertEqual(row.get("skip_message", "").startswith("MPI "), lacking, name)
             self.assertEqual(row["real_time"] > 0, not lacking, name)
+
+    def test_groups_of_any_size_and_stride(self):
+        rows = only(["all_gather"], ".*/in_place/pipe")
+        run = self.launch(rows, "--groups=2,2:2,1:4,2:1", "--sizes=4K", ranks=4)
+        for (name, row), (size, stride) in zip(
+            run.rows.items(), [(2, 1), (2, 2), (1, 4)], strict=True
+        ):
+            self.assertIn(f"/group_size:{size}/group_stride:{stride}/bytes:", name)
+            self.assertIn(f"group{4 // size - 1}_ms", row)
+            self.assertNotIn(f"group{4 // size}_ms", row)
+        for groups, words in (("2:3", "a multiple of 6 ranks"), ("2:", "--groups"), ("x", "world")):
+            self.assertIn(words, self.launch(rows, f"--groups={groups}", status=2).stderr)
+
+    def test_start_up_and_skews(self):
+        rows = "--benchmark_filter=^communicator_init|^all_to_all_v/.*/pipelined"
+        run = self.launch(rows, "--skew=1,7,1000", "--sizes=1KiB", ranks=2)
+        self.assertEqual(len(run.rows), 5)
+        self.assertGreater(min(row["real_time"] for row in run.rows.values()), 0)
+
+    @unittest.skipIf(ON_GPU, "test_nccl_paths.py runs these")
+    def test_the_host_skips_what_only_nccl_has(self):
+        rows = only(["all_gather"], ".*/in_place/pipe")
+        run = self.launch(
+            rows, "--paths=plain,symmetric,copy_engines", "--max_ctas=0,4", "--sizes=8"
+        )
+        skipped = [row.get("skipped", False) for row in run.rows.values()]
+        self.assertEqual(skipped, [False] + 5 * [True])
 
     def test_graphs_and_registration(self):
         for flag, variant in (("--cuda_graph", "graph"), ("--register_buffers", "registered")):

@@ -1,0 +1,86 @@
+"""Every collective on each of NCCL's paths, with ranks that share a GPU. Data is always checked."""
+
+from launch import LaunchTest, main
+from test_families import BUS_FACTORS, family, only
+
+KERNELS = {"all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce"}
+PIPELINED = only(BUS_FACTORS, ".*/pipelined")
+
+
+class AsHosts(LaunchTest):
+    length = "--benchmark_min_time=1x"
+    shared_as = "hosts"
+    ranks = 2
+    transport = "NET/Socket"
+
+    def measure(self, *flags, **env):
+        one_gpu = {"CUDA_VISIBLE_DEVICES": "0"} | env
+        shared_as = f"--share_gpu_as={self.shared_as}"
+        run = self.execute(self.command(shared_as, *flags, ranks=self.ranks), one_gpu)
+        if "is too old for --share_gpu_as" in run.stderr:
+            self.skipTest(run.messages[0])
+        self.assertEqual(run.status, 0, run.stdout + run.stderr)
+        self.assertTrue(run.rows)
+        return run
+
+    def assert_all_measured(self, run):
+        for name, row in run.rows.items():
+            self.assertGreater(row["real_time"], 0, f"{name}: {row.get('skip_message')}")
+
+    def test_rows_and_header_say_what_nccl_did(self):
+        run = self.measure(only(BUS_FACTORS), "--sizes=1MiB", NCCL_ALGO="Ring", NCCL_PROTO="Simple")
+        self.assert_all_measured(run)
+        for name, row in run.rows.items():
+            self.assertEqual(row.get("label"), "Ring/Simple" if family(name) in KERNELS else None)
+            self.assertEqual(row.get("channels", 0) > 0, family(name) in KERNELS, name)
+        self.assertEqual(run.context["gpu_shared_as"], self.shared_as)
+        self.assertEqual(run.context["nccl_transports"], self.transport)
+        over_network = self.transport.startswith("NET")
+        self.assertEqual(run.context.get("nccl_gpudirect"), "off" if over_network else None)
+        self.assertIn(f"transports {self.transport}", run.stdout)
+
+    def test_no_size_gets_the_registration_of_an_earlier_one(self):
+        rows = only(["all_reduce"], ".*/out_of_place")
+        flags = ("--cuda_graph", "--paths=plain,registered", "--sizes=1MiB:8MiB:x2")
+        self.assert_all_measured(self.measure(rows, *flags))
+
+    def test_registered_buffers_with_and_without_graphs(self):
+        for graph in ("false", "true"):
+            flags = (f"--cuda_graph={graph}", "--register_buffers", "--sizes=32MiB")
+            self.assert_all_measured(self.measure(PIPELINED, *flags))
+
+    def test_a_row_is_named_for_a_path_only_if_that_ran(self):
+        run = self.measure(PIPELINED, "--paths=symmetric,copy_engines", "--sizes=4KiB,4MiB")
+        if self.shared_as == "node":
+            self.assert_all_measured(run)
+        for name, row in run.rows.items():
+            if self.shared_as == "hosts":
+                self.assertRegex(row["skip_message"], "NCCL", name)
+            else:
+                self.assertRegex(
+                    row["label"], "^Symmetric/" if "/symmetric/" in name else "^CopyEngine$"
+                )
+
+    def test_the_limit_on_ctas_holds_or_its_row_is_skipped(self):
+        flags = (only(["all_reduce"], ".*/in_place/pipe"), "--max_ctas=1,2", "--sizes=8MiB")
+        self.assertEqual([row["channels"] for row in self.measure(*flags).rows.values()], [1, 2])
+        for row in self.measure(*flags, NCCL_MAX_CTAS="4").rows.values():
+            self.assertIn("NCCL_MAX_CTAS", row["skip_message"])
+
+    def test_groups_and_start_up(self):
+        rows = "--benchmark_filter=^all_(reduce|to_all_v)/.*/pipelined|^communicator_init"
+        groups = f"--groups=2,2:{self.ranks // 2}"
+        self.assert_all_measured(self.measure(rows, groups, "--sizes=64KiB"))
+
+
+class AsFourHosts(AsHosts):
+    ranks = 4
+
+
+class AsNode(AsHosts):
+    shared_as = "node"
+    transport = "P2P/CUMEM"
+
+
+if __name__ == "__main__":
+    main()
