@@ -126,7 +126,7 @@ std::vector<ContextChange> DiffContexts(const Context& baseline, const Context& 
 bool NamesMachine(std::string_view key) { return std::ranges::count(kMachineNames, key) > 0; }
 
 std::optional<std::string> FindMismatch(const Launches& launches) {
-  for (const std::string_view key : {"backend", "gpu_shared", "layout", "hosts"}) {
+  for (const std::string_view key : {"backend", "gpu_shared", "gpu_shared_as", "layout", "hosts"}) {
     const Launch* first = nullptr;
     for (const Launch* launch : launches) {
       if (!launch->context.contains(key)) continue;

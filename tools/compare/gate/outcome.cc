@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "rankbench/common/base/statistics.h"
+#include "rankbench/common/base/text.h"
+#include "rankbench/common/result/choice.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
@@ -61,6 +64,30 @@ SideLevel LevelOf(Case::Results results, std::string_view counter) {
   level.high_seconds = std::ranges::max(times) * factor;
   level.value = counter == kRealTime ? level.seconds : TypicalValue(results, counter);
   return level;
+}
+
+// What the launches of one side say of NCCL's choice: "Ring/LL", or "Ring/LL | Tree/LL".
+std::string Chosen(Case::Results results, std::string (*describe)(const Measurement&)) {
+  std::set<std::string> distinct;
+  for (const Measurement* result : results) {
+    if (!std::isnan(Measured(result, kChannels))) distinct.insert(describe(*result));
+  }
+  return Join(std::vector(distinct.begin(), distinct.end()), " | ");
+}
+
+// Channels vary from size to size, so they are named only where nothing else has changed.
+std::string DescribeChangedChoice(const Case& benchmark) {
+  const auto change = [&](std::string (*describe)(const Measurement&)) {
+    const std::string before = Chosen(benchmark.baseline, describe);
+    const std::string after = Chosen(benchmark.contender, describe);
+    if (before == after || before.empty() || after.empty()) return std::string();
+    return Format("{} -> {}", Excerpt(before), Excerpt(after));
+  };
+  std::string names = change([](const Measurement& result) { return result.note; });
+  if (!names.empty()) return names;
+  const std::string channels = change(
+      [](const Measurement& result) { return Format("{:g}", Measured(&result, kChannels)); });
+  return channels.empty() ? "" : channels + " channels";
 }
 
 // Whether a larger share of the contender's launches has the fault than of the baseline's.
@@ -161,6 +188,7 @@ std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
   outcome.contender = LevelOf(benchmark.contender, policy.counter);
   if (policy.counter != kRealTime) outcome.counter = policy.counter;
   outcome.is_reference = benchmark.is_reference;
+  outcome.choice = DescribeChangedChoice(benchmark);
   if (!HasAny(benchmark.baseline) && !HasAny(benchmark.contender)) return std::nullopt;
   if (!DecideByStatus(benchmark, outcome)) return std::nullopt;
   const bool on_time = policy.counter == kRealTime || policy.counter == kCpuTime;

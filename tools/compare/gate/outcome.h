@@ -37,6 +37,7 @@ struct Outcome {
   bool suspect = false;  // Worth a second look on fresh launches.
   bool breaks_limit = false;
   std::string note;
+  std::string choice;  // How NCCL's choice has changed, such as "Tree/LL128 -> Ring/Simple".
   SideLevel baseline;
   SideLevel contender;
   std::string counter;  // What is judged, if not the time.

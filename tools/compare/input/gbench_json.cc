@@ -13,6 +13,7 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/result/choice.h"
 #include "rankbench/tools/compare/input/descriptions.h"
 #include "rankbench/tools/compare/model/format.h"
 
@@ -113,7 +114,8 @@ void AddCounters(const Fields& fields, const ReadOptions& options, JsonEntry& en
   for (const auto* counter : fields.counters()) {
     const auto& [name, value] = *counter;
     if (std::isnan(NumberOf(value))) continue;
-    if (options.all_counters || name == kNoWork || name == kRankMeanMs || is_named(name)) {
+    if (options.all_counters || name == kNoWork || name == kChannels || name == kRankMeanMs ||
+        is_named(name)) {
       entry.counters.emplace(name, NumberOf(value));
     }
   }

@@ -39,9 +39,9 @@ class FoldingKeys {
     const bool by_change = !std::isnan(outcome.change) && !outcome.breaks_limit &&
                            outcome.verdict != Verdict::kFailed &&
                            outcome.verdict != Verdict::kMissing;
-    const std::string key =
-        Format("{} {} {} {} {}", NameOf(outcome.verdict), comparison_.Fails(outcome),
-               LooksWorse(outcome), outcome.counter, by_change ? "" : '.' + outcome.note);
+    const std::string key = Format("{} {} {} {} {}", NameOf(outcome.verdict),
+                                   comparison_.Fails(outcome), LooksWorse(outcome), outcome.counter,
+                                   by_change ? outcome.choice : '.' + outcome.note);
     return numbers_.try_emplace(key, static_cast<int>(numbers_.size())).first->second;
   }
 
@@ -62,10 +62,10 @@ std::string DescribeWhat(const Comparison& comparison, std::span<const Outcome> 
   if (moved || LooksWorse(first)) {
     std::vector<double> changes;
     for (const std::size_t index : stretch) changes.push_back(outcomes[index].change);
-    const std::string what =
-        first.counter.empty()
-            ? DescribeChanges(changes)
-            : Format("{} {}", first.counter, DescribeChanges(changes, "higher", "lower"));
+    std::string what = first.counter.empty() ? DescribeChanges(changes)
+                                             : Format("{} {}", first.counter,
+                                                      DescribeChanges(changes, "higher", "lower"));
+    if (!first.choice.empty()) what += ", " + first.choice;
     return moved ? what : "inconclusive, but it looks " + what;
   }
   std::string what(NameOf(first.verdict));

@@ -75,6 +75,7 @@ Json ToJson(const Outcome& outcome, bool fails) {
   }
   if (outcome.verdict == Verdict::kInconclusive) json["more_launches"] = outcome.more_launches;
   if (!outcome.note.empty()) json["note"] = outcome.note;
+  if (!outcome.choice.empty()) json["choice"] = outcome.choice;
   if (outcome.is_reference) json["reference"] = true;
   if (outcome.following) {
     json["change_without_drift"] = outcome.change;

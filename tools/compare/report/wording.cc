@@ -128,9 +128,12 @@ List Alerts(const Comparison& comparison) {
 }
 
 std::string DescribeNote(const Outcome& outcome) {
-  if (outcome.verdict != Verdict::kInconclusive || outcome.more_launches == 0) return outcome.note;
-  return Format("{}{}needs {}", outcome.note, outcome.note.empty() ? "" : "; ",
-                DescribeMore(outcome.more_launches));
+  std::vector<std::string> parts = {outcome.choice, outcome.note};
+  if (outcome.verdict == Verdict::kInconclusive && outcome.more_launches != 0) {
+    parts.push_back("needs " + DescribeMore(outcome.more_launches));
+  }
+  std::erase(parts, "");
+  return Join(parts, "; ");
 }
 
 std::vector<std::string> Advice(const Comparison& comparison) {
