@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <set>
 #include <tuple>
@@ -72,7 +73,8 @@ std::string ShareCell(const NamedRow& row, const CounterInfo& counter, const Con
   const std::optional<RowLimit> limit = LimitOf(row.parts, counter, context);
   if (!value || !limit) return "";
   if (!limit->value) return "unknown";
-  return fmt::format("{:.0f}% of {}", *value / *limit->value * 100, FormatNumber(*limit->value));
+  return fmt::format("{:.0f}% of {}", std::floor(*value / *limit->value * 100),
+                     FormatNumber(*limit->value));
 }
 
 std::string Variant(const Name& name) {

@@ -52,8 +52,8 @@ struct Limit {
   double factor = 1;    // The counter's limit over the line rate.
 
   // The least share of the limit that healthy hardware reaches in the best row of a variant. Less
-  // is a finding, and less than two thirds of it fails the host. Rows so short that latency counts
-  // are not judged. Zero for a share that is only shown.
+  // is a finding, and far less fails the host (see common/verdict). Rows so short that latency
+  // counts are not judged. Zero for a share that is only shown.
   double healthy = 0;
 };
 

@@ -21,14 +21,16 @@ namespace {
 // measures latency too.
 constexpr double kShortestJudgedSeconds = 200e-6;
 
-// Parts of Limit::healthy. For pinned copies they are 56% and 47% of the line rate: healthy virtual
-// machines go down to 62%, and half the lanes or one generation less gives 41%.
+// The parts of Limit::healthy below which a host is suspect, and below which it has failed.
 constexpr double kSuspectBelow = 0.8;
-constexpr double kFailedBelow = 2.0 / 3;
-
-// Some models, such as the H20, have a quarter of their architecture's matrix rate, and no query
-// tells them from the others.
-constexpr double kMatrixFailedBelow = 1.0 / 3;
+constexpr double FailedBelow(LineRate rate) {
+  // Copies also need the host's memory. In a sound virtual machine on a busy host, pinned ones
+  // reached 54% of the line rate, and this puts their bound at 35%.
+  if (rate == LineRate::kHostLink) return 1.0 / 2;
+  // Some models, such as the H20, have a quarter of their architecture's matrix rate, and no query
+  // tells them from the others.
+  return rate >= LineRate::kMatrixTf32 ? 1.0 / 3 : 2.0 / 3;
+}
 
 // A host's ranks copy at once, and servers put up to this many GPUs behind one PCIe link.
 constexpr int kMostGpusOnOneLink = 4;
@@ -91,9 +93,7 @@ Shortfall DescribeShortfall(const std::string& variant, const Peak& peak, const 
   const int sharers =
       rate == LineRate::kHostLink ? std::min(RanksOnHost(context), kMostGpusOnOneLink) : 1;
   std::string_view kind = of_healthy * sharers < kSuspectBelow ? kLowShare : kModestShare;
-  if (of_healthy * sharers < (rate >= LineRate::kMatrixTf32 ? kMatrixFailedBelow : kFailedBelow)) {
-    kind = kVeryLowShare;
-  }
+  if (of_healthy * sharers < FailedBelow(rate)) kind = kVeryLowShare;
   const std::string text = fmt::format(
       "{} reaches {} {}, {:.0f}% of its limit of {} ({}), where {:.0f}% or more is usual{}",
       variant, FormatNumber(peak.value), peak.unit, std::floor(peak.share() * 100),

@@ -176,7 +176,8 @@ class LimitTest(CheckTest):
         self.assertEqual(self.check(status=int(verdict == "failed")).get("n1", "healthy"), verdict)
 
     def test_a_lone_host_is_held_against_its_link(self):
-        for rate, verdict in {52: "healthy", 39: "healthy", 33: "suspect", 4: "failed"}.items():
+        expected = {52: "healthy", 39: "healthy", 24: "suspect", 20: "failed", 4: "failed"}
+        for rate, verdict in expected.items():
             self.copies(verdict, rate)
             self.assertEqual(len(self.report["notes"]), int(rate == 39))
         self.assertIn("4.00 GB/s, 6% of its limit of 63.0", self.reasons["n1"])
