@@ -17,8 +17,9 @@ Groups ParseOneGrouping(std::string_view text) {
     return static_cast<Grouping>(Flags::ParseChoice(text, kGroupingNames));
   }
   GroupShape shape{.size = Flags::ParseInteger(text.substr(0, colon), 1, kMostRanks)};
-  if (colon != std::string_view::npos)
+  if (colon != std::string_view::npos) {
     shape.stride = Flags::ParseInteger(text.substr(colon + 1), 1, kMostRanks);
+  }
   return shape;
 }
 

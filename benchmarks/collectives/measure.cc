@@ -24,8 +24,8 @@ std::string FindFallback(const Case& running, Path path, const std::optional<Cho
   const char* what = symmetric ? "a symmetric kernel" : "the copy engines";
   if (!choice) {
     return fmt::format(
-        "NCCL did not say that it used {}, which takes several ranks with peer access, and the log "
-        "left to rankbench",
+        "NCCL did not report using {}, which needs several ranks with peer access. It reports "
+        "nothing to rankbench under NCCL_DEBUG=INFO or NCCL_DEBUG_FILE",
         what);
   }
   return choice->engine == wanted ? "" : fmt::format("NCCL used {}, not {}", choice->name, what);

@@ -72,8 +72,9 @@ Case CaseOf(Case named, const Variant& variant, const Groups& groups) {
   if (variant.collective->reduces) named = named.With(NameOf(variant.reduction.op));
   named = named.With(variant.in_place ? "in_place" : "out_of_place").With(NameOf(variant.mode));
   if (variant.from_graph) named = named.With("graph");
-  if (variant.path != Path::kPlain)
+  if (variant.path != Path::kPlain) {
     named = named.With(kPathNames.at(static_cast<std::size_t>(variant.path)));
+  }
   named = InGroups(named, groups);
   if (variant.max_ctas > 0) named = named.With("max_ctas", variant.max_ctas);
   if (variant.collective->skewed) named = named.With("skew", variant.skew);

@@ -14,6 +14,7 @@
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/report/tables.h"
 #include "rankbench/common/report/text_table.h"
+#include "rankbench/common/result/choice.h"
 #include "rankbench/common/result/line_rates.h"
 #include "rankbench/common/result/part_counter.h"
 
@@ -57,7 +58,8 @@ std::string Title(const CounterInfo& counter) {
 
 std::string Cell(const Row& row, const CounterInfo& counter) {
   if (counter.unit == "ms") return RenderMilliseconds(row, counter.name);
-  const bool is_whole = counter.name == kSlowestRank || counter.name == "collectives";
+  const bool is_whole =
+      counter.name == kSlowestRank || counter.name == kChannels || counter.name == "collectives";
   if (is_whole && row.Counter(counter.name)) {
     return fmt::format("{:.0f}", *row.Counter(counter.name));
   }

@@ -166,14 +166,16 @@ class NcclCommunicator final : public Communicator,
   Lease Register(Bytes memory) override {
     void* handle = nullptr;
     RANKBENCH_CHECK(ncclCommRegister(comm(), memory.data(), memory.size(), &handle));
-    if (handle == nullptr)
+    if (handle == nullptr) {
       throw Skip("NCCL declined to register the buffer: see NCCL_LOCAL_REGISTER");
+    }
     return {handle, [comm = comm()](void* registered) { ncclCommDeregister(comm, registered); }};
   }
 
   Lease RegisterWindow(Bytes memory) override {
-    if (const std::string lack = NcclLacks("symmetric windows", 27); !lack.empty())
+    if (const std::string lack = NcclLacks("symmetric windows", 27); !lack.empty()) {
       throw Skip(lack);
+    }
     const Pulse::Waiting waiting(pulse_);
     constexpr const char* kCall = "ncclCommWindowRegister";
     void* window = nullptr;

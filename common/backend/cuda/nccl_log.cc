@@ -105,8 +105,9 @@ Context NcclLog::Describe() {
   ReadLines();
   Context context;
   if (!network_.empty()) context["nccl_network"] = network_;
-  if (!transports_.empty())
+  if (!transports_.empty()) {
     context["nccl_transports"] = fmt::to_string(fmt::join(transports_, ","));
+  }
   if (gpudirect_) context["nccl_gpudirect"] = *gpudirect_ ? "on" : "off";
   return context;
 }
