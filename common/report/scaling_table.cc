@@ -13,6 +13,7 @@
 #include "rankbench/common/report/header.h"
 #include "rankbench/common/report/tables.h"
 #include "rankbench/common/report/text_table.h"
+#include "rankbench/common/result/line_rates.h"
 
 namespace rankbench {
 namespace {
@@ -111,14 +112,14 @@ std::string RenderShare(std::optional<double> share) {
   return share ? fmt::format("{:.0f}%", *share * 100) : "";
 }
 
-std::optional<double> ShareOfPeak(const Row& row, const Context& context) {
-  const std::string key(kLineRateKeys.at(static_cast<std::size_t>(LineRate::kMatrix16Bit)));
-  const double peak = ParseNumber<double>(ValueOf(context, key)).value_or(0);
+std::optional<double> ShareOfPeak(const NamedRow& row, const FamilyInfo& family,
+                                  const Context& context) {
   const auto rate = row.Counter("model_tflops");
-  return rate && peak > 0 ? std::optional(*rate / peak) : std::nullopt;
+  const auto limit = LimitOf(row.parts, family.Counter("model_tflops"), context);
+  return rate && limit && limit->value ? std::optional(*rate / *limit->value) : std::nullopt;
 }
 
-void AppendResults(const Row& row, const BatchShape& batch, const Context& context,
+void AppendResults(const Row& row, const BatchShape& batch, std::optional<double> share_of_peak,
                    std::vector<std::string>& cells) {
   for (const std::string_view percentile : kPercentiles) {
     const double seconds = row.Counter(fmt::format("{}_ms", percentile)).value_or(0) / 1e3;
@@ -128,7 +129,7 @@ void AppendResults(const Row& row, const BatchShape& batch, const Context& conte
   const auto peak = row.Counter("peak_memory_bytes");
   cells.push_back(RenderCounter(row, batch.total_counter));
   cells.push_back(RenderCounter(row, "model_tflops"));
-  cells.push_back(RenderShare(ShareOfPeak(row, context)));
+  cells.push_back(RenderShare(share_of_peak));
   cells.push_back(RenderShare(row.Counter("scaling_efficiency")));
   cells.push_back(RenderMilliseconds(row, "exposed_comm_ms"));
   cells.push_back(peak ? FormatNumber(*peak / kGiB) + " GiB" : "");
@@ -154,7 +155,7 @@ TextTable EmptyTable(std::string_view rate_title) {
 }  // namespace
 
 std::optional<std::string> RenderScalingTables(std::span<const NamedRow> rows,
-                                               const Context& context) {
+                                               const FamilyInfo& family, const Context& context) {
   if (!std::ranges::all_of(rows, HasOurName)) return std::nullopt;
   std::set<std::size_t> bucket_sizes;
   for (const NamedRow& row : rows) {
@@ -174,7 +175,9 @@ std::optional<std::string> RenderScalingTables(std::span<const NamedRow> rows,
     const auto bucket_mb = bucket_sizes.size() > 1 ? name.Number("bucket_mb") : std::nullopt;
     std::vector<std::string> cells = {LayoutOf(name, context),
                                       bucket_mb ? fmt::format("{} MiB", *bucket_mb) : ""};
-    if (row.status == Status::kMeasured) AppendResults(row, batch, context, cells);
+    if (row.status == Status::kMeasured) {
+      AppendResults(row, batch, ShareOfPeak(row, family, context), cells);
+    }
     table->second.Add(std::move(cells), RenderNote(row));
   }
 

@@ -23,7 +23,7 @@ namespace {
 std::string RenderFamily(std::span<const NamedRow> rows, const FamilyInfo& family,
                          const Context& context) {
   std::optional<std::string> tables;
-  if (family.table == TableLayout::kScaling) tables = RenderScalingTables(rows, context);
+  if (family.table == TableLayout::kScaling) tables = RenderScalingTables(rows, family, context);
   if (family.table == TableLayout::kModes) tables = RenderModesTables(rows, context);
   if (family.table == TableLayout::kCalls) {
     return RenderSweepTable(WithoutCalls(rows), family, context) + RenderCallsTables(rows, family);

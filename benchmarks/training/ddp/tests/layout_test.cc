@@ -72,16 +72,22 @@ TEST(DdpTable, GivesSecondsAndExamplesAtEachPercentile) {
 }
 
 TEST(DdpTable, GivesATransformersTokensAndItsShareOfAKnownPeak) {
-  const std::vector<Row> rows = {
-      {.name = "ddp_step/gpt2/ddp/tuned/batch:8/sequence:1000/bucket_mb:25/ranks:2/manual_time",
-       .counters = {{"p50_ms", 40}, {"total_tokens_per_second", 4e5}, {"model_tflops", 200}}}};
+  const std::vector rows = {NamedRow(
+      Row{.name = "ddp_step/gpt2/ddp/tuned/batch:8/sequence:1000/bucket_mb:25/ranks:2/manual_time",
+          .counters = {{"p50_ms", 40}, {"total_tokens_per_second", 4e5}, {"model_tflops", 200}}})};
+  const Families families = {
+      {"ddp_step",
+       {.counters = {{.name = "model_tflops", .limits = {{LineRate::kMatrix16Bit}}}},
+        .table = TableLayout::kScaling}}};
   Context context = OnGpus("1x2");
-  EXPECT_EQ(RenderRows(rows, context).find("peak"), std::string::npos);
+  EXPECT_EQ(RenderTables(rows, context, families).find("peak"), std::string::npos);
   context["line_rate.matrix_16bit_tflops"] = "800";
-  const std::string text = RenderRows(rows, context);
+  const std::string text = RenderTables(rows, context, families);
   EXPECT_TRUE(Shows(text, "gpt2, tuned, batches of 8 x 1000 tokens"));
   EXPECT_TRUE(Shows(text, "layout p50 s/step tokens/s total tokens/s TFLOP/s of bf16 peak"));
   EXPECT_TRUE(Shows(text, "1M/2G 0.04000 200000 400000 200 25%"));
+  context["gpu_shared"] = "true";
+  EXPECT_EQ(RenderTables(rows, context, families).find("peak"), std::string::npos);
 }
 
 TEST(DdpTable, TellsBucketsAndUnequalMachinesApart) {
