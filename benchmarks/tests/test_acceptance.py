@@ -40,6 +40,10 @@ class Acceptance(LaunchTest):
         run = self.launch(rows, *SMALL, ranks=2)
         self.assertEqual(sum(name.endswith("_median") for name in run.rows), 8)
 
+    def test_every_slot_of_a_small_array_is_filled(self):
+        run = self.launch(only(["hbm/read"]), "--sizes=8,1000", "--benchmark_min_time=100x")
+        self.assertEqual([row["bytes"] for row in run.rows.values()], [16, 992])
+
     def test_peers_copy_in_every_direction(self):
         for ranks in (2, 4) if ON_GPU else (3,):
             run = self.launch(only(["peer_copy"]), *SMALL, ranks=ranks)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "rankbench/common/backend/kernels.h"
@@ -18,14 +19,21 @@ constexpr std::array<Sequence, 2> kArrayWords = {
     {{.first = 1, .step = 0x9e3779b97f4a7c15}, {.first = 2, .step = 0xbf58476d1ce4e5b9}}};
 constexpr std::uint64_t kTriadScale = 3;
 
+// The first launch and the wait cost 1% of a triad, so even a slice queues a few operations.
+constexpr std::int64_t kLeastOnGpu = 96;
+
 // The first `count` arrays of an operation. All hold their own words, until it overwrites the last.
 struct Arrays {
   Arrays(Device& device, std::size_t bytes, std::size_t count)
       : kernels(KernelsOf(device)), matching(device) {
     for (std::size_t i = 0; i < count; ++i) {
       const Ring& ring = rings.emplace_back(device, Memory::kDevice, bytes);
-      for (std::size_t at = 0; at < ring.all().size(); at += ring.stride()) {
-        kernels.Write(ring.all().subspan(at, bytes), kArrayWords.at(i % 2), device.stream());
+      const Bytes all = ring.all();
+      kernels.Write(ring.current(), kArrayWords.at(i % 2), device.stream());
+      // A ring of small arrays has millions of slots, so what is filled doubles at each step.
+      for (std::size_t filled = ring.stride(); filled < all.size(); filled *= 2) {
+        const std::size_t length = std::min(filled, all.size() - filled);
+        device.stream().Copy(all.subspan(filled, length), all.first(length));
       }
     }
   }
@@ -39,7 +47,7 @@ struct Arrays {
 
 class Hbm : public Fixture {
  public:
-  // Healthy GPUs reach 85 to 93% of the line rate.
+  // Healthy GPUs reach 85 to 97% of the line rate.
   FamilyInfo Describe() const override {
     return {
         .counters = {AlgorithmBandwidth({{.rate = LineRate::kGpuMemory, .healthy = 0.7}}),
@@ -68,8 +76,9 @@ class Hbm : public Fixture {
     if (writes) arrays.kernels.Write(output, {}, stream());
     arrays.matching.Set(kNothingRead, stream());
 
-    const Measurement time =
-        Time(state, {.mode = Mode::kPipelined, .operation = [&] { operation(arrays); }});
+    const Measurement time = Time(state, {.mode = Mode::kPipelined,
+                                          .operation = [&] { operation(arrays); },
+                                          .min_iterations = backend().gpu() ? kLeastOnGpu : 1});
 
     state.counters["bytes"] = static_cast<double>(bytes);
     state.counters["algbw_GBps"] = GigabytesPerSecond(count * bytes, time.seconds);

@@ -9,9 +9,10 @@ namespace {
 
 class KernelCopy : public Fixture {
  public:
-  // A kernel's packets are smaller than a copy engine's, which costs it up to a tenth.
+  // nvbandwidth's kernels reach 50 to 82% of PCIe 5, depending on the host. On half the lanes that
+  // would be 41% at most.
   FamilyInfo Describe() const override {
-    return {.counters = {AlgorithmBandwidth({{.rate = LineRate::kHostLink, .healthy = 0.55}}),
+    return {.counters = {AlgorithmBandwidth({{.rate = LineRate::kHostLink, .healthy = 0.45}}),
                          {"GBps", "GB/s", Better::kHigher, false, "own rate"}},
             .health = true};
   }
