@@ -82,11 +82,16 @@ class Culprits(LaunchTest):
 
     def test_groups_within_and_across_hosts(self):
         flags = (only(["all_gather"], ".*/in_place/pipe"), "--sizes=4K")
-        command = Hosts(self, 3).command(*flags, "--groups=per_host,across_hosts", ranks_each=2)
-        run = self.execute(command)
+        groupings = "--groups=per_host,across_hosts,3,2:3"
+        run = self.execute(Hosts(self, 3).command(*flags, groupings, ranks_each=2))
         self.assertEqual(run.status, 0, run.stderr)
         self.assertEqual(run.context["layout"], "3x2")
-        for variant, groups, size in (("per_host", 3, 4096), ("across_hosts", 2, 4080)):
+        for variant, groups, size in (
+            ("per_host", 3, 4096),
+            ("across_hosts", 2, 4080),
+            ("group_size:3/group_stride:1", 2, 4080),
+            ("group_size:2/group_stride:3", 3, 4096),
+        ):
             row = run.rows[f"all_gather/float32/in_place/pipelined/{variant}/bytes:{size}/ranks:6"]
             times = [row[f"group{group}_ms"] for group in range(groups)]
             self.assertNotIn(f"group{groups}_ms", row)
