@@ -1,3 +1,8 @@
+rankbench_library(schedules
+  SOURCES schedule.cc trace/events.cc trace/job_trace.cc trace/rank_trace.cc
+  PUBLIC rankbench::device
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
+
 rankbench_library(traffic OBJECT
   SOURCES
     overlap.cc
@@ -5,17 +10,15 @@ rankbench_library(traffic OBJECT
     replay.cc
 
     engine.cc
-    schedule.cc
     schedule_fixture.cc
-    trace/events.cc
-    trace/job_trace.cc
     trace/load.cc
-    trace/rank_trace.cc
     transfers.cc
   PUBLIC rankbench::fixtures
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json rankbench::schedules ZLIB::ZLIB)
 
 if(RANKBENCH_TESTS)
+  rankbench_program(join_traces FOR_TESTS SOURCES tests/join_traces.cc LINK rankbench::schedules)
+  rankbench_process_test(traces tests/test_traces.py)
   rankbench_process_test(traffic.host tests/test_traffic.py)
   if(RANKBENCH_WITH_CUDA)
     rankbench_process_test(traffic.cuda tests/test_traffic.py RANKBENCH_TEST_BACKEND=cuda)

@@ -1,16 +1,13 @@
 """overlap, fsdp_traffic and replay, on the backend that RANKBENCH_TEST_BACKEND names."""
 
-import gzip
-import json
 import re
 import unittest
 
 from launch import BUILD, LaunchTest, main
-from traces import call, save, trace
+from traces import DDP, call, save, trace
 
 ON_GPU = LaunchTest.backend == "cuda"
 SMALL = ("--sizes=100001", "--overlap_product=96", "--fsdp_models=tiny", "--fsdp_sequence_length=8")
-DDP = [call("broadcast", 53, dtype="Long"), call("allreduce", 3000), call("allreduce", 1000)]
 
 
 def tasks(run, row=0):
@@ -169,95 +166,22 @@ class Replay(TrafficTest):
         self.assertIn("rescaled from 63 ranks", run.stdout)
         self.assertNotIn("in the trace", run.stdout)
 
+    def test_the_name_has_the_times_only_where_they_are_replayed(self):
+        def digests(content, *flags):
+            run = self.replay(save(self.folder / "t.json", content), *flags, ranks=1)
+            return [name.split("/")[2] for name in run.rows]
 
-@unittest.skipIf(ON_GPU, "needs no GPU")
-class Traces(TrafficTest):
-    def alone(self, *flags):
-        """Without a launcher, which is slow to end a job that fails."""
-        return self.execute(self.arguments("--benchmark_filter=^replay/", *flags))
+        # Users' baselines hold such names, so they must never change.
+        self.assertEqual(digests(trace(DDP[1:], DDP), "--trace_step=1"), ["6f5662ff", "ead65179"])
+        back_to_back, recorded_times = digests(trace(DDP, gap_us=2000))
+        self.assertEqual(back_to_back, "6f5662ff")
+        self.assertNotEqual(recorded_times, "ead65179")
 
-    def digests(self, content, *flags):
-        path = save(self.folder / "t.json", content) if isinstance(content, dict) else content
-        run = self.alone(f"--trace={path}", "--benchmark_list_tests", *flags)
-        return [name.split("/")[2] for name in run.stdout.split()]
-
-    def refusal(self, path, *flags):
-        run = self.alone(f"--trace={path}", *flags)
-        self.assertEqual(run.status, 2, run.stdout + run.stderr)
-        return run.messages[-1]
-
-    def test_the_name_tells_jobs_apart_and_nothing_else(self):
-        plain = self.digests(trace(DDP))
-        self.assertEqual(plain, ["6f5662ff", "ead65179"])  # Users' baselines hold such names.
-        self.assertEqual(self.digests(trace(DDP, kernels=False)), plain)
-        self.assertEqual(self.digests(trace(DDP, kernel_arguments=False)), plain)
-        self.assertEqual(self.digests(trace(DDP[1:], DDP), "--trace_step=1"), plain)
-        self.assertEqual(self.digests(self.folder_of(trace(DDP), trace(DDP, rank=1))), plain)
-        slower = self.digests(trace(DDP, gap_us=2000))
-        self.assertEqual([a == b for a, b in zip(plain, slower, strict=True)], [True, False])
-        self.assertFalse(set(plain) & set(self.digests(trace(DDP[::-1]))))
-
-    def test_an_unusable_trace_is_refused_with_the_cause(self):
-        text = json.dumps(trace(DDP)).encode()
-        packed = gzip.compress(text)
-        uneven = {"In_split_size": "[1, 3]", "Out_split_size": "[1, 3]"}
-        for cause, content in [
-            ("it is empty", b""),
-            ("it is cut short", text[:-40]),
-            ("it is cut short", packed[:-4]),
-            ("gzip data is damaged", packed[:-8] + bytes(8)),
-            ("not JSON, at byte 1", b"PK\3\4"),
-            ("no traceEvents", {"benchmarks": []}),
-            ("it has no collectives", trace([])),
-            ("have no sizes", text.replace(b"Collective name", b"other")),
-            ("no 'In msg nelems'", text.replace(b"In msg nelems", b"other")),
-            ("no number for ts", text.replace(b'"ts"', b'"other"', 2)),
-            ("no distributedInfo", text.replace(b"distributedInfo", b"other")),
-            ("'-1', which is not from 0 to", trace([call("allreduce", -1)])),
-            (r"'\\x1b' at ts \d+: rankbench cannot replay it", trace([call("\x1b")])),
-            ("dtype 'QInt8' is unknown", trace([call("allreduce", dtype="QInt8")])),
-            ("not equal blocks", trace([call("all_gather", 4, out=9)])),
-            ("no list of 2 ranks", trace([call("allreduce", group=[0, 9])], ranks=4)),
-            ("beyond 30 ranks", trace([call("all_to_allv", 4, In_split_size="[1, ..., 3]")])),
-            ("rescaled to 1: .* uneven splits", trace([call("all_to_allv", 4, **uneven)])),
-            ("rescaled to 1: .* only ranks 0-1", trace([call("allreduce", group=[0, 1])], ranks=4)),
-            ("rescaled to 1: .* root is rank 1", trace([call("broadcast", Rank=1)])),
-        ]:
-            with self.subTest(cause):
-                refusal = self.refusal(save(self.folder / "t.json", content))
-                self.assertRegex(refusal, f"t.json: .*{cause}")
-        self.assertRegex(self.refusal(self.folder / "absent"), "absent: No such file")
-        path = save(self.folder / "t.json", trace(DDP, DDP))
-        self.assertRegex(self.refusal(path, "--trace_step=7"), "steps 0-1, and none in step 7")
-
-    def test_a_group_whose_list_is_cut_off_or_absent(self):
-        evens = call("allreduce", group=[0, 2, 4, 6], Process_Group_Ranks="[0, 2, ..., 6]")
-        content = trace([evens], ranks=8)
-        self.assertRegex(self.refusal(save(self.folder / "t.json", content)), "only ranks 0,2,4,6")
-        content = trace([evens | {"Process Group Name": "7", "Process Group Ranks": "[]"}], ranks=8)
-        content["distributedInfo"]["pg_config"] = [{"pg_name": "7", "ranks": [0, 1, 5, 6]}]
-        self.assertRegex(self.refusal(save(self.folder / "t.json", content)), "only ranks 0-1,5-6")
-
-    def test_ranks_that_disagree_are_refused(self):
-        splits = [call("all_to_allv", 4, In_split_size="[1, 3]", Out_split_size="[1, 3]")]
-        for cause, first, second in [
-            ("call 2 of ranks 0-1: .* 12000 B, and .* 4000 B", DDP, trace(DDP[::2], rank=1)),
-            ("call 3 of ranks 0-1: .*1.json.gz has none", DDP, trace(DDP[:2], rank=1)),
-            ("4 B for rank 0, and .* 12 B from rank 1", splits, trace(splits, rank=1)),
-            ("both of rank 0", DDP, trace(DDP)),
-            ("jobs of 2 and 3 ranks", DDP, trace(DDP, rank=1, ranks=3)),
-            ("different steps", DDP, trace([], DDP, rank=1)),
-        ]:
-            with self.subTest(cause):
-                self.assertRegex(self.refusal(self.folder_of(trace(first), second)), cause)
-        folder = self.folder_of(trace(DDP, ranks=4), trace(DDP, rank=2, ranks=4))
-        self.assertRegex(self.refusal(folder), "no trace of ranks 1,3")
-
-    def test_all_ranks_stop_for_a_file_that_one_of_them_read(self):
+    def test_all_ranks_stop_for_unusable_input(self):
         run = self.replay(self.folder_of(trace(DDP), b"{"), status=2)
         self.assertRegex(run.messages[0], "1.json.gz: it is cut short")
-        run = self.replay(save(self.folder / "t.json", trace([call("send", Rank=1)])), status=2)
-        self.assertRegex(run.messages[0], "give a folder with the traces of all 2 ranks")
+        run = self.replay(save(self.folder / "t.json", trace(DDP, DDP)), "--trace_step=7", status=2)
+        self.assertRegex(run.messages[0], "steps 0-1, and none in step 7")
 
 
 @unittest.skipIf(ON_GPU, "needs no GPU")

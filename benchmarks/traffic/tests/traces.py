@@ -51,3 +51,6 @@ def save(path, content):
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(gzip.compress(data) if path.suffix == ".gz" else data)
     return path
+
+
+DDP = [call("broadcast", 53, dtype="Long"), call("allreduce", 3000), call("allreduce", 1000)]
