@@ -7,6 +7,7 @@ endif()
 rankbench_library(torch_support
   SOURCES
     models/catalogue.cc
+    models/foreign_models.cc
     models/layers.cc
     models/model.cc
     models/transformer.cc

@@ -10,6 +10,7 @@
 #include "rankbench/benchmarks/training/ddp/sweep.h"
 #include "rankbench/benchmarks/training/ddp/training.h"
 #include "rankbench/benchmarks/training/models/catalogue.h"
+#include "rankbench/benchmarks/training/models/foreign_models.h"
 #include "rankbench/benchmarks/training/runtime.h"
 #include "rankbench/benchmarks/training/training_fixture.h"
 #include "rankbench/common/base/error.h"
@@ -99,6 +100,8 @@ class DdpStep : public TrainingFixture {
 
   void AddCases(Suite& suite, const Case& registered) override {
     DescribeTorch(suite);
+    const std::string filter = suite.options().filter.value_or("");
+    for (const auto& warning : DescribeForeignModels(flags().models, filter)) suite.Warn(warning);
     const int threads = CoresPerRank(suite.world());
     const int min_steps = MinSteps(suite);
     const std::vector<int> sweep = SweepRanks(suite.world().layout());

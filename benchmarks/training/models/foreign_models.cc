@@ -18,9 +18,10 @@ std::vector<std::string> DescribeForeignModels(std::span<const std::string> requ
   if (filter.starts_with('-') || ddp == mentions("pinning")) return {};
   using Models = std::span<const std::string_view>;
   const Models own = ddp ? Models(kDdpModels) : Models(kPlainNets);
+  const Models others = ddp ? Models(kPlainNets) : Models(kDdpModels);
   std::vector<std::string> warnings;
   for (const std::string& model : requested) {
-    if (std::ranges::count(own, model) > 0) continue;
+    if (std::ranges::count(others, model) == 0) continue;
     warnings.push_back(fmt::format("--models: {} has no model {}. It has {}",
                                    ddp ? "ddp_step" : "memory_pinning", model,
                                    fmt::join(own, ", ")));

@@ -85,6 +85,11 @@ class DdpStepTest(LaunchTest):
         run = self.launch("--benchmark_filter=ddp_step", "--models=resnet18", ranks=2, status=2)
         self.assertRegex(run.stderr, "resnet18.*resnet50, resnet101, resnext50_32x4d, resnext101")
 
+    def test_a_model_of_the_other_family_is_named_as_the_cause(self):
+        for family, model in (("ddp_step", "small"), ("memory_pinning", "resnet50")):
+            run = self.launch(f"--benchmark_filter=^{family}", f"--models={model}", status=2)
+            self.assertIn(f"--models: {family} has no model {model}. It has ", run.stderr)
+
     def test_an_input_too_small_for_batch_norm_is_refused(self):
         run = self.launch("--benchmark_filter=ddp_step", *TINY, "--batch_size=1", status=2)
         self.assertIn("--image_size=32 is too small", run.stderr)
