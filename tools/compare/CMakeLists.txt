@@ -4,6 +4,7 @@ rankbench_library(compare
     cli/ab.cc cli/commands.cc cli/options.cc cli/output.cc cli/process.cc cli/recorder.cc
     cli/sweep_command.cc
     document/document.cc document/escape.cc document/html.cc document/markdown.cc document/text.cc
+    document/terminal_table.cc
     export/csv.cc export/prometheus.cc
     gate/comparison.cc gate/context.cc gate/fleet.cc gate/forecast.cc gate/launch_checks.cc
     gate/limits.cc gate/outcome.cc gate/rules.cc
@@ -13,14 +14,15 @@ rankbench_library(compare
     input/load.cc input/log_lines.cc input/nccl_collective.cc input/nccl_json.cc input/nccl_log.cc
     input/nccl_output.cc input/nccl_results.cc input/nccl_run.cc input/nccl_table.cc
     input/summarize.cc input/text_file.cc
-    model/date.cc model/format.cc model/parallel.cc model/pattern.cc model/sweep.cc model/table.cc
+    model/date.cc model/format.cc model/parallel.cc model/pattern.cc model/rate.cc model/sweep.cc
+    model/table.cc
     plot/axis.cc plot/bar_chart.cc plot/heat_map.cc plot/line_chart.cc plot/svg.cc
     report/breakdown_report.cc report/calibration_report.cc report/chapters.cc
     report/comparison_plots.cc report/comparison_report.cc report/findings.cc
     report/health_report.cc
     report/history_notices.cc report/history_plots.cc report/history_report.cc report/json.cc
     report/junit.cc report/launch_plots.cc report/launch_report.cc report/series_wording.cc
-    report/tuning_report.cc report/wording.cc
+    report/tuning_report.cc report/short_names.cc report/wording.cc
     stats/calibration.cc stats/distributions.cc stats/host_drift.cc stats/judge.cc
     stats/launch_effect.cc stats/levels.cc stats/outliers.cc stats/partition.cc
     stats/plain_change.cc stats/steps.cc stats/variance.cc

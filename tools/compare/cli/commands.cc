@@ -30,13 +30,18 @@
 namespace rankbench::compare {
 namespace {
 
+NameStyle StyleOf(const Options& options) {
+  return options.full_names ? NameStyle::kFull : NameStyle::kShort;
+}
+
 int Report(const Comparison& comparison, const Options& options) {
-  WriteOutputs(
-      options.outputs,
-      {.document =
-           [&](Medium medium) { return ReportComparison(comparison, medium, options.all_rows); },
-       .json = [&] { return WriteJson(comparison); },
-       .junit = [&] { return WriteJunit(comparison); }});
+  WriteOutputs(options.outputs, {.document =
+                                     [&](Medium medium) {
+                                       return ReportComparison(comparison, medium, options.all_rows,
+                                                               StyleOf(options));
+                                     },
+                                 .json = [&] { return WriteJson(comparison); },
+                                 .junit = [&] { return WriteJunit(comparison); }});
   return comparison.Passes() ? kExitOk : kExitFailed;
 }
 
@@ -143,18 +148,22 @@ int RunHistory(const Options& options, Warnings& warnings) {
     std::vector<Timeline> timelines;
     timelines.reserve(all.size());
     for (const Series& series : all) timelines.emplace_back(series, options.history.threshold);
-    WriteOutputs(
-        options.outputs,
-        {.document = [&](Medium medium) { return ReportHistory(timelines, notices, medium); },
-         .json = [&] { return WriteJson(timelines, notices); }});
+    WriteOutputs(options.outputs, {.document =
+                                       [&](Medium medium) {
+                                         return ReportHistory(timelines, notices, medium,
+                                                              StyleOf(options));
+                                       },
+                                   .json = [&] { return WriteJson(timelines, notices); }});
   } else {
     std::vector<Breakdown> breakdowns;
     breakdowns.reserve(all.size());
     for (const Series& series : all) breakdowns.push_back(BreakDown(series, options.history));
-    WriteOutputs(
-        options.outputs,
-        {.document = [&](Medium medium) { return ReportBreakdowns(breakdowns, notices, medium); },
-         .json = [&] { return WriteJson(breakdowns, notices); }});
+    WriteOutputs(options.outputs, {.document =
+                                       [&](Medium medium) {
+                                         return ReportBreakdowns(breakdowns, notices, medium,
+                                                                 StyleOf(options));
+                                       },
+                                   .json = [&] { return WriteJson(breakdowns, notices); }});
   }
   return kExitOk;
 }

@@ -20,6 +20,7 @@
 #include "rankbench/tools/compare/cli/output.h"
 #include "rankbench/tools/compare/input/nccl_collective.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/model/rate.h"
 
 namespace rankbench::compare {
 namespace {
@@ -168,6 +169,10 @@ class Parser {
     app.add_option_function<std::string>(name, store, description)->type_name("N");
   }
 
+  void AddFullNames(CLI::App& app) {
+    app.add_flag("--full-names", options_.full_names, "Name benchmarks as --filter and rules do");
+  }
+
   CLI::App& AddGate(Command command, const std::string& name, const std::string& description) {
     CLI::App& app = Add(command, name, description);
     GateOptions& gate = options_.gate;
@@ -180,6 +185,7 @@ class Parser {
                  "A newly failing benchmark does not fail it");
     app.add_flag("--force", gate.force, "Compare different backends, layouts or GPU sharing");
     app.add_flag("--all", options_.all_rows, "List every benchmark, however many");
+    AddFullNames(app);
     if (command != Command::kAb) {
       Text(app, "--noise", "DIR", options_.noise,
            "Earlier launches that show the run-to-run noise");
@@ -296,6 +302,7 @@ class Parser {
     CLI::App& history =
         Add(Command::kHistory, "history", "Find when benchmarks changed in a folder of results");
     Text(history, "DIR", "", options_.baseline, "Results, in subfolders too");
+    AddFullNames(history);
     Text(history, "--series", "KEY,...", typed_.series,
          "The context keys that tell series apart (GPU, CPU and layout)");
     Text(history, "--by", "KEY", options_.history.by,
@@ -347,6 +354,7 @@ class Parser {
     }
     if (!options_.rules.empty()) options_.gate.rules = Rules::Load(options_.rules);
     options_.read.counters = options_.gate.rules.counters();
+    for (const RateCounter& rate : kRateCounters) options_.read.counters.emplace_back(rate.name);
     options_.history.series_keys = SplitKeys(typed_.series);
     options_.exported_context = SplitKeys(typed_.context);
     if (options_.ab.resume && options_.ab.folder.empty()) {

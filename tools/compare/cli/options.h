@@ -56,6 +56,7 @@ struct Options {
   std::string rules;
   std::vector<Output> outputs;
   bool all_rows = false;
+  bool full_names = false;
   ReadOptions read;
   GateOptions gate;
   HistoryOptions history;

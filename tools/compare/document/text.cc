@@ -3,6 +3,7 @@
 
 #include "rankbench/tools/compare/document/document.h"
 #include "rankbench/tools/compare/document/escape.h"
+#include "rankbench/tools/compare/document/terminal_table.h"
 
 namespace rankbench::compare {
 namespace {
@@ -15,11 +16,7 @@ std::string AsText(const List& list) {
   return text;
 }
 
-std::string AsText(const Table& table) {
-  TextTable aligned(table.columns);
-  for (const Table::Row& row : table.rows) aligned.Add(row.cells, row.note);
-  return aligned.Render();
-}
+std::string AsText(const Table& table) { return WriteForTerminal(table); }
 
 std::string AsText(const Verbatim& verbatim) { return EscapeLines(verbatim.text, EscapeTerminal); }
 

@@ -63,6 +63,8 @@ SideLevel LevelOf(Case::Results results, std::string_view counter) {
   level.low_seconds = std::ranges::min(times) / factor;
   level.high_seconds = std::ranges::max(times) * factor;
   level.value = counter == kRealTime ? level.seconds : TypicalValue(results, counter);
+  const auto timed = [](const Measurement* result) { return !std::isnan(Measured(result)); };
+  level.speed = Speed::At(level.seconds, *std::ranges::find_if(results, timed));
   return level;
 }
 

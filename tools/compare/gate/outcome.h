@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "rankbench/tools/compare/gate/rules.h"
+#include "rankbench/tools/compare/model/rate.h"
 #include "rankbench/tools/compare/model/table.h"
 #include "rankbench/tools/compare/stats/judge.h"
 #include "rankbench/tools/compare/stats/launch_effect.h"
@@ -21,6 +22,7 @@ struct SideLevel {
   double low_seconds = kAbsent;  // The range of the launches, or the spread of one's repetitions.
   double high_seconds = kAbsent;
   double value = kAbsent;  // Of the counter that is judged.
+  Speed speed;
 };
 
 // How a benchmark follows the host's own speed.

@@ -18,9 +18,17 @@ namespace {
 constexpr std::size_t kMostMachineColumns = 6;
 constexpr std::size_t kMostFleetFindings = 20;
 
-std::string DescribeCell(const Cell& cell) {
+// For the work that the benchmark did in its newest run. Full names go with times.
+Speed SpeedOfTrack(const Track& track, double seconds, const ShortNames& names) {
+  const auto newest = std::find_if(track.results.rbegin(), track.results.rend(),
+                                   [](const Measurement* result) { return Measured(result) > 0; });
+  const bool has_rate = newest != track.results.rend() && names.Shortens(track.parts);
+  return Speed::At(seconds, has_rate ? *newest : nullptr);
+}
+
+std::string DescribeCell(const Cell& cell, const Speed& speed) {
   if (std::isnan(cell.seconds)) return cell.verdict ? std::string(NameOf(*cell.verdict)) : "";
-  std::string text = FormatSeconds(cell.seconds);
+  std::string text = speed.Describe();
   if (cell.verdict) text += ' ' + FormatChange(cell.change);
   if (!std::isnan(cell.low)) text += Format(" ({})", DescribeInterval(cell.low, cell.high));
   return text;
@@ -47,7 +55,7 @@ std::vector<const ValueColumn*> ColumnsAsShown(const Breakdown& breakdown) {
   return columns;
 }
 
-Table TableOf(const Breakdown& breakdown) {
+Table TableOf(const Breakdown& breakdown, const ShortNames& names) {
   const std::vector<const ValueColumn*> columns = ColumnsAsShown(breakdown);
   Table table{.columns = {{"benchmark", kLeft}}};
   for (const ValueColumn* column : columns) {
@@ -55,13 +63,13 @@ Table TableOf(const Breakdown& breakdown) {
         {Format("{} ({})", Excerpt(column->value, 60), Count(column->runs, "run"))});
   }
   for (std::size_t track = 0; track < breakdown.series->tracks.size(); ++track) {
-    Table::Row& row =
-        table.rows.emplace_back(Table::Row{{std::string(breakdown.series->tracks[track].name)}});
+    const Track& own = breakdown.series->tracks[track];
+    Table::Row& row = table.rows.emplace_back(Table::Row{{names.Of(own.parts)}});
     std::vector<std::string> notes;
     for (const ValueColumn* column : columns) {
       const Cell& cell = column->cells[track];
       if (IsNews(cell)) row.cell_tones[row.cells.size()] = ToneOf(*cell.verdict);
-      row.cells.push_back(DescribeCell(cell));
+      row.cells.push_back(DescribeCell(cell, SpeedOfTrack(own, cell.seconds, names)));
       if (!Differs(cell)) continue;
       notes.push_back(
           Format("{} on {}", cell.change > 0 ? "slower" : "faster", Excerpt(column->value, 60)));
@@ -72,7 +80,7 @@ Table TableOf(const Breakdown& breakdown) {
 }
 
 // In place of a column for each machine, which only a page can scroll through.
-Table SummaryOf(const Breakdown& breakdown) {
+Table SummaryOf(const Breakdown& breakdown, const ShortNames& names) {
   Table table{
       .columns = {{"benchmark", kLeft}, {"fastest"}, {"median"}, {"slowest"}, {"on", kLeft}}};
   for (std::size_t track = 0; track < breakdown.series->tracks.size(); ++track) {
@@ -86,20 +94,25 @@ Table SummaryOf(const Breakdown& breakdown) {
     const auto [fastest, slowest] = std::ranges::minmax(present);
     const ValueColumn& column =
         breakdown.columns[std::ranges::find(times, slowest) - times.begin()];
-    table.rows.push_back({{std::string(breakdown.series->tracks[track].name),
-                           FormatSeconds(fastest), FormatSeconds(MedianOfPresent(present)),
-                           FormatSeconds(slowest), Excerpt(column.value, 30)}});
+    const Track& own = breakdown.series->tracks[track];
+    const auto speed = [&](double seconds) { return SpeedOfTrack(own, seconds, names).Describe(); };
+    table.rows.push_back({{names.Of(own.parts), speed(fastest), speed(MedianOfPresent(present)),
+                           speed(slowest), Excerpt(column.value, 30)}});
   }
   return table;
 }
 
-List FindingsOf(const Breakdown& breakdown) {
+List FindingsOf(const Breakdown& breakdown, const ShortNames& names) {
   List findings;
   const ValueColumn* previous = nullptr;
   for (const ValueColumn& column : breakdown.columns) {
-    std::map<std::size_t, double> changes;
+    ChangesByTrack changes;
     for (std::size_t track = 0; track < column.cells.size(); ++track) {
-      if (Differs(column.cells[track])) changes[track] = column.cells[track].change;
+      const Cell& cell = column.cells[track];
+      if (!Differs(cell)) continue;
+      const Track& own = breakdown.series->tracks[track];
+      changes[track] = {cell.change, SpeedOfTrack(own, cell.seconds / (1 + cell.change), names),
+                        SpeedOfTrack(own, cell.seconds, names)};
     }
     if (const auto failed = std::ranges::count(column.cells, Verdict::kFailed, &Cell::verdict)) {
       findings.items.push_back(
@@ -115,7 +128,7 @@ List FindingsOf(const Breakdown& breakdown) {
     const std::string suffix =
         Format(" on {} than on {}", Excerpt(column.value, 60),
                against_fleet ? "the other machines" : Excerpt(previous->value, 60));
-    std::ranges::move(FoldChanges(*breakdown.series, changes, suffix).items,
+    std::ranges::move(FoldChanges(*breakdown.series, names, changes, suffix).items,
                       std::back_inserter(findings.items));
     previous = &column;
   }
@@ -125,13 +138,13 @@ List FindingsOf(const Breakdown& breakdown) {
 }  // namespace
 
 Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notices& notices,
-                          Medium medium) {
+                          Medium medium, NameStyle style) {
   const Breakdown& first = breakdowns.front();
   Document document{
       .title = "History by " + first.key,
       .sections = {
           {"How to read this",
-           {Paragraph{Format("A change that follows a time is against {}, with the 95% "
+           {Paragraph{Format("A percentage is the change of the time against {}, with the 95% "
                              "interval. Where both have one run, run-to-run noise is unknown and "
                              "the interval is the span of the repetitions.",
                              first.against_fleet ? "the other machines" : "the column before")}}}}};
@@ -139,7 +152,9 @@ Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notice
     Section& section = document.sections.emplace_back(
         Section{"Series: " + breakdown.series->label,
                 {Paragraph{DescribeSeries(*breakdown.series) + '.'}}});
-    List findings = FindingsOf(breakdown);
+    const ShortNames names(breakdown.series->tracks, style);
+    if (!names.Legend().empty()) section.blocks.emplace_back(Paragraph{names.Legend()});
+    List findings = FindingsOf(breakdown, names);
     if (findings.items.empty()) {
       findings.items.push_back({breakdown.columns.size() > 1
                                     ? "No difference is both significant and over the threshold."
@@ -154,8 +169,9 @@ Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notice
       findings.items.resize(kMostFleetFindings + 1);
     }
     section.blocks.emplace_back(std::move(findings));
-    document.sections.push_back({"Times: " + breakdown.series->label,
-                                 {in_brief ? SummaryOf(breakdown) : TableOf(breakdown)}});
+    document.sections.push_back(
+        {"Times: " + breakdown.series->label,
+         {in_brief ? SummaryOf(breakdown, names) : TableOf(breakdown, names)}});
   }
   LeadWithNotices(notices, document);
   return document;

@@ -5,10 +5,11 @@
 #include "rankbench/tools/compare/document/document.h"
 #include "rankbench/tools/compare/history/columns.h"
 #include "rankbench/tools/compare/history/notices.h"
+#include "rankbench/tools/compare/report/short_names.h"
 
 namespace rankbench::compare {
 
 Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notices& notices,
-                          Medium medium);
+                          Medium medium, NameStyle style);
 
 }  // namespace rankbench::compare

@@ -47,18 +47,18 @@ void PlotSweep(const Comparison& comparison, std::span<const std::size_t> sweep,
   Draw(std::move(changes), blocks);
 }
 
-BarRow BarOf(const Outcome& outcome) {
+BarRow BarOf(const Outcome& outcome, const ShortNames& names) {
   const auto piece = [&](const SideLevel& level) {
     const auto relative = [&](double seconds) { return seconds / outcome.baseline.seconds - 1; };
     return Piece{relative(level.seconds), relative(level.low_seconds), relative(level.high_seconds),
                  FormatSeconds(level.seconds)};
   };
-  return {outcome.name, {piece(outcome.baseline), piece(outcome.contender)}};
+  return {names.Of(outcome.parts), {piece(outcome.baseline), piece(outcome.contender)}};
 }
 
 }  // namespace
 
-std::vector<Section> PlotComparison(const Comparison& comparison) {
+std::vector<Section> PlotComparison(const Comparison& comparison, const ShortNames& names) {
   constexpr std::size_t kMostWhenAllOpen = 60;
   const std::vector<Outcome>& outcomes = comparison.outcomes;
   const auto has_news = [&](const std::vector<std::size_t>& sweep) {
@@ -80,7 +80,7 @@ std::vector<Section> PlotComparison(const Comparison& comparison) {
       if (sweep.size() > 1) {
         PlotSweep(comparison, sweep, section.blocks);
       } else {
-        singles.rows.push_back(BarOf(outcomes[sweep.front()]));
+        singles.rows.push_back(BarOf(outcomes[sweep.front()], names));
       }
     }
     Draw(std::move(singles), section.blocks);

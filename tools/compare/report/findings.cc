@@ -74,7 +74,7 @@ std::string DescribeWhat(const Comparison& comparison, std::span<const Outcome> 
 }
 
 void AddFolded(const Comparison& comparison, const std::vector<Outcome>& outcomes,
-               const std::string& prefix, List& findings) {
+               const ShortNames& names, const std::string& prefix, List& findings) {
   Sweeps stretches = FoldNeighbours(SweepsOf(outcomes), FoldingKeys(comparison, outcomes));
   const auto order = [&](const std::vector<std::size_t>& stretch) {
     const auto size = [&](std::size_t index) {
@@ -86,20 +86,26 @@ void AddFolded(const Comparison& comparison, const std::vector<Outcome>& outcome
   std::ranges::stable_sort(stretches, {}, order);
   for (const auto& stretch : stretches) {
     const Outcome& first = outcomes[stretch.front()];
-    findings.items.push_back({prefix + DescribeStretch(first.parts, outcomes[stretch.back()].parts,
-                                                       DescribeWhat(comparison, outcomes, stretch)),
-                              ToneOf(first.verdict)});
+    const Outcome& last = outcomes[stretch.back()];
+    const bool time_moved = last.counter.empty() && !std::isnan(last.change) &&
+                            !last.breaks_limit && last.verdict != Verdict::kFailed &&
+                            last.verdict != Verdict::kMissing;
+    const std::string speeds =
+        time_moved ? DescribeSpeeds(last.baseline.speed, last.contender.speed) : "";
+    const std::string what = DescribeWhat(comparison, outcomes, stretch);
+    findings.items.push_back(
+        {prefix + names.Describe(first.parts, last.parts, what, speeds), ToneOf(first.verdict)});
   }
 }
 
-void AddHostFindings(const Comparison& comparison, List& findings) {
+void AddHostFindings(const Comparison& comparison, const ShortNames& names, List& findings) {
   std::map<std::string, std::vector<Outcome>, decltype(&NaturalLess)> by_host(&NaturalLess);
   for (const Outcome& outcome : comparison.outcomes) {
     for (const Outcome& on_host : outcome.on_hosts) by_host[on_host.host].push_back(on_host);
   }
   for (const auto& [host, outcomes] : by_host) {
     const std::string prefix = Format("on {}: ", Excerpt(host));
-    AddFolded(comparison, outcomes, prefix, findings);
+    AddFolded(comparison, outcomes, names, prefix, findings);
     const auto context = std::ranges::find(comparison.host_changes, host, &HostChanges::host);
     if (context == comparison.host_changes.end()) continue;
     std::vector<std::string> changes;
@@ -111,13 +117,13 @@ void AddHostFindings(const Comparison& comparison, List& findings) {
 
 }  // namespace
 
-List Findings(const Comparison& comparison) {
+List Findings(const Comparison& comparison, const ShortNames& names) {
   List findings;
   for (const Problem& problem : comparison.problems) {
     findings.items.push_back({problem.text, Tone::kBad});
   }
-  AddHostFindings(comparison, findings);
-  AddFolded(comparison, comparison.outcomes, "", findings);
+  AddHostFindings(comparison, names, findings);
+  AddFolded(comparison, comparison.outcomes, names, "", findings);
   return findings;
 }
 

@@ -83,7 +83,6 @@ LineChart ChartOf(LineChart chart, const Series& series, std::size_t index,
   const Track& track = series.tracks[index];
   const std::size_t runs = series.runs.size();
   const std::size_t stride = std::max(runs * series.tracks.size() / kMostDots, runs / 120) + 1;
-  chart.title = track.name;
   chart.headlines = Headlines(chart.events, starts);
   Curve& curve = chart.curves.emplace_back();
   for (std::size_t run = 0; run < runs; ++run) {
@@ -114,10 +113,12 @@ LineChart ChartOf(LineChart chart, const Series& series, std::size_t index,
 
 }  // namespace
 
-std::vector<Section> PlotTimeline(const Timeline& timeline, std::string_view title_prefix) {
+std::vector<Section> PlotTimeline(const Timeline& timeline, NameStyle style,
+                                  std::string_view title_prefix) {
   constexpr std::size_t kMostWhenAllOpen = 20;
   const Series& series = timeline.series();
-  const LineChart frame{
+  const ShortNames names(series.tracks, style);
+  LineChart frame{
       .x = RunAxis(series.runs), .y = {"time", Quantity::kSeconds}, .events = EventsOf(timeline)};
   const auto has_step = [&](std::size_t index) {
     return !StartsOf(timeline.changes()[index]).empty();
@@ -134,6 +135,7 @@ std::vector<Section> PlotTimeline(const Timeline& timeline, std::string_view tit
         Section{.title = std::string(title_prefix) + chapter.title,
                 .folded = !has_step(indices.front()) && series.tracks.size() > kMostWhenAllOpen});
     for (const std::size_t index : indices) {
+      frame.title = names.Of(series.tracks[index].parts);
       Draw(ChartOf(frame, series, index, timeline.changes()[index]), section.blocks);
     }
   }

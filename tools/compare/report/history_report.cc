@@ -23,8 +23,6 @@
 namespace rankbench::compare {
 namespace {
 
-using ChangesByTrack = std::map<std::size_t, double>;
-
 // All that starts at one run of a series.
 struct Event {
   const Timeline* timeline = nullptr;
@@ -48,11 +46,17 @@ void AddEventsOf(const Timeline& timeline, std::vector<Event>& all) {
   };
   for (std::size_t track = 0; track < timeline.changes().size(); ++track) {
     const auto& [steps, episodes, newest] = timeline.changes()[track];
-    for (const Step& step : steps) event_at(step).steps[track] = step.Change();
+    const auto& results = timeline.series().tracks[track].results;
+    const auto change_of = [&](const Step& step) {
+      return TrackChange{step.Change(),
+                         Speed::At(std::exp(step.before), results[step.previous_run]),
+                         Speed::At(std::exp(step.after), results[step.first_run])};
+    };
+    for (const Step& step : steps) event_at(step).steps[track] = change_of(step);
     for (const Episode& episode : episodes) {
-      event_at(episode.start).episodes[episode.next_run][track] = episode.start.Change();
+      event_at(episode.start).episodes[episode.next_run][track] = change_of(episode.start);
     }
-    if (newest) event_at(*newest).standing_out[track] = newest->Change();
+    if (newest) event_at(*newest).standing_out[track] = change_of(*newest);
   }
   for (const Outage& outage : timeline.outages()) event_at(outage).failing.insert(outage.track);
   for (auto& [run, event] : events) all.push_back(std::move(event));
@@ -68,20 +72,20 @@ std::vector<Event> EventsOf(const std::vector<Timeline>& timelines) {
   return events;
 }
 
-List ListChanges(const Event& event) {
+List ListChanges(const Event& event, const ShortNames& names) {
   const Series& series = event.timeline->series();
   List list;
   for (const auto& stretch : FoldNeighbours(series.sweeps, [&](std::size_t track) {
          return event.failing.contains(track) ? std::optional(0) : std::nullopt;
        })) {
     const Track& first = series.tracks[stretch.front()];
-    list.items.push_back({DescribeStretch(first.parts, series.tracks[stretch.back()].parts,
-                                          "fails: " + Excerpt(first.results[event.run]->note, 300)),
+    list.items.push_back({names.Describe(first.parts, series.tracks[stretch.back()].parts,
+                                         "fails: " + Excerpt(first.results[event.run]->note, 300)),
                           Tone::kBad});
   }
-  std::ranges::move(FoldChanges(series, event.steps).items, std::back_inserter(list.items));
+  std::ranges::move(FoldChanges(series, names, event.steps).items, std::back_inserter(list.items));
   const auto add_unsure = [&](const ChangesByTrack& changes, std::string_view suffix) {
-    for (Item& item : FoldChanges(series, changes, suffix).items) {
+    for (Item& item : FoldChanges(series, names, changes, suffix).items) {
       list.items.push_back({std::move(item.text), Tone::kUnsure});
     }
   };
@@ -107,7 +111,7 @@ std::string DescribeContext(const Event& event) {
                 Excerpt(Join(std::vector(unheeded.begin(), unheeded.end()), ", ")));
 }
 
-Section SectionOf(const Event& event, bool name_series) {
+Section SectionOf(const Event& event, const ShortNames& names, bool name_series) {
   const bool stands_out = !event.standing_out.empty();
   const std::string lead =
       stands_out ? Format("The newest run{} stands out:", name_series ? " of a series" : "")
@@ -117,7 +121,7 @@ Section SectionOf(const Event& event, bool name_series) {
     section.blocks.emplace_back(Paragraph{"Series: " + event.timeline->series().label});
   }
   section.blocks.emplace_back(Paragraph{DescribeContext(event)});
-  section.blocks.emplace_back(ListChanges(event));
+  section.blocks.emplace_back(ListChanges(event, names));
   if (stands_out) {
     section.blocks.emplace_back(Paragraph{"It is too early to tell a step from a bad night."});
   }
@@ -166,15 +170,23 @@ std::string TitleOf(const std::vector<Timeline>& timelines, const std::vector<Ev
 }  // namespace
 
 Document ReportHistory(const std::vector<Timeline>& timelines, const Notices& notices,
-                       Medium medium) {
+                       Medium medium, NameStyle style) {
   const std::vector<Event> events = EventsOf(timelines);
   const bool several = timelines.size() > 1;
   Document document{.title = TitleOf(timelines, events), .sections = {ListSeries(timelines)}};
-  for (const Event& event : events) document.sections.push_back(SectionOf(event, several));
+  std::map<const Timeline*, ShortNames> names;
+  std::string legend;
+  for (const Event& event : events) {
+    const ShortNames& own =
+        names.try_emplace(event.timeline, event.timeline->series().tracks, style).first->second;
+    document.sections.push_back(SectionOf(event, own, several));
+    if (legend.empty()) legend = own.Legend();
+  }
+  if (!legend.empty()) document.sections.front().blocks.emplace_back(Paragraph{legend});
   LeadWithNotices(notices, document);
   if (medium != Medium::kHtml) return document;
   for (const Timeline& timeline : timelines) {
-    std::ranges::move(PlotTimeline(timeline, several ? timeline.series().label + ": " : ""),
+    std::ranges::move(PlotTimeline(timeline, style, several ? timeline.series().label + ": " : ""),
                       std::back_inserter(document.sections));
   }
   return document;

@@ -16,22 +16,24 @@ std::string DescribeSeries(const Series& series) {
 
 std::string DescribeRun(const Launch& run) { return FormatDate(*run.date) + ", " + run.path; }
 
-List FoldChanges(const Series& series, const std::map<std::size_t, double>& changes,
+List FoldChanges(const Series& series, const ShortNames& names, const ChangesByTrack& changes,
                  std::string_view suffix) {
   Sweeps stretches = FoldNeighbours(series.sweeps, [&](std::size_t track) {
     const auto change = changes.find(track);
-    return change == changes.end() ? std::nullopt : std::optional<int>(change->second > 0);
+    return change == changes.end() ? std::nullopt : std::optional<int>(change->second.change > 0);
   });
-  std::ranges::stable_sort(stretches, {},
-                           [&](const auto& stretch) { return -changes.at(stretch.front()); });
+  std::ranges::stable_sort(
+      stretches, {}, [&](const auto& stretch) { return -changes.at(stretch.front()).change; });
   List findings;
   for (const auto& stretch : stretches) {
     std::vector<double> sizes;
     sizes.reserve(stretch.size());
-    for (const std::size_t track : stretch) sizes.push_back(changes.at(track));
+    for (const std::size_t track : stretch) sizes.push_back(changes.at(track).change);
+    const TrackChange& last = changes.at(stretch.back());
     findings.items.push_back(
-        {DescribeStretch(series.tracks[stretch.front()].parts, series.tracks[stretch.back()].parts,
-                         DescribeChanges(sizes).append(suffix)),
+        {names.Describe(series.tracks[stretch.front()].parts, series.tracks[stretch.back()].parts,
+                        DescribeChanges(sizes).append(suffix),
+                        DescribeSpeeds(last.before, last.after)),
          sizes.front() > 0 ? Tone::kBad : Tone::kGood});
   }
   return findings;

@@ -105,13 +105,13 @@ bool IsMostlyInconclusive(const Comparison& comparison) {
          count(Verdict::kUnchanged) + count(Verdict::kImproved) + count(Verdict::kRegressed);
 }
 
-List Alerts(const Comparison& comparison) {
+List Alerts(const Comparison& comparison, const ShortNames& names) {
   List alerts;
   if (const Outcome* host = ChangedReference(comparison)) {
     const bool is_sure =
         host->verdict == Verdict::kRegressed || host->verdict == Verdict::kImproved;
     alerts.items.push_back(
-        {Format("{} in the contender, by {}{}", DescribeHostChange(*host), host->name,
+        {Format("{} in the contender, by {}{}", DescribeHostChange(*host), names.Of(host->parts),
                 is_sure && host->noise_known ? ", which is beyond its noise between launches" : ""),
          host->verdict == Verdict::kRegressed ? Tone::kBad : Tone::kUnsure});
   }

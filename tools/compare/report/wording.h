@@ -7,6 +7,7 @@
 
 #include "rankbench/tools/compare/document/document.h"
 #include "rankbench/tools/compare/gate/comparison.h"
+#include "rankbench/tools/compare/report/short_names.h"
 
 namespace rankbench::compare {
 
@@ -25,7 +26,7 @@ std::string Headline(const Comparison& comparison);
 bool IsMostlyInconclusive(const Comparison& comparison);
 
 // What a report opens with: that the host's own speed changed, and what the launches found wrong.
-List Alerts(const Comparison& comparison);
+List Alerts(const Comparison& comparison, const ShortNames& names = {});
 
 std::array<std::size_t, kVerdictNames.size()> CountVerdicts(const Comparison& comparison);
 

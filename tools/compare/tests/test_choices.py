@@ -23,7 +23,7 @@ class ChoiceTest(CompareTest):
         self.side("after", 3 * [sweep(changes)])
         text = self.run_tool("before", "after", status=1)
         self.assertIn("4 MiB to 32 MiB: 18% slower, Tree/LL128 -> Ring/Simple", text)
-        self.assertIn("64 MiB: 18% slower, 16 -> 8 channels", text)
+        self.assertIn("64 MiB: 100 us -> 118 us, 18% slower, 16 -> 8 channels", text)
         benchmarks = self.judge("before", "after", status=1)
         self.assertEqual(benchmarks[all_reduce(MIB)]["choice"], "Tree/LL128 -> Ring/LL")
         self.assertNotIn("choice", benchmarks[all_reduce(2 * MIB)])

@@ -46,7 +46,7 @@ class HistoryTest(CompareTest):
             self.assertAlmostEqual(change["change"], 0.2, delta=0.01)
         text = self.run_tool("history", "runs")
         self.assertIn("driver_version 570.86 -> 580.65", text)
-        self.assertIn("all_reduce, 16 MiB to 128 MiB: 20% slower", text)
+        self.assertIn("all_reduce 16 MiB to 128 MiB: 20% slower", text)
 
     def test_one_bad_night_is_not_a_step(self):
         for bad in (0, 1, 5, 8, 9):

@@ -162,7 +162,7 @@ class PagesTest(CompareTest):
         self.assertEqual(facts["sections"][:2], ["What differs in the context", "Findings"])
         self.assertEqual(facts["sections"][-1], "Benchmarks")
         self.assertLess(len(facts["sections"]), 40)
-        self.assertEqual((facts["rows"], facts["found"]), (1001, ["family42/bytes:1024"]))
+        self.assertEqual((facts["rows"], facts["found"]), (1001, ["family42 1 KiB"]))
         self.assert_some(
             facts["tips"], "baseline, 1 KiB: 851 us", "contender, 1 KiB: 1.70 ms", MARKUP
         )
