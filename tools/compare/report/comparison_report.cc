@@ -146,8 +146,9 @@ Document ReportComparison(const Comparison& comparison, Medium medium, bool all_
   }
 
   // A terminal shows the end of a report, and the others its start.
-  if (medium == Medium::kText)
+  if (medium == Medium::kText) {
     sections.push_back(TableSection(comparison, names, medium, all_rows));
+  }
   if (const auto advice = Advice(comparison); !advice.empty()) {
     sections.push_back({"Notes", {ListOf(advice)}});
   }
