@@ -4,7 +4,9 @@ rankbench_library(report
     choice_table.cc
     header.cc
     modes_table.cc
+    narrow_table.cc
     scaling_table.cc
+    summary.cc
     sweep_table.cc
     tables.cc
     text_table.cc

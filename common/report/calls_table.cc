@@ -7,7 +7,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/text_table.h"
+#include "rankbench/common/report/narrow_table.h"
 #include "rankbench/common/result/call_counter.h"
 
 namespace rankbench {
@@ -48,12 +48,12 @@ std::string RenderCalls(const std::vector<Calls>& all) {
     whole_ms += calls.ms;
     totals.try_emplace(calls.title, Calls{calls.title + ", all sizes"}).first->second.Add(calls);
   }
-  TextTable table({{"collective", TextTable::Align::kLeft},
-                   {"calls"},
-                   {"bytes in all"},
-                   {"share"},
-                   {"time"},
-                   {"in the trace"}});
+  NarrowTable table({{"collective", TextTable::Align::kLeft},
+                     {"calls"},
+                     {"bytes in all"},
+                     {"share"},
+                     {"time"},
+                     {"in the trace"}});
   const auto add = [&](const Calls& calls) {
     table.Add({calls.title, fmt::format("{:.0f}", calls.count), fmt::format("{:.0f}", calls.bytes),
                whole_ms > 0 ? fmt::format("{:.1f}%", calls.ms / whole_ms * 100) : "",

@@ -12,8 +12,8 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/header.h"
+#include "rankbench/common/report/narrow_table.h"
 #include "rankbench/common/report/tables.h"
-#include "rankbench/common/report/text_table.h"
 
 namespace rankbench {
 namespace {
@@ -130,9 +130,8 @@ std::string RenderChoiceTable(const std::vector<Alternatives>& lines, bool took_
   }
   std::vector<TextTable::Column> columns = {{"setting", TextTable::Align::kLeft}};
   for (const std::size_t value : values) columns.push_back({std::to_string(value)});
-  columns.push_back({"choice", TextTable::Align::kLeft});
 
-  TextTable table(columns);
+  NarrowTable table(columns);
   bool noise_unknown = false;
   for (const Alternatives& line : lines) {
     std::vector<std::string> cells = {line.setting};
@@ -141,8 +140,7 @@ std::string RenderChoiceTable(const std::vector<Alternatives>& lines, bool took_
     }
     const std::vector<Candidate> candidates = CandidatesOf(line, took_turns);
     noise_unknown |= std::ranges::any_of(candidates, [](const Candidate& c) { return !c.error; });
-    cells.push_back(RenderChoice(candidates));
-    table.Add(std::move(cells));
+    table.Add(std::move(cells), RenderChoice(candidates));
   }
   return table.Render() + (noise_unknown ? kHowToKnowNoise : "");
 }

@@ -7,6 +7,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/report/narrow_table.h"
 #include "rankbench/common/result/line_rates.h"
 
 namespace rankbench {
@@ -24,7 +25,9 @@ std::string Line(const Context& context, std::string_view title,
     const std::string value = ValueOf(context, field.key);
     if (!value.empty()) parts.push_back(fmt::format("{}{}", field.prefix, Printable(value)));
   }
-  return parts.empty() ? "" : fmt::format("{:<11}{}\n", title, Join(parts, ", "));
+  if (parts.empty()) return "";
+  constexpr std::size_t kTitleWidth = 11;
+  return WrapLines(fmt::format("{:<{}}{}\n", title, kTitleWidth, Join(parts, ", ")), kTitleWidth);
 }
 
 // Those that the launch could derive, and then the names of the others.

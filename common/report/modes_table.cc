@@ -10,8 +10,8 @@
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/report/header.h"
+#include "rankbench/common/report/narrow_table.h"
 #include "rankbench/common/report/tables.h"
-#include "rankbench/common/report/text_table.h"
 
 namespace rankbench {
 namespace {
@@ -38,13 +38,15 @@ struct Setting {
   }
 };
 
-std::vector<Setting> SettingsOf(std::span<const NamedRow> rows) {
+bool HasMode(const NamedRow& row) { return row.parts.variants().size() >= 2; }
+
+std::vector<Setting> SettingsOf(std::span<const NamedRow> rows, bool with_ranks) {
   std::vector<Setting> settings;
   for (const NamedRow& row : rows) {
     std::vector<std::string> parts = row.parts.variants();
     parts.pop_back();
     for (const auto& [key, value] : row.parts.parameters()) {
-      parts.push_back(fmt::format("{} {}", key, value));
+      if (key != "ranks" || with_ranks) parts.push_back(fmt::format("{} {}", key, value));
     }
     const std::string title = Join(parts, ", ");
     auto setting = std::ranges::find(settings, title, &Setting::title);
@@ -73,7 +75,7 @@ std::string RenderModes(const Setting& setting) {
   for (const Part& part : kParts) columns.push_back({std::string(part.title)});
   columns.insert(columns.end(), {{"left out"}, {"+/-"}});
 
-  TextTable table(columns);
+  NarrowTable table(columns);
   for (const NamedRow* mode : setting.modes) {
     const NamedRow& row = *mode;
     std::vector<std::string> cells = {row.parts.variants().back()};
@@ -165,14 +167,13 @@ std::string RenderDataSet(const std::string& name, const Context& context) {
 
 std::optional<std::string> RenderModesTables(std::span<const NamedRow> rows,
                                              const Context& context) {
-  const auto is_ours = [](const NamedRow& row) { return row.parts.variants().size() >= 2; };
-  if (!std::ranges::all_of(rows, is_ours)) return std::nullopt;
+  if (!std::ranges::all_of(rows, HasMode)) return std::nullopt;
 
   const bool on_host = ValueOf(context, "backend") == "host";
   std::vector<std::string> data_sets;
   std::string heading;
   std::string tables;
-  for (const Setting& setting : SettingsOf(rows)) {
+  for (const Setting& setting : SettingsOf(rows, /*with_ranks=*/true)) {
     const std::string& data_set = setting.modes.front()->parts.variants().front();
     if (std::ranges::count(data_sets, data_set) == 0) {
       heading += RenderDataSet(data_sets.emplace_back(data_set), context);
@@ -181,7 +182,37 @@ std::optional<std::string> RenderModesTables(std::span<const NamedRow> rows,
     if (!on_host) tables += RenderAnswer(setting);
   }
   if (on_host) heading += "No batch crosses a bus here, so these gains say nothing of a GPU's.\n";
-  return heading + tables;
+  return WrapLines(heading + tables);
+}
+
+std::string SummarizeModes(std::span<const NamedRow> rows, const Context& context) {
+  if (!std::ranges::all_of(rows, HasMode) || ValueOf(context, "backend") == "host") return "";
+  const bool ranks_differ = std::ranges::any_of(rows, [&](const NamedRow& row) {
+    return row.parts.Number("ranks") != rows.front().parts.Number("ranks");
+  });
+  NarrowTable table(
+      {{rows.front().parts.family() + ": does pinning help?", TextTable::Align::kLeft},
+       {"gain"},
+       {"95% interval"}});
+  bool has_answer = false;
+  for (const Setting& setting : SettingsOf(rows, ranks_differ)) {
+    const Row* const pinned = setting.Measured("pinned");
+    const std::optional<double> gain = Gain(pinned, setting.Measured("pageable"));
+    if (!gain) continue;
+    has_answer = true;
+    const std::string percent = fmt::format("{:+.1f}%", *gain * 100);
+    const auto low = pinned->Counter("gain_low");
+    const auto high = pinned->Counter("gain_high");
+    if (!low || !high) {
+      table.Add({setting.title, percent, ""}, "may be noise");
+      continue;
+    }
+    const char* const if_clear = *gain > 0 ? "yes" : "no";
+    table.Add(
+        {setting.title, percent, fmt::format("{:+.1f}% to {:+.1f}%", *low * 100, *high * 100)},
+        *low <= 0 && *high >= 0 ? "unclear" : if_clear);
+  }
+  return has_answer ? table.Render() : "";
 }
 
 }  // namespace rankbench

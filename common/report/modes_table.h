@@ -13,4 +13,7 @@ namespace rankbench {
 std::optional<std::string> RenderModesTables(std::span<const NamedRow> rows,
                                              const Context& context);
 
+// A line for each setting that says whether pinning helps. Empty without a GPU.
+std::string SummarizeModes(std::span<const NamedRow> rows, const Context& context);
+
 }  // namespace rankbench

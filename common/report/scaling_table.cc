@@ -6,13 +6,14 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <tuple>
 #include <vector>
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/report/header.h"
+#include "rankbench/common/report/narrow_table.h"
 #include "rankbench/common/report/tables.h"
-#include "rankbench/common/report/text_table.h"
 #include "rankbench/common/result/line_rates.h"
 
 namespace rankbench {
@@ -119,37 +120,79 @@ std::optional<double> ShareOfPeak(const NamedRow& row, const FamilyInfo& family,
   return rate && limit && limit->value ? std::optional(*rate / *limit->value) : std::nullopt;
 }
 
-void AppendResults(const Row& row, const BatchShape& batch, std::optional<double> share_of_peak,
-                   std::vector<std::string>& cells) {
-  for (const std::string_view percentile : kPercentiles) {
-    const double seconds = row.Counter(fmt::format("{}_ms", percentile)).value_or(0) / 1e3;
-    cells.push_back(seconds > 0 ? fmt::format("{:.5f}", seconds) : "");
-    cells.push_back(seconds > 0 ? FormatNumber(batch.items / seconds) : "");
+// The rows of one model, mode and input.
+struct Workload {
+  std::string title;
+  BatchShape batch;
+  std::vector<const NamedRow*> rows;
+};
+
+std::vector<Workload> WorkloadsOf(std::span<const NamedRow> rows) {
+  std::vector<Workload> all;
+  for (const NamedRow& row : rows) {
+    const Name& name = row.parts;
+    const BatchShape batch = BatchShapeOf(name);
+    const std::string title =
+        fmt::format("{}, {}, batches of {}", name.variants()[0], name.variants()[2], batch.text);
+    auto found = std::ranges::find(all, title, &Workload::title);
+    if (found == all.end()) found = all.insert(found, {title, batch});
+    found->rows.push_back(&row);
   }
-  const auto peak = row.Counter("peak_memory_bytes");
-  cells.push_back(RenderCounter(row, batch.total_counter));
-  cells.push_back(RenderCounter(row, "model_tflops"));
-  cells.push_back(RenderShare(share_of_peak));
-  cells.push_back(RenderShare(row.Counter("scaling_efficiency")));
-  cells.push_back(RenderMilliseconds(row, "exposed_comm_ms"));
-  cells.push_back(peak ? FormatNumber(*peak / kGiB) + " GiB" : "");
-  cells.push_back(RenderVariation(row));
+  return all;
 }
 
-TextTable EmptyTable(std::string_view rate_title) {
+std::vector<std::string> KeyCells(const Name& name, bool with_bucket, const Context& context) {
+  const auto bucket_mb = with_bucket ? name.Number("bucket_mb") : std::nullopt;
+  return {LayoutOf(name, context), bucket_mb ? fmt::format("{} MiB", *bucket_mb) : ""};
+}
+
+std::string RenderPercentiles(const Workload& workload, bool with_bucket, const Context& context) {
   std::vector<TextTable::Column> columns = {{"layout", TextTable::Align::kLeft}, {"bucket"}};
   for (const std::string_view percentile : kPercentiles) {
-    columns.insert(columns.end(),
-                   {{fmt::format("{} s/step", percentile)}, {std::string(rate_title)}});
+    columns.insert(columns.end(), {{fmt::format("{} s/step", percentile)},
+                                   {std::string(workload.batch.rate_title)}});
   }
-  columns.insert(columns.end(), {{fmt::format("total {}", rate_title)},
-                                 {"TFLOP/s"},
-                                 {"of bf16 peak"},
-                                 {"scaling"},
-                                 {"exposed comm"},
-                                 {"peak memory"},
-                                 {"+/-"}});
-  return TextTable(columns);
+  NarrowTable table(columns, /*keys=*/2);
+  for (const NamedRow* row : workload.rows) {
+    std::vector<std::string> cells = KeyCells(row->parts, with_bucket, context);
+    for (const std::string_view percentile : kPercentiles) {
+      if (row->status != Status::kMeasured) break;
+      const double seconds = row->Counter(fmt::format("{}_ms", percentile)).value_or(0) / 1e3;
+      cells.push_back(seconds > 0 ? fmt::format("{:.5f}", seconds) : "");
+      cells.push_back(seconds > 0 ? FormatNumber(workload.batch.items / seconds) : "");
+    }
+    table.Add(std::move(cells), RenderNote(*row));
+  }
+  return table.Render();
+}
+
+std::string RenderTotals(const Workload& workload, bool with_bucket, const FamilyInfo& family,
+                         const Context& context) {
+  if (std::ranges::count(workload.rows, Status::kMeasured, &Row::status) == 0) return "";
+  NarrowTable table({{"layout", TextTable::Align::kLeft},
+                     {"bucket"},
+                     {fmt::format("total {}", workload.batch.rate_title)},
+                     {"TFLOP/s"},
+                     {"of bf16 peak"},
+                     {"scaling"},
+                     {"exposed comm"},
+                     {"peak memory"},
+                     {"+/-"}},
+                    /*keys=*/2);
+  for (const NamedRow* row : workload.rows) {
+    if (row->status != Status::kMeasured) continue;
+    std::vector<std::string> cells = KeyCells(row->parts, with_bucket, context);
+    const auto peak = row->Counter("peak_memory_bytes");
+    cells.insert(
+        cells.end(),
+        {RenderCounter(*row, workload.batch.total_counter), RenderCounter(*row, "model_tflops"),
+         RenderShare(ShareOfPeak(*row, family, context)),
+         RenderShare(row->Counter("scaling_efficiency")),
+         RenderMilliseconds(*row, "exposed_comm_ms"),
+         peak ? FormatNumber(*peak / kGiB) + " GiB" : "", RenderVariation(*row)});
+    table.Add(std::move(cells));
+  }
+  return table.Render();
 }
 
 }  // namespace
@@ -162,30 +205,40 @@ std::optional<std::string> RenderScalingTables(std::span<const NamedRow> rows,
     if (const auto size = row.parts.Number("bucket_mb")) bucket_sizes.insert(*size);
   }
 
-  std::vector<std::string> titles;
-  std::map<std::string, TextTable> tables;
-  for (const NamedRow& row : rows) {
-    const Name& name = row.parts;
-    const BatchShape batch = BatchShapeOf(name);
-    const std::string title =
-        fmt::format("{}, {}, batches of {}", name.variants()[0], name.variants()[2], batch.text);
-    const auto [table, is_new] = tables.try_emplace(title, EmptyTable(batch.rate_title));
-    if (is_new) titles.push_back(title);
-
-    const auto bucket_mb = bucket_sizes.size() > 1 ? name.Number("bucket_mb") : std::nullopt;
-    std::vector<std::string> cells = {LayoutOf(name, context),
-                                      bucket_mb ? fmt::format("{} MiB", *bucket_mb) : ""};
-    if (row.status == Status::kMeasured) {
-      AppendResults(row, batch, ShareOfPeak(row, family, context), cells);
-    }
-    table->second.Add(std::move(cells), RenderNote(row));
-  }
-
+  const bool with_bucket = bucket_sizes.size() > 1;
   std::string text = RenderSetting(context, bucket_sizes);
-  for (const std::string& title : titles) {
-    text += '\n' + Printable(title) + '\n' + tables.at(title).Render();
+  for (const Workload& workload : WorkloadsOf(rows)) {
+    text += '\n' + Printable(workload.title) + '\n' +
+            RenderPercentiles(workload, with_bucket, context) +
+            RenderTotals(workload, with_bucket, family, context);
   }
   return text;
+}
+
+std::string SummarizeScaling(std::span<const NamedRow> rows, const FamilyInfo& family,
+                             const Context& context) {
+  std::vector<NamedRow> measured(rows.begin(), rows.end());
+  std::erase_if(measured, [](const Row& row) { return row.status != Status::kMeasured; });
+  if (measured.empty() || !std::ranges::all_of(rows, HasOurName)) return "";
+  NarrowTable table({{rows.front().parts.family(), TextTable::Align::kLeft},
+                     {"layout"},
+                     {"step"},
+                     {"total"},
+                     {"scaling"},
+                     {"of peak"}});
+  for (const Workload& workload : WorkloadsOf(measured)) {
+    const NamedRow& row = *std::ranges::max(workload.rows, {}, [](const NamedRow* one) {
+      return std::tuple(one->parts.Number("ranks"), one->parts.variants()[1] != "no_ddp",
+                        -one->seconds);
+    });
+    const std::string total = RenderCounter(row, workload.batch.total_counter);
+    const bool is_alone = row.parts.Number("ranks") == 1U;
+    table.Add({workload.title, LayoutOf(row.parts, context), FormatSeconds(row.seconds),
+               total.empty() ? "" : fmt::format("{} {}", total, workload.batch.rate_title),
+               is_alone ? "" : RenderShare(row.Counter("scaling_efficiency")),
+               RenderShare(ShareOfPeak(row, family, context))});
+  }
+  return table.Render();
 }
 
 }  // namespace rankbench

@@ -12,8 +12,8 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/report/narrow_table.h"
 #include "rankbench/common/report/tables.h"
-#include "rankbench/common/report/text_table.h"
 #include "rankbench/common/result/choice.h"
 #include "rankbench/common/result/line_rates.h"
 #include "rankbench/common/result/part_counter.h"
@@ -69,27 +69,9 @@ std::string Cell(const Row& row, const CounterInfo& counter) {
   return RenderCounter(row, counter.name);
 }
 
-// "86% of 63.0".
-std::string ShareCell(const NamedRow& row, const CounterInfo& counter, const Context& context) {
-  const std::optional<double> value = row.Counter(counter.name);
-  const std::optional<RowLimit> limit = LimitOf(row.parts, counter, context);
-  if (!value || !limit) return "";
-  if (!limit->value) return "unknown";
-  return fmt::format("{:.0f}% of {}", std::floor(*value / *limit->value * 100),
-                     FormatNumber(*limit->value));
-}
-
-std::string Variant(const Name& name) {
-  std::vector<std::string> parts = name.variants();
-  for (const auto& [key, value] : name.parameters()) {
-    if (key != "bytes" && key != "ranks") parts.push_back(fmt::format("{}:{}", key, value));
-  }
-  return Join(parts, "/");
-}
-
 // A line for each group and pair, or of many for the worst few. Single ranks are left to the
 // findings.
-void AddParts(const Row& row, const FamilyInfo& family, TextTable& table) {
+void AddParts(const Row& row, const FamilyInfo& family, NarrowTable& table) {
   constexpr std::size_t kMostParts = 16;
   constexpr std::size_t kWorstParts = 3;
   struct Part {
@@ -130,6 +112,24 @@ void AddParts(const Row& row, const FamilyInfo& family, TextTable& table) {
 
 }  // namespace
 
+std::string RenderShareOfLimit(const NamedRow& row, const CounterInfo& counter,
+                               const Context& context) {
+  const std::optional<double> value = row.Counter(counter.name);
+  const std::optional<RowLimit> limit = LimitOf(row.parts, counter, context);
+  if (!value || !limit) return "";
+  if (!limit->value) return "unknown";
+  return fmt::format("{:.0f}% of {}", std::floor(*value / *limit->value * 100),
+                     FormatNumber(*limit->value));
+}
+
+std::string RenderVariant(const Name& name) {
+  std::vector<std::string> parts = name.variants();
+  for (const auto& [key, value] : name.parameters()) {
+    if (key != "bytes" && key != "ranks") parts.push_back(fmt::format("{}:{}", key, value));
+  }
+  return Join(parts, "/");
+}
+
 std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& family,
                              const Context& context) {
   const std::vector<CounterInfo> counters = ShownCounters(rows, family);
@@ -139,18 +139,18 @@ std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& f
     columns.insert(columns.end(), {{Title(counter)}, {"of limit"}});
   }
 
-  TextTable table(columns);
+  NarrowTable table(columns, /*keys=*/3);
   for (const NamedRow& row : rows) {
     const Name& name = row.parts;
     const auto bytes = name.Number("bytes");
     const auto ranks = name.Number("ranks");
-    std::vector<std::string> cells = {Variant(name), bytes ? FormatBytes(*bytes) : "",
+    std::vector<std::string> cells = {RenderVariant(name), bytes ? FormatBytes(*bytes) : "",
                                       ranks ? std::to_string(*ranks) : ""};
     if (row.status == Status::kMeasured) {
       cells.push_back(FormatSeconds(row.seconds));
       cells.push_back(RenderVariation(row));
       for (const CounterInfo& counter : counters) {
-        cells.insert(cells.end(), {Cell(row, counter), ShareCell(row, counter, context)});
+        cells.insert(cells.end(), {Cell(row, counter), RenderShareOfLimit(row, counter, context)});
       }
     }
     table.Add(std::move(cells), RenderNote(row));

@@ -12,9 +12,9 @@
 #include "rankbench/common/report/choice_table.h"
 #include "rankbench/common/report/header.h"
 #include "rankbench/common/report/modes_table.h"
+#include "rankbench/common/report/narrow_table.h"
 #include "rankbench/common/report/scaling_table.h"
 #include "rankbench/common/report/sweep_table.h"
-#include "rankbench/common/report/text_table.h"
 #include "rankbench/common/result/known_families.h"
 
 namespace rankbench {
@@ -32,23 +32,65 @@ std::string RenderFamily(std::span<const NamedRow> rows, const FamilyInfo& famil
                 : RenderSweepTable(rows, family, context);
 }
 
+// Takes the rows that fold out of `rows`, and returns a line for each note among them.
+std::string Fold(std::vector<NamedRow>& rows, const FamilyInfo& family, Folding folding) {
+  // The other layouts set rows side by side, where a gap needs its reason.
+  const bool may_fold = family.table == TableLayout::kSweep ||
+                        std::ranges::count(rows, Status::kMeasured, &Row::status) == 0;
+  if (folding == Folding::kNone || !may_fold) return "";
+  const auto folds = [&](const Row& row) {
+    return row.status == Status::kSkipped ||
+           (folding == Folding::kSkippedAndLocal && IsOnlyLocal(row));
+  };
+  std::map<std::string, std::vector<double>> seconds_by_note;
+  for (const Row& row : rows) {
+    if (folds(row)) seconds_by_note[RenderNote(row)].push_back(row.seconds);
+  }
+  std::erase_if(seconds_by_note, [](const auto& entry) { return entry.second.size() < 2; });
+  std::erase_if(rows, [&](const Row& row) {
+    return folds(row) && seconds_by_note.contains(RenderNote(row));
+  });
+
+  std::string lines;
+  for (const auto& [note, seconds] : seconds_by_note) {
+    const auto [least, most] = std::ranges::minmax(seconds);
+    const std::string times =
+        least > 0 ? fmt::format(" of {} to {},", FormatSeconds(least), FormatSeconds(most)) : "";
+    lines += fmt::format("  {} rows{} {}\n", seconds.size(), times, Printable(note));
+  }
+  return WrapLines(lines);
+}
+
 }  // namespace
 
-std::string RenderTables(std::span<const NamedRow> rows, const Context& context,
-                         const Families& families) {
-  std::vector<std::string> order;
-  std::map<std::string, std::vector<NamedRow>> by_family;
+bool IsOnlyLocal(const Row& row) {
+  // Files since release 0.1.0 mark a local copy by this label alone.
+  return row.status == Status::kMeasured &&
+         (row.note == "one rank: a local copy" || row.note == kNoWorkLabel);
+}
+
+std::vector<std::vector<NamedRow>> SplitByFamily(std::span<const NamedRow> rows) {
+  std::vector<std::vector<NamedRow>> families;
+  std::map<std::string_view, std::size_t> places;
   for (const NamedRow& row : rows) {
-    const auto [entry, is_new] = by_family.try_emplace(row.parts.family());
-    if (is_new) order.push_back(entry->first);
-    entry->second.push_back(row);
+    const auto [place, is_new] = places.try_emplace(row.parts.family(), families.size());
+    if (is_new) families.emplace_back();
+    families[place->second].push_back(row);
   }
+  return families;
+}
+
+std::string RenderTables(std::span<const NamedRow> rows, const Context& context,
+                         const Families& families, Folding folding) {
   const std::string hardware = DescribeHardware(context);
   std::string text;
-  for (const std::string& family : order) {
-    text += '\n' + Printable(family);
+  for (std::vector<NamedRow>& members : SplitByFamily(rows)) {
+    const std::string name = members.front().parts.family();
+    text += '\n' + Printable(name);
     if (!hardware.empty()) text += " (" + Printable(hardware) + ")";
-    text += '\n' + RenderFamily(by_family[family], InfoOf(family, families), context);
+    const FamilyInfo family = InfoOf(name, families);
+    const std::string folded = Fold(members, family, folding);
+    text += '\n' + (members.empty() ? "" : RenderFamily(members, family, context)) + folded;
   }
   return text;
 }
@@ -56,7 +98,7 @@ std::string RenderTables(std::span<const NamedRow> rows, const Context& context,
 std::string RenderTimeline(const Timeline& timeline) {
   if (timeline.seconds.empty()) return "";
   constexpr auto kLeftAligned = TextTable::Align::kLeft;
-  TextTable table(
+  NarrowTable table(
       {{"", kLeftAligned}, {"unit", kLeftAligned}, {"first"}, {"last"}, {"least"}, {"most"}});
   for (const Timeline::Series& series : timeline.series) {
     std::vector<double> values = series.values;

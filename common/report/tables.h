@@ -8,10 +8,24 @@
 
 namespace rankbench {
 
+// Which rows give way to a line that counts those with the same note.
+enum class Folding { kNone, kSkipped, kSkippedAndLocal };
+
+// Someone who runs a single family wants its figures, even those of a local copy.
+constexpr Folding FoldingFor(std::size_t families) {
+  return families > 1 ? Folding::kSkippedAndLocal : Folding::kSkipped;
+}
+
+// Whether a collective had one rank, so that it timed a copy within the device, or nothing.
+bool IsOnlyLocal(const Row& row);
+
+// In the order of first appearance.
+std::vector<std::vector<NamedRow>> SplitByFamily(std::span<const NamedRow> rows);
+
 // The tables of a launch, family by family in the order of first appearance. rankbench prints
 // them as it runs, and `rankbench-compare show` prints them again from the file.
 std::string RenderTables(std::span<const NamedRow> rows, const Context& context,
-                         const Families& families = {});
+                         const Families& families = {}, Folding folding = Folding::kNone);
 
 // The range of each series of a burn-in. Empty for any other launch.
 std::string RenderTimeline(const Timeline& timeline);

@@ -39,7 +39,7 @@ TEST(Choice, IsTheSmallestValueThatIsAsGoodAsTheBest) {
   // The noise is hypot(1%, 1%, 2%).
   EXPECT_EQ(Choices({WithWorkers(16, 1000), WithWorkers(4, 970), WithWorkers(8, 980), skipped}), R"(
 Which --workers? Examples per second on all ranks, in this launch
-  setting             4    8    16       32  choice
+  setting             4    8    16       32
   pinned/batch:100  970  980  1000  skipped  8 is the smallest within the noise (2.5%) of the best
 )");
 }

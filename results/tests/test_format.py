@@ -1,6 +1,7 @@
 """New results follow the schema, and the reference runs stay readable. Never rewrite those."""
 
 import copy
+import re
 import unittest
 from pathlib import Path
 
@@ -81,6 +82,27 @@ class References(LaunchTest):
         self.assertIn(
             "Pinning gains 79.1% (95% interval +73.1% to +97.8%, from 6 pairs).", shown.stdout
         )
+
+    def show(self, file, *flags):
+        return self.execute([COMPARE, "show", RESULTS / "reference" / file, *flags]).stdout
+
+    def test_tables_fit_100_columns_and_the_summary_one_screen(self):
+        for file in REFERENCES:
+            for flags in ([], ["--all"]):
+                text = self.show(file, *flags).partition("\nFindings\n")[0]
+                self.assertEqual([line for line in text.splitlines() if len(line) > 100], [])
+                self.assertLessEqual(len(text[text.index("Summary (") :].splitlines()), 23, file)
+
+    def test_the_summary_gives_the_peaks_and_whether_pinning_helps(self):
+        self.assertRegex(self.show("h100-transfers.json"), r"h2d_copy +\S+ GB/s +\d+% of 63.0")
+        self.assertRegex(self.show("h100-pinning-slices.json"), r"\+73.1% to \+97.8%  yes\n")
+
+    def test_local_copies_fold_unless_all_are_asked_for(self):
+        folded, whole = self.show("h100-transfers.json"), self.show("h100-transfers.json", "--all")
+        (count,) = re.findall(r"(\d+) rows of .*, one rank: a local copy", folded)
+        self.assertEqual(folded.count("one rank: a local copy"), 1)
+        self.assertNotIn(f"{count} rows of", whole)
+        self.assertGreaterEqual(len(whole.splitlines()) - len(folded.splitlines()), int(count))
 
 
 if __name__ == "__main__":

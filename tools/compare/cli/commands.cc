@@ -132,8 +132,9 @@ int RunShow(Options& options, Warnings& warnings) {
     return !options.gate.filter.Admits(result.name);
   });
   if (launch.results.empty()) throw InputError("--filter matches no benchmark");
-  WriteOutputs(options.outputs,
-               {.document = [&](Medium medium) { return ReportLaunch(launch, medium); }});
+  WriteOutputs(options.outputs, {.document = [&](Medium medium) {
+                 return ReportLaunch(launch, medium, options.all_rows);
+               }});
   return kExitOk;
 }
 

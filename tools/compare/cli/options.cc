@@ -296,8 +296,9 @@ class Parser {
     Number(calibrate, "--seed", options_.calibration.seed, 0, std::numeric_limits<int>::max(),
            "Of the draws (1)");
 
-    Text(Add(Command::kShow, "show", "Print a result's tables again, or plot it"), "FILE", "",
-         options_.baseline, "One launch");
+    CLI::App& show = Add(Command::kShow, "show", "Print a result's tables again, or plot it");
+    Text(show, "FILE", "", options_.baseline, "One launch");
+    show.add_flag("--all", options_.all_rows, "List the skipped rows and local copies one by one");
 
     CLI::App& history =
         Add(Command::kHistory, "history", "Find when benchmarks changed in a folder of results");

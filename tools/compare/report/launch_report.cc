@@ -9,6 +9,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/header.h"
+#include "rankbench/common/report/summary.h"
 #include "rankbench/common/report/tables.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/report/launch_plots.h"
@@ -30,7 +31,7 @@ Section ContextSection(const Context& context) {
   return {"Machine and settings", std::move(blocks)};
 }
 
-std::string TablesOf(const Launch& launch, const Sweeps& sweeps) {
+std::vector<NamedRow> RowsOf(const Launch& launch, const Sweeps& sweeps) {
   std::vector<std::size_t> indices;
   for (const auto& sweep : sweeps) indices.insert(indices.end(), sweep.begin(), sweep.end());
   std::ranges::sort(indices);
@@ -39,10 +40,12 @@ std::string TablesOf(const Launch& launch, const Sweeps& sweeps) {
   for (const std::size_t index : indices) {
     rows.push_back(static_cast<const NamedRow&>(launch.results[index]));
   }
-  return RenderTables(rows, launch.context, launch.families);
+  return rows;
 }
 
-void AddChapters(const Launch& launch, const Sweeps& sweeps, Document& document) {
+Verbatim Lines(std::string_view text) { return {std::string(Trim(text)) + '\n'}; }
+
+void AddChapters(const Launch& launch, const Sweeps& sweeps, Folding folding, Document& document) {
   const std::string hardware = DescribeHardware(launch.context);
   Section tables{.title = "Tables", .folded = true};
   for (const Chapter& chapter :
@@ -51,7 +54,8 @@ void AddChapters(const Launch& launch, const Sweeps& sweeps, Document& document)
     // A picture cut out of the page still says what it was measured on.
     if (!figures.empty() && !hardware.empty()) figures.insert(figures.begin(), Paragraph{hardware});
     if (!figures.empty()) document.sections.push_back({chapter.title, std::move(figures)});
-    tables.blocks.emplace_back(Verbatim{std::string(Trim(TablesOf(launch, chapter.sweeps)))});
+    tables.blocks.emplace_back(Lines(
+        RenderTables(RowsOf(launch, chapter.sweeps), launch.context, launch.families, folding)));
   }
   document.sections.push_back(std::move(tables));
 }
@@ -66,24 +70,43 @@ List Troubles(const Launch& launch) {
   return troubles;
 }
 
+// "Results of 16 ranks on 2 hosts, 2026-01-31T02:00:00+00:00", as far as the file says.
+std::string TitleOf(const Context& context) {
+  std::string title = "Results";
+  const auto ranks = ParseNumber<std::size_t>(ValueOf(context, "ranks"));
+  if (ranks) title += " of " + Count(*ranks, "rank");
+  const std::size_t hosts = ParseNumber<std::size_t>(ValueOf(context, "hosts")).value_or(1);
+  const std::string where = hosts > 1 ? Count(hosts, "host") : ValueOf(context, "host_name");
+  if (!where.empty()) title += " on " + where;
+  const std::string date = ValueOf(context, "date");
+  return date.empty() ? title : Format("{}, {}", title, date);
+}
+
 }  // namespace
 
-Document ReportLaunch(const Launch& launch, Medium medium) {
-  const std::string date = ValueOf(launch.context, "date");
-  Document document{.title = date.empty() ? launch.path : Format("{}, {}", launch.path, date),
-                    .sections = {{}}};
+Document ReportLaunch(const Launch& launch, Medium medium, bool all_rows) {
+  const Sweeps sweeps = SweepsOf(launch.results);
+  const std::vector<NamedRow> rows = RowsOf(launch, sweeps);
+  const Folding folding = all_rows ? Folding::kNone : FoldingFor(SplitByFamily(rows).size());
+  const std::string summary =
+      RenderSummary(rows, launch.context, launch.families) + '\n' + RenderCounts(rows) + '\n';
+  const std::string details =
+      RenderHeader(launch.context) +
+      (medium == Medium::kHtml ? Format("{:<11}{}\n", "file", Printable(launch.path))
+                               : RenderTables(rows, launch.context, launch.families, folding) +
+                                     RenderTimeline(launch.timeline));
+
+  Document document{.title = TitleOf(launch.context), .sections = {{}}};
   std::vector<Block>& opening = document.sections.front().blocks;
   if (!launch.incomplete.empty()) {
     opening.emplace_back(Paragraph{Format("INCOMPLETE: {}", launch.incomplete)});
   }
-  const Sweeps sweeps = SweepsOf(launch.results);
-  const std::string lines =
-      RenderHeader(launch.context) +
-      (medium == Medium::kHtml ? "" : TablesOf(launch, sweeps) + RenderTimeline(launch.timeline));
-  if (!lines.empty()) opening.emplace_back(Verbatim{lines});
+  // A terminal shows the end of a text, and a page its beginning.
+  opening.emplace_back(medium == Medium::kText ? Verbatim{details + summary} : Lines(summary));
   if (!launch.findings.empty()) {
     document.sections.push_back({"Findings", {ListOf(ListFindings(launch.findings))}});
   }
+  if (medium != Medium::kText) document.sections.push_back({"The run", {Lines(details)}});
   if (medium != Medium::kHtml) return document;
 
   if (List troubles = Troubles(launch); !troubles.items.empty()) {
@@ -92,7 +115,7 @@ Document ReportLaunch(const Launch& launch, Medium medium) {
   if (std::vector<Block> course = PlotTimeline(launch.timeline); !course.empty()) {
     document.sections.push_back({"Burn-in", std::move(course)});
   }
-  AddChapters(launch, sweeps, document);
+  AddChapters(launch, sweeps, folding, document);
   if (!launch.context.empty()) document.sections.push_back(ContextSection(launch.context));
   return document;
 }

@@ -5,7 +5,8 @@
 
 namespace rankbench::compare {
 
-// What `show` prints: the run's header, tables and findings, and on a page its plots and context.
-Document ReportLaunch(const Launch& launch, Medium medium);
+// What `show` prints: the run's header, tables, summary and findings, and on a page its plots and
+// context. With `all_rows` no rows are folded.
+Document ReportLaunch(const Launch& launch, Medium medium, bool all_rows = false);
 
 }  // namespace rankbench::compare

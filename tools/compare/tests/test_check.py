@@ -276,8 +276,8 @@ class ManyRanksTest(CompareTest):
         counters |= {"pair100_101_GBps": 4, "pair8_9_GBps": 50}
         self.write("run.json", document([row("pair_bandwidth/round:0", 9, **counters)]))
         lines = [" ".join(line.split()) for line in self.run_tool("show", "run.json").splitlines()]
-        self.assertEqual(lines[-4], "ranks 100 and 101 4.00 GB/s")
-        self.assertEqual(lines[-1], "2045 more from 40.0 GB/s to 50.0 GB/s")
+        self.assertEqual(lines[-6], "ranks 100 and 101 4.00 GB/s")
+        self.assertEqual(lines[-3], "2045 more from 40.0 GB/s to 50.0 GB/s")
 
 
 class RecipeTest(CheckTest):

@@ -67,8 +67,8 @@ TEST(DdpTable, GivesSecondsAndExamplesAtEachPercentile) {
   EXPECT_TRUE(Shows(text, "resnet50, eager, batches of 32 x 3 x 224 x 224"));
   EXPECT_TRUE(Shows(text, "no ddp skipped: out of memory"));
   EXPECT_TRUE(Shows(text, "1M/1G 0.02000"));
-  EXPECT_TRUE(Shows(
-      text, "2M/8G 0.02000 1600 0.02500 1280 0.03200 1000 0.04000 800 25600 90% 1.50 ms 3.00 GiB"));
+  EXPECT_TRUE(Shows(text, "2M/8G 0.02000 1600 0.02500 1280 0.03200 1000 0.04000 800"));
+  EXPECT_TRUE(Shows(text, "2M/8G 25600 90% 1.50 ms 3.00 GiB"));
 }
 
 TEST(DdpTable, GivesATransformersTokensAndItsShareOfAKnownPeak) {
@@ -84,8 +84,9 @@ TEST(DdpTable, GivesATransformersTokensAndItsShareOfAKnownPeak) {
   context["line_rate.matrix_16bit_tflops"] = "800";
   const std::string text = RenderTables(rows, context, families);
   EXPECT_TRUE(Shows(text, "gpt2, tuned, batches of 8 x 1000 tokens"));
-  EXPECT_TRUE(Shows(text, "layout p50 s/step tokens/s total tokens/s TFLOP/s of bf16 peak"));
-  EXPECT_TRUE(Shows(text, "1M/2G 0.04000 200000 400000 200 25%"));
+  EXPECT_TRUE(Shows(text, "layout total tokens/s TFLOP/s of bf16 peak"));
+  EXPECT_TRUE(Shows(text, "1M/2G 0.04000 200000"));
+  EXPECT_TRUE(Shows(text, "1M/2G 400000 200 25%"));
   context["gpu_shared"] = "true";
   EXPECT_EQ(RenderTables(rows, context, families).find("peak"), std::string::npos);
 }

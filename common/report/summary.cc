@@ -1,0 +1,151 @@
+#include "rankbench/common/report/summary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "rankbench/common/base/text.h"
+#include "rankbench/common/base/units.h"
+#include "rankbench/common/report/header.h"
+#include "rankbench/common/report/modes_table.h"
+#include "rankbench/common/report/narrow_table.h"
+#include "rankbench/common/report/scaling_table.h"
+#include "rankbench/common/report/sweep_table.h"
+#include "rankbench/common/report/tables.h"
+#include "rankbench/common/result/known_families.h"
+
+namespace rankbench {
+namespace {
+
+// A screen has 24 lines. The counts take two of them, and the shell's prompt one.
+constexpr std::ptrdiff_t kMostSummaryLines = 21;
+
+struct Peak {
+  std::string family;
+  std::string value;
+  std::string share;
+  std::string row;
+};
+
+// What the other three columns leave of a line. A longer name is given without its parameters.
+constexpr std::size_t kMostRowColumns = 44;
+
+// The best value of a headline counter, by preference one that has a limit. A file does not keep
+// the order of the counters, so among equals the name decides.
+std::optional<Peak> PeakOf(std::span<const NamedRow> rows, const FamilyInfo& family,
+                           const Context& context) {
+  std::vector<CounterInfo> counters = family.counters;
+  std::ranges::sort(counters, {}, [](const CounterInfo& counter) {
+    return std::pair(counter.limits.empty(), counter.name);
+  });
+  for (const CounterInfo& described : counters) {
+    if (!described.headline) continue;
+    const CounterInfo counter = family.Counter(described.name);
+    const auto merit = [&](const NamedRow& row) {
+      const auto value = row.status == Status::kMeasured ? row.Counter(counter.name) : std::nullopt;
+      return value && counter.better == Better::kLower ? std::optional(-*value) : value;
+    };
+    const NamedRow& best = *std::ranges::max_element(rows, {}, merit);
+    if (!merit(best)) continue;
+
+    // Where two headlines have one unit, as algbw and busbw do, the unit does not say which it is.
+    const auto is_rival = [&](const CounterInfo& other) {
+      return other.headline && other.name != counter.name && other.unit == counter.unit &&
+             best.Counter(other.name);
+    };
+    const bool is_named = counter.unit.empty() || std::ranges::any_of(family.counters, is_rival);
+    const std::string value = RenderCounter(best, counter.name) + ' ' + counter.unit;
+    const auto bytes = best.parts.Number("bytes");
+    std::string row = RenderVariant(best.parts) + ' ' + (bytes ? FormatBytes(*bytes) : "");
+    if (row.size() > kMostRowColumns) row = Join(best.parts.variants(), "/");
+    return Peak{best.parts.family(), (is_named ? counter.title + ' ' : "") + value,
+                RenderShareOfLimit(best, counter, context), std::string(Trim(row))};
+  }
+  return std::nullopt;
+}
+
+std::string RenderPeaks(const std::vector<Peak>& peaks) {
+  if (peaks.empty()) return "";
+  constexpr auto kLeftAligned = TextTable::Align::kLeft;
+  NarrowTable table({{"family", kLeftAligned}, {"peak"}, {"of limit"}, {"at", kLeftAligned}});
+  for (const Peak& peak : peaks) table.Add({peak.family, peak.value, peak.share, peak.row});
+  return table.Render();
+}
+
+// In half the lines, without the rows and the limits themselves.
+std::string RenderPeaksSideBySide(const std::vector<Peak>& peaks) {
+  const TextTable::Column family = {"family", TextTable::Align::kLeft};
+  NarrowTable table({family, {"peak"}, {"of limit"}, family, {"peak"}, {"of limit"}});
+  const std::size_t half = (peaks.size() + 1) / 2;
+  for (std::size_t line = 0; line < half; ++line) {
+    std::vector<std::string> cells;
+    for (std::size_t i = line; i < peaks.size(); i += half) {
+      const Peak& peak = peaks[i];
+      cells.insert(cells.end(),
+                   {peak.family, peak.value, peak.share.substr(0, peak.share.find(' '))});
+    }
+    table.Add(std::move(cells));
+  }
+  return table.Render();
+}
+
+bool AnyIs(std::span<const NamedRow> rows, Status status) {
+  return std::ranges::count(rows, status, &Row::status) > 0;
+}
+
+std::string_view WhyNoFigure(std::span<const NamedRow> rows) {
+  if (!AnyIs(rows, Status::kMeasured)) return "Skipped";
+  return std::ranges::all_of(rows, IsOnlyLocal) ? "Only local copies on one rank"
+                                                : "Only in the tables";
+}
+
+}  // namespace
+
+std::string RenderSummary(std::span<const NamedRow> rows, const Context& context,
+                          const Families& families) {
+  std::vector<Peak> peaks;
+  std::string answers;
+  std::map<std::string_view, std::vector<std::string>> remarks;
+  for (const std::vector<NamedRow>& members : SplitByFamily(rows)) {
+    const std::string& name = members.front().parts.family();
+    const FamilyInfo family = InfoOf(name, families);
+    const bool has_failed = AnyIs(members, Status::kFailed);
+    if (has_failed) remarks["FAILED rows in"].push_back(name);
+    if (family.reference) continue;
+    if (family.table == TableLayout::kModes) answers += SummarizeModes(members, context);
+    const std::string steps =
+        family.table == TableLayout::kScaling ? SummarizeScaling(members, family, context) : "";
+    if (!steps.empty()) {
+      answers += steps;
+    } else if (const std::optional<Peak> peak = PeakOf(members, family, context)) {
+      peaks.push_back(*peak);
+    } else if (!has_failed) {
+      remarks[WhyNoFigure(members)].push_back(name);
+    }
+  }
+  if (peaks.empty() && answers.empty()) return "";
+
+  for (const auto& [remark, names] : remarks) {
+    answers += WrapLines(fmt::format("  {}: {}\n", remark, Printable(Join(names, ", "))));
+  }
+  const std::string hardware = DescribeHardware(context);
+  const std::string title =
+      hardware.empty() ? "Summary\n" : fmt::format("Summary ({})\n", Printable(hardware));
+  std::string text = title + RenderPeaks(peaks) + answers;
+  if (peaks.size() > 1 && std::ranges::count(text, '\n') > kMostSummaryLines) {
+    text = title + RenderPeaksSideBySide(peaks) + answers;
+  }
+  return '\n' + text;
+}
+
+std::string RenderCounts(std::span<const NamedRow> rows) {
+  const auto count = [&](Status status) { return std::ranges::count(rows, status, &Row::status); };
+  return fmt::format("{} measured, {} skipped, {} failed.", count(Status::kMeasured),
+                     count(Status::kSkipped), count(Status::kFailed));
+}
+
+}  // namespace rankbench
