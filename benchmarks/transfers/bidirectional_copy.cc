@@ -13,7 +13,7 @@ constexpr std::int64_t kMostMarkedCopies = 32;
 
 struct Direction {
   const char* counter;
-  Transfer transfer;
+  CopyBuffers transfer;
   std::unique_ptr<Stream> stream;
 };
 

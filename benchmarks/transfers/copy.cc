@@ -34,7 +34,7 @@ class Copy : public TransferFixture {
   void Measure(benchmark::State& state, Memory to, Memory from) {
     const std::int64_t bytes = state.range(0);
     Stream& main = stream();
-    auto& transfer = Keep<Transfer>(*this, to, from, bytes);
+    auto& transfer = Keep<CopyBuffers>(*this, to, from, bytes);
     if (checks_data()) transfer.Poison(main);
 
     const Measurement time =

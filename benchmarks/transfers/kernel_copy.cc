@@ -26,7 +26,7 @@ class KernelCopy : public Fixture {
     const std::int64_t bytes = state.range(0);
     Kernels& kernels = KernelsOf(device());
     Stream& main = stream();
-    auto& transfer = Keep<Transfer>(*this, to, from, bytes);
+    auto& transfer = Keep<CopyBuffers>(*this, to, from, bytes);
     if (checks_data()) transfer.Poison(main);
 
     const Measurement time = Time(

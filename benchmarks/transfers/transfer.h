@@ -22,9 +22,9 @@ class TransferFixture : public Fixture {
 };
 
 // The buffers of a copy from one kind of memory to another.
-class Transfer {
+class CopyBuffers {
  public:
-  Transfer(const Fixture& fixture, Memory to, Memory from, std::size_t bytes)
+  CopyBuffers(const Fixture& fixture, Memory to, Memory from, std::size_t bytes)
       : data_(Pattern::Noise(fixture.rank(), static_cast<int>(from))),
         to_(fixture.device(), to, bytes, Slots(fixture.device(), to, from, bytes)),
         from_(fixture.device(), from, bytes, to_.slots()) {
