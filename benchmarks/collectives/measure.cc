@@ -41,6 +41,14 @@ void SkipFallback(const Fixture& fixture, const std::optional<Choice>& choice) {
   fixture.Checkpoint();
 }
 
+// NCCL 2.30 chooses a symmetric kernel for this all-reduce, has none, and fails the job.
+void SkipMissingKernel(const Variant& variant) {
+  const bool all_reduce = variant.collective->reduces && !variant.collective->sends_blocks;
+  if (all_reduce && variant.path == Path::kSymmetric && variant.reduction.op == ReduceOp::kAvg) {
+    throw Skip("NCCL has no symmetric kernel for the average in an all-reduce");
+  }
+}
+
 // What a variant keeps between repetitions. Graphs and registrations end before their memory does.
 struct Prepared {
   Prepared(const Fixture& fixture, const Variant& variant, Communicator& communicator,
@@ -92,6 +100,7 @@ Timing TimingOf(const Variant& variant, Prepared& prepared) {
 
 void CollectiveFixture::Measure(benchmark::State& state, Launch launch) {
   const auto& variant = parameter<Variant>();
+  SkipMissingKernel(variant);
   auto& prepared = Keep<Prepared>(*this, variant, communicator(), launch);
   const Timing timing = TimingOf(variant, prepared);
   if (timing.reset) timing.reset();  // An earlier repetition has used the slots too.

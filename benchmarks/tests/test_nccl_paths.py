@@ -66,6 +66,12 @@ class AsHosts(LaunchTest):
                     row["label"], "^Symmetric/" if "/symmetric/" in name else "^CopyEngine$"
                 )
 
+    def test_a_symmetric_kernel_that_nccl_lacks_is_skipped(self):
+        rows = only(["all_reduce"], ".*/pipelined")
+        run = self.measure(rows, "--paths=symmetric", "--reduce_ops=avg", "--sizes=4KiB")
+        for row in run.rows.values():
+            self.assertIn("no symmetric kernel", row["skip_message"])
+
     def test_the_limit_on_ctas_holds_or_its_row_is_skipped(self):
         flags = (only(["all_reduce"], ".*/in_place/pipe"), "--max_ctas=1,2", "--sizes=8MiB")
         self.assertEqual([row["channels"] for row in self.measure(*flags).rows.values()], [1, 2])
