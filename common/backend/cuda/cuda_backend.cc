@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "rankbench/common/backend/communicator_settings.h"
 #include "rankbench/common/backend/cuda/check.h"
@@ -18,6 +19,12 @@
 
 namespace rankbench {
 namespace {
+
+// CUDA maps streams onto 8 hardware queues by default, and streams of one queue wait for each
+// other. Benchmarks keep their streams between slices, so they would soon share queues. CUDA reads
+// the variable when it starts, and the user's value wins.
+constexpr const char* kQueuesVariable = "CUDA_DEVICE_MAX_CONNECTIONS";
+void AskForAllQueues() { setenv(kQueuesVariable, "32", 0); }
 
 void RequireGpu(cudaError_t status) {
   if (status == cudaSuccess) return;
@@ -53,6 +60,7 @@ Context DescribeCuda() {
   int cuda = 0;
   RANKBENCH_CHECK(cudaRuntimeGetVersion(&cuda));
   Context context = {{"cuda_version", fmt::format("{}.{}", cuda / 1000, cuda % 1000 / 10)}};
+  if (const char* queues = std::getenv(kQueuesVariable)) context["cuda_max_connections"] = queues;
   const std::string driver = ReadSystemFile("/sys/module/nvidia/version");
   if (!driver.empty()) context["driver_version"] = driver;
   return context;
@@ -145,12 +153,14 @@ class CudaBackend final : public Backend,
 }  // namespace
 
 bool CudaSeesGpu() {
+  AskForAllQueues();
   int count = 0;
   return cudaGetDeviceCount(&count) == cudaSuccess;
 }
 
 std::unique_ptr<Backend> OpenCudaBackend(const World& world, const BackendRequest& request,
                                          std::size_t host_budget_bytes) {
+  AskForAllQueues();
   Gpu gpu;
   world.Together([&] { gpu = ChooseGpu(world.layout().LocalRank(world.rank())); });
 

@@ -26,8 +26,8 @@ constexpr auto kMachineKinds =
 
 // Keys that start with these come first, in this order.
 constexpr auto kLikelyCauses = std::to_array<std::string_view>(
-    {"backend", "driver_version", "cuda_version", "nccl_", "env.", "torch_version", "cudnn_",
-     "mpi_", "pcie_", "gpu_", "cpu_", "numa_", "kernel"});
+    {"backend", "driver_version", "cuda_", "nccl_", "env.", "torch_version", "cudnn_", "mpi_",
+     "pcie_", "gpu_", "cpu_", "numa_", "kernel"});
 
 std::ptrdiff_t Rank(const ContextChange& change) {
   if (NamesMachine(change.key)) return std::ssize(kLikelyCauses) + 1;
