@@ -119,7 +119,7 @@ void CollectiveFixture::CountBandwidth(benchmark::State& state, const Measuremen
   state.counters["bytes"] = static_cast<double>(variant.bytes);
   if (variant.MovesNothing(ranks())) state.counters[kNoWork] = 1;
   if (ranks() == 1) {
-    state.SetLabel(variant.in_place ? std::string(kNoWorkLabel) : "one rank: a local copy");
+    state.SetLabel(std::string(variant.in_place ? kNoWorkLabel : kLocalCopyLabel));
     return;
   }
   const double factor = BusFactor(running().parts->family(), ranks());

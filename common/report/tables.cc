@@ -64,9 +64,8 @@ std::string Fold(std::vector<NamedRow>& rows, const FamilyInfo& family, Folding 
 }  // namespace
 
 bool IsOnlyLocal(const Row& row) {
-  // Files since release 0.1.0 mark a local copy by this label alone.
   return row.status == Status::kMeasured &&
-         (row.note == "one rank: a local copy" || row.note == kNoWorkLabel);
+         (row.note == kLocalCopyLabel || row.note == kNoWorkLabel);
 }
 
 std::vector<std::vector<NamedRow>> SplitByFamily(std::span<const NamedRow> rows) {

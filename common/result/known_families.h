@@ -43,6 +43,9 @@ double BusFactor(std::string_view family, int ranks);
 // The label of the rows that time nothing, which in release 0.1.0 lack the counter kNoWork.
 inline constexpr std::string_view kNoWorkLabel = "one rank: nothing moves";
 
+// The label of the other rows of a collective on one rank. Nothing else in a file marks them.
+inline constexpr std::string_view kLocalCopyLabel = "one rank: a local copy";
+
 // Of the rate of a copy, whose variant is "pinned" or "pageable" unless it stays in the device.
 std::vector<Limit> CopyLimits();
 
