@@ -82,6 +82,16 @@ class PackagingTest(unittest.TestCase):
             ["neighbor_swap/bytes:4096/ranks:2/manual_time"],
         )
 
+    def test_a_project_that_asks_for_version_0_1_finds_this_one(self):
+        project = self.folder / "asks for 0.1"
+        project.mkdir()
+        (project / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.22)\n"
+            "project(asks LANGUAGES CXX)\n"
+            "find_package(rankbench 0.1 REQUIRED)\n"
+        )
+        self.configure(project, f"-DCMAKE_PREFIX_PATH={self.prefix}")
+
     def test_the_headers_of_release_0_1_0_are_at_their_paths(self):
         for header in (HERE / "release_0_1_0/headers.txt").read_text().split():
             self.assertTrue((self.prefix / "include/rankbench" / header).exists(), header)
