@@ -95,11 +95,14 @@ class FindTest(unittest.TestCase):
         self.assertRegex(self.configure(), "CUDA backend: +left out: NCCL 2.19 or later")
         self.assertIn("lacks NCCL\n", self.configure("-DRANKBENCH_CUDA=ON"))
 
-    def test_the_nvjpeg_of_cuda_12_0_is_left_out(self):
+    def test_nvjpeg_needs_nvrtc_and_cuda_12_1(self):
         self.wheel()
         self.write("usr/local/cuda/lib64/libnvjpeg.so.13")
         header = "usr/local/cuda/include/nvjpeg.h"
         self.write(header, "#define NVJPEG_FLAGS_DEFAULT 0\n")
+        self.assertIn("Decoding on GPUs: left out: its resizing needs NVRTC", self.configure())
+        self.write("usr/local/cuda/include/nvrtc.h")
+        self.write("usr/local/cuda/lib64/libnvrtc.so.13")
         self.assertIn("Decoding on GPUs: left out: before 12.1", self.configure())
         self.write(header, "#define NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION 1<<5\n")
         self.assertIn("Decoding on GPUs: /usr/local/cuda/lib64/libnvjpeg", self.configure())
