@@ -67,15 +67,18 @@ class Culprits(LaunchTest):
         )
         self.assertRegex(run.messages[0], r"rank 1 on \S+: the same input gave another result")
 
-    def findings(self, rig):
+    def findings(self, rig, length="--benchmark_min_time=5x"):
         rows = "--benchmark_filter=^h2d_copy/pinned|^pair_bandwidth/bandwidth"
-        run = self.launch(rows, RIGGED_SIZE, "--benchmark_min_time=5x", ranks=3, env={"RIG": rig})
+        run = self.launch(rows, RIGGED_SIZE, length, ranks=3, env={"RIG": rig})
         for finding in run.json["findings"]:
             self.assertIn(finding, run.stdout)
         return run.json["findings"]
 
     def test_a_slow_rank_is_named_first(self):
         self.assertRegex(self.findings("slow_rank")[0], r"^rank 1 on \S+ is slow")
+
+    def test_a_dry_run_calls_nothing_slow(self):
+        self.assertNotRegex(" ".join(self.findings("slow_rank", "--benchmark_dry_run")), "is slow")
 
     def test_a_slow_link_is_named_first(self):
         self.assertRegex(self.findings("slow_link")[0], r"^the link between rank 0 .* and rank 2 ")
