@@ -34,6 +34,12 @@ struct Peak {
 // What the other three columns leave of a line. A longer name is given without its parameters.
 constexpr std::size_t kMostRowColumns = 44;
 
+std::string RenderRow(const Name& name) {
+  const auto bytes = name.Number("bytes");
+  const std::string row = RenderVariant(name) + ' ' + (bytes ? FormatBytes(*bytes) : "");
+  return row.size() > kMostRowColumns ? Join(name.variants(), "/") : std::string(Trim(row));
+}
+
 // The best value of a headline counter, by preference one that has a limit. A file does not keep
 // the order of the counters, so among equals the name decides.
 std::optional<Peak> PeakOf(std::span<const NamedRow> rows, const FamilyInfo& family,
@@ -59,13 +65,21 @@ std::optional<Peak> PeakOf(std::span<const NamedRow> rows, const FamilyInfo& fam
     };
     const bool is_named = counter.unit.empty() || std::ranges::any_of(family.counters, is_rival);
     const std::string value = RenderCounter(best, counter.name) + ' ' + counter.unit;
-    const auto bytes = best.parts.Number("bytes");
-    std::string row = RenderVariant(best.parts) + ' ' + (bytes ? FormatBytes(*bytes) : "");
-    if (row.size() > kMostRowColumns) row = Join(best.parts.variants(), "/");
     return Peak{best.parts.family(), (is_named ? counter.title + ' ' : "") + value,
-                RenderShareOfLimit(best, counter, context), std::string(Trim(row))};
+                RenderShareOfLimit(best, counter, context), RenderRow(best.parts)};
   }
   return std::nullopt;
+}
+
+// For a family whose answer is a time, such as that of a replayed step.
+std::optional<Peak> LongestOf(std::span<const NamedRow> rows) {
+  const auto seconds = [](const Row& row) {
+    return row.status == Status::kMeasured && !IsOnlyLocal(row) ? row.seconds : 0;
+  };
+  const NamedRow& longest = *std::ranges::max_element(rows, {}, seconds);
+  if (seconds(longest) == 0) return std::nullopt;
+  return Peak{longest.parts.family(), "longest " + FormatSeconds(longest.seconds), "",
+              RenderRow(longest.parts)};
 }
 
 std::string RenderPeaks(const std::vector<Peak>& peaks) {
@@ -119,9 +133,12 @@ std::string RenderSummary(std::span<const NamedRow> rows, const Context& context
     if (family.table == TableLayout::kModes) answers += SummarizeModes(members, context);
     const std::string steps =
         family.table == TableLayout::kScaling ? SummarizeScaling(members, family, context) : "";
+    std::optional<Peak> peak = PeakOf(members, family, context);
+    // Another program's file may have hundreds of families, and describes none.
+    if (!peak && families.contains(name)) peak = LongestOf(members);
     if (!steps.empty()) {
       answers += steps;
-    } else if (const std::optional<Peak> peak = PeakOf(members, family, context)) {
+    } else if (peak) {
       peaks.push_back(*peak);
     } else if (!has_failed) {
       remarks[WhyNoFigure(members)].push_back(name);
