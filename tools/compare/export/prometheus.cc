@@ -2,10 +2,12 @@
 #include <cctype>
 #include <cmath>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/header.h"
+#include "rankbench/common/result/call_counter.h"
 #include "rankbench/common/result/part_counter.h"
 #include "rankbench/tools/compare/document/escape.h"
 #include "rankbench/tools/compare/export/export.h"
@@ -31,6 +33,10 @@ constexpr auto kBaseUnits =
 // Prometheus gives these labels a meaning of its own.
 constexpr auto kReservedLabels =
     std::to_array<std::string_view>({"job", "instance", "le", "quantile"});
+
+// Prometheus keeps names that end in these words for metrics that are not gauges.
+constexpr auto kReservedEndings =
+    std::to_array<std::string_view>({"count", "sum", "bucket", "total"});
 
 // "env.NCCL_ALGO" becomes "env_nccl_algo".
 std::string SnakeCase(std::string_view text) {
@@ -111,17 +117,31 @@ class Gauges {
   std::map<std::string, Gauge> gauges_;
 };
 
+// The part of a row that a counter is about: a rank, a group, a pair, or one kind of call.
+std::optional<PartCounter> PartOf(const std::string& counter, const FamilyInfo& family) {
+  if (family.table != TableLayout::kCalls) return PartCounter::Parse(counter);
+  for (int i = 0; std::cmp_less(i, family.counters.size()); ++i) {
+    for (const std::string_view metric : kCallMetrics) {
+      if (counter == CallCounter(i, metric)) return PartCounter{"call", {i}, std::string(metric)};
+    }
+  }
+  return PartCounter::Parse(counter);
+}
+
 // "busbw_GBps" becomes busbw_bytes_per_second, and "rank3_compute_ms" becomes
 // rank_compute_seconds{rank="3"}.
 bool AddCounterGauge(const FamilyInfo& family, const std::string& counter, double value,
                      MetricLabels labels, Gauges& gauges) {
-  const auto part = PartCounter::Parse(counter);
+  const auto part = PartOf(counter, family);
   std::string name = part ? part->kind + '_' + part->metric : counter;
   const std::string help = Format("The counter {} of a benchmark.", name);
   if (part) {
     std::vector<std::string> ids;
     for (const int id : part->ids) ids.push_back(std::to_string(id));
     labels.Add(part->kind, Join(ids, "-"));
+    if (part->kind == "call") {
+      labels.Add("collective", family.Counter(CallCounter(part->ids.front(), "ms")).title);
+    }
   }
   const std::string unit = family.Counter(part ? part->metric : counter).unit;
   const std::size_t last_word = name.rfind('_') + 1;
@@ -132,6 +152,8 @@ bool AddCounterGauge(const FamilyInfo& family, const std::string& counter, doubl
     if (name.substr(last_word) == base->ending) name.resize(last_word);
     name += Format("_{}", base->base);
     value *= base->factor;
+  } else if (std::ranges::count(kReservedEndings, SnakeCase(name.substr(last_word))) > 0) {
+    name += "_value";
   }
   return !std::isfinite(value) || gauges.Add(name, help, labels, value);
 }

@@ -143,6 +143,19 @@ class PrometheusTest(ExportTest):
         self.assertEqual([labels[key] for key in keys], [NAME, "1073741824", "0-2", "cuda"])
         self.assertEqual(metrics["rankbench_run_info"][0][0]["driver_version"], "580")
 
+    def test_the_calls_of_a_replay_are_labels_and_no_name_looks_like_a_histogram(self):
+        counters = {"call0_count": 5, "call0_ms": 2, "call0_trace_ms": 1, "byte_sum": 7}
+        run = json.loads(document([row("replay/a", 1, **counters)], date=date(0)))
+        described = {"call0_ms": {"unit": "ms", "title": "all_reduce float32"}}
+        run["families"] = {"replay": {"table": "calls", "counters": described}}
+        self.write("runs/a.json", json.dumps(run))
+        metrics = self.metrics()
+        for name, wanted in (("count_value", 5), ("seconds", 2e-3), ("trace_seconds", 1e-3)):
+            ((labels, value),) = metrics[f"rankbench_call_{name}"]
+            found = (labels["call"], labels["collective"], value)
+            self.assertEqual(found, ("0", "all_reduce float32", wanted))
+        self.assertIn("rankbench_byte_sum_value", metrics)
+
     def test_any_name_gives_valid_and_distinct_samples(self):
         name = 'BM_x<"a\\b">/name:1/job:2/3d:4/:5'
         self.run_on("a", 0, [row(name, 1, hop_ms=1, hop_us=2, **{"Odd Name!": 3})])
