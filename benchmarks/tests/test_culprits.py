@@ -71,7 +71,7 @@ class Culprits(LaunchTest):
         rows = "--benchmark_filter=^h2d_copy/pinned|^pair_bandwidth/bandwidth"
         run = self.launch(rows, RIGGED_SIZE, length, ranks=3, env={"RIG": rig})
         for finding in run.json["findings"]:
-            self.assertIn(finding, run.stdout)
+            self.assertIn(finding, run.ending)
         return run.json["findings"]
 
     def test_a_slow_rank_is_named_first(self):

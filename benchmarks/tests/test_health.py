@@ -23,7 +23,7 @@ class HealthTest(LaunchTest):
         (host,) = json.loads(check.stdout)["hosts"]
         ending = [f"Verdict: of 1 host, 1 {host['verdict']}"]
         ending += [f"  {host['name']} {host['verdict']}: {text}" for text in host["reasons"][:1]]
-        self.assertEqual(self.run_.stdout.splitlines()[-len(ending) :], ending)
+        self.assertEqual(self.run_.ending.splitlines()[-len(ending) :], ending)
         return host["verdict"]
 
     def test_it_has_few_rows_and_none_of_families_that_do_not_ask(self):

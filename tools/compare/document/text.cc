@@ -1,6 +1,7 @@
 #include <string>
 #include <variant>
 
+#include "rankbench/common/report/narrow_table.h"
 #include "rankbench/tools/compare/document/document.h"
 #include "rankbench/tools/compare/document/escape.h"
 #include "rankbench/tools/compare/document/terminal_table.h"
@@ -8,12 +9,14 @@
 namespace rankbench::compare {
 namespace {
 
-std::string AsText(const Paragraph& paragraph) { return EscapeTerminal(paragraph.text) + '\n'; }
+std::string AsText(const Paragraph& paragraph) {
+  return WrapLines(EscapeTerminal(paragraph.text)) + '\n';
+}
 
 std::string AsText(const List& list) {
   std::string text;
   for (const Item& item : list.items) text += "  " + EscapeTerminal(item.text) + '\n';
-  return text;
+  return WrapLines(text);
 }
 
 std::string AsText(const Table& table) { return WriteForTerminal(table); }

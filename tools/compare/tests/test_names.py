@@ -1,10 +1,11 @@
 """Reports for people have short names and rates, and fit a terminal."""
 
 import itertools
+import json
 import re
 import unittest
 
-from support import CompareTest, all_reduce, document, row
+from support import CompareTest, all_reduce, date, document, row
 
 NAME = all_reduce(2**28)
 STEP = "memory_pinning/imagenet_synthetic/small/{}/size:256/batch:100/workers:8/ranks:1/manual_time"
@@ -45,6 +46,17 @@ class NamesTest(CompareTest):
         shown = re.findall('<tr><td class="left">(.*?)</td>', page)
         self.assertEqual(len(set(shown)), len(names))
         self.assertIn("h x ranks:2 16 B", shown)
+
+    def test_sentences_fit_100_columns_and_lose_no_word(self):
+        finding = "rank 0 is" + " very" * 40 + " slow"
+        for number in range(2):
+            run = json.loads(document(rows(300), date=date(number))) | {"findings": [finding]}
+            self.write(f"runs/{number}.json", json.dumps(run))
+        one, other = "runs/0.json", "runs/1.json"
+        for command in (["show", one], [one, other], ["history", "runs"]):
+            text = self.run_tool(*command)
+            self.assertLessEqual(max(map(len, text.splitlines())), 100, text)
+            self.assertIn(finding, text.replace("\n    ", " "))
 
     def test_tables_fit_100_columns_and_lose_no_cell(self):
         long = row("x" * 90, 1, skipped=True, skip_message="it lacks memory " * 15)
