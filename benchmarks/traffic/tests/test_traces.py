@@ -35,6 +35,15 @@ class Traces(LaunchTest):
         self.assertEqual(self.schedule(trace(DDP, rank=1), trace(DDP)), plain)
         self.assertNotEqual(self.schedule(trace(DDP[::-1])), plain)
 
+    def test_an_id_with_a_decimal_point_still_leads_to_its_kernel(self):
+        content = trace(DDP)
+        content["traceEvents"][0]["ts"] += 500
+        plain = self.schedule(content)
+        for event in content["traceEvents"]:
+            if "External id" in event["args"]:
+                event["args"]["External id"] *= 1.0
+        self.assertEqual(self.schedule(content), plain)
+
     def test_a_group_whose_list_is_cut_off_or_absent(self):
         evens = call("allreduce", group=[0, 2, 4, 6], Process_Group_Ranks="[0, 2, ..., 6]")
         self.assertRegex(self.schedule(trace([evens], ranks=8), ranks=8), "0,2,4,6\n.*1,3,5,7\n$")
