@@ -77,6 +77,10 @@ class Replay : public ScheduleFixture {
   void AddCases(Suite& suite, const Case& registered) override {
     if (path_.empty()) {
       if (step_) throw InputError("--trace_step needs --trace");
+      const std::string filter = suite.options().filter.value_or("");
+      if (!filter.starts_with('-') && filter.find("replay") != std::string::npos) {
+        suite.Warn("replay has no benchmarks without --trace=FILE|DIR");
+      }
       return;
     }
     job_ = LoadJobTrace(path_, step_, suite);

@@ -177,6 +177,10 @@ class Replay(TrafficTest):
         self.assertEqual(back_to_back, "6f5662ff")
         self.assertNotEqual(recorded_times, "ead65179")
 
+    def test_a_missing_trace_is_named_as_the_cause(self):
+        run = self.launch("--benchmark_filter=^replay/", status=2)
+        self.assertIn("replay has no benchmarks without --trace", run.messages[0])
+
     def test_all_ranks_stop_for_unusable_input(self):
         run = self.replay(self.folder_of(trace(DDP), b"{"), status=2)
         self.assertRegex(run.messages[0], "1.json.gz: it is cut short")

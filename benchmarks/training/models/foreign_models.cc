@@ -15,7 +15,12 @@ std::vector<std::string> DescribeForeignModels(std::span<const std::string> requ
     return filter.find(word) != std::string_view::npos;
   };
   const bool ddp = mentions("ddp");
-  if (filter.starts_with('-') || ddp == mentions("pinning")) return {};
+  const bool pinning = mentions("pinning");
+  if (requested.empty() || filter.starts_with('-')) return {};
+  if (!ddp && !pinning && mentions("fsdp")) {
+    return {"--models does not apply to fsdp_traffic, which takes --fsdp_models"};
+  }
+  if (ddp == pinning) return {};
   using Models = std::span<const std::string_view>;
   const Models own = ddp ? Models(kDdpModels) : Models(kPlainNets);
   const Models others = ddp ? Models(kPlainNets) : Models(kDdpModels);

@@ -89,6 +89,8 @@ class DdpStepTest(LaunchTest):
         for family, model in (("ddp_step", "small"), ("memory_pinning", "resnet50")):
             run = self.launch(f"--benchmark_filter=^{family}", f"--models={model}", status=2)
             self.assertIn(f"--models: {family} has no model {model}. It has ", run.stderr)
+        run = self.launch("--benchmark_filter=^fsdp_traffic", "--models=llama3_8b", status=2)
+        self.assertIn("fsdp_traffic, which takes --fsdp_models", run.stderr)
 
     def test_an_input_too_small_for_batch_norm_is_refused(self):
         run = self.launch("--benchmark_filter=ddp_step", *TINY, "--batch_size=1", status=2)
