@@ -25,18 +25,22 @@ for node in "${nodes[@]}"; do
 done
 wait
 
+# A node that left no usable result is in no report.
+drain=()
+for node in "${nodes[@]}"; do
+  "$bin/rankbench-compare" check "$out/results/$node.json" &>/dev/null || (($? == 1)) || {
+    echo "$node left no usable result; see $out/logs/$node.log"
+    drain+=("$node")
+  }
+done
+
 status=0
 "$bin/rankbench-compare" check "$out/results" --output="$out/report.html" \
   --output="hostlist:$out/failed.txt" "$@" || status=$?
 ((status < 2)) || exit "$status"
 
-# A node that left no result is in no report.
-drain=$(<"$out/failed.txt")
-for node in "${nodes[@]}"; do
-  [[ -s $out/results/$node.json ]] && continue
-  echo "$node left no result; see $out/logs/$node.log"
-  drain+=${drain:+,}$node
-  status=1
-done
-echo "Nodes to drain: ${drain:-none}"
+if [[ -s $out/failed.txt ]]; then drain=("$(<"$out/failed.txt")" "${drain[@]}"); fi
+((${#drain[@]} == 0)) || status=1
+IFS=,
+echo "Nodes to drain: ${drain[*]:-none}"
 exit "$status"

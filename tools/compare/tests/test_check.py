@@ -284,6 +284,7 @@ class RecipeTest(CheckTest):
     def test_it_prints_the_nodes_that_failed_or_left_no_result(self):
         self.fleet(HOSTS[:4])
         self.run_on("n2", at(0.7))
+        self.write("fleet/n8.json", "\0" * 4096)  # As a node that crashed can leave it.
         scripts = {
             "tools/run": "true",
             "bin/scontrol": "echo $3 | tr , '\\n'",
@@ -293,7 +294,8 @@ class RecipeTest(CheckTest):
         }
         for name, body in scripts.items():
             (self.folder / self.write(name, f"#!/usr/bin/env bash\n{body}\n")).chmod(0o755)
-        for job, (nodes, drain) in enumerate({"n1,n3,n4": "none", "n1,n2,n3,n9": "n2,n9"}.items()):
+        drains = {"n1,n3,n4": "none", "n1,n2,n3,n9": "n2,n9", "n1,n3,n8": "n8"}
+        for job, (nodes, drain) in enumerate(drains.items()):
             environment = os.environ | {
                 "PATH": f"{self.folder}/bin:{os.environ['PATH']}",
                 "RANKBENCH_BUILD": "build",
