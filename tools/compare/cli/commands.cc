@@ -46,8 +46,9 @@ int Report(const Comparison& comparison, const Options& options) {
 }
 
 int Report(const Tuning& tuning, const Options& options) {
-  WriteOutputs(options.outputs, {.document = [&](Medium) { return ReportTuning(tuning); },
-                                 .json = [&] { return WriteJson(tuning); }});
+  WriteOutputs(options.outputs,
+               {.document = [&](Medium) { return ReportTuning(tuning, StyleOf(options)); },
+                .json = [&] { return WriteJson(tuning); }});
   return tuning.Ranges().empty() ? kExitFailed : kExitOk;
 }
 

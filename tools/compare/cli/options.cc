@@ -258,6 +258,7 @@ class Parser {
     Number(app, "--launches", options_.ab.launches, 2, 10'000, "Launches of each combination (3)");
     Number(app, "--confirm", options_.ab.confirmations, 2, 10'000,
            "Fresh launches of the default and of each combination that led (5)");
+    AddFullNames(app);
     app.footer(std::string(kSweepHelp));
   }
 

@@ -21,6 +21,11 @@ class ShortNames {
   // Leaves all names as they are.
   ShortNames() = default;
 
+  // Of all `names` of a report.
+  ShortNames(const std::vector<Name>& names, NameStyle style) {
+    if (style == NameStyle::kShort) Shorten(names);
+  }
+
   // Of all `rows` of a report, which have their names as `parts`.
   template <typename Named>
   ShortNames(const std::vector<Named>& rows, NameStyle style) {

@@ -12,7 +12,7 @@
 namespace rankbench::compare {
 namespace {
 
-Item DescribeRange(const SizeRange& range) {
+Item DescribeRange(const SizeRange& range, const ShortNames& names) {
   std::string text = DescribeSettings(range.settings);
   if (range.verdict == Verdict::kImproved) {
     text += " gains";
@@ -22,7 +22,7 @@ Item DescribeRange(const SizeRange& range) {
                   as_good ? "the default is as good" : "no winner is confirmed", text);
   }
   text += Format(" {}, {}", FormatChange(range.gain), DescribeInterval(range.low, range.high));
-  return {DescribeStretch(range.first, range.last, text), ToneOf(range.verdict)};
+  return {names.Describe(range.first, range.last, text), ToneOf(range.verdict)};
 }
 
 // A variable holds for all sizes of a job, so what a winner costs elsewhere matters.
@@ -56,10 +56,11 @@ std::string TitleOf(const std::vector<SizeRange>& ranges) {
 
 }  // namespace
 
-Document ReportTuning(const Tuning& tuning) {
+Document ReportTuning(const Tuning& tuning, NameStyle style) {
+  const ShortNames names(tuning.benchmarks, style);
   const std::vector<SizeRange> ranges = tuning.Ranges();
   List results;
-  for (const SizeRange& range : ranges) results.items.push_back(DescribeRange(range));
+  for (const SizeRange& range : ranges) results.items.push_back(DescribeRange(range, names));
   std::vector<std::string> notes = {
       Format("A gain is the share of the default's time that is saved, and is followed by its 95% "
              "interval. The threshold is {}, and each combination had {}.",
@@ -73,6 +74,7 @@ Document ReportTuning(const Tuning& tuning) {
   if (std::ranges::count(ranges, Verdict::kInconclusive, &SizeRange::verdict) > 0) {
     notes.emplace_back("To narrow the intervals, --resume with more --launches and --confirm.");
   }
+  if (!ranges.empty() && !names.Legend().empty()) notes.push_back(names.Legend());
   return {.title = TitleOf(ranges),
           .sections = {{"", {std::move(results)}},
                        {"Each combination, over all benchmarks", {ListCandidates(tuning)}},

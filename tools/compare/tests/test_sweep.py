@@ -78,7 +78,9 @@ class SweepTest(CompareTest):
         self.assertEqual((len(calls), calls.count((None, None))), (30, 8))
 
     def test_the_report_is_in_sentences(self):
-        text = self.run_tool("sweep", "--env=A=tree,refused", *self.command())
+        text = self.run_tool("sweep", "--env=A=tree", "--out=short", *self.command())
+        self.assertRegex(text, r"all_reduce 4 KiB to 16 KiB: A=tree gains [^(]*%\n")
+        text = self.run_tool("sweep", "--env=A=tree,refused", "--full-names", *self.command())
         self.assertRegex(text, r"all_reduce, 4 KiB to 16 KiB: A=tree gains \+(19|20)\.\d%, \+")
         self.assertIn("all_reduce, 32 KiB to 2 MiB: the default is as good", text)
         self.assertRegex(text, "A=refused +left out: ncclAllReduce failed: no algorithm")
