@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "rankbench/common/report/header.h"
+
 namespace rankbench {
 namespace {
 
@@ -37,15 +39,14 @@ std::vector<Shortfall> WithShares(Shares shares, std::span<const Finding> findin
   return std::move(shares.shortfalls);
 }
 
-// A host's reasons are often cut down to the worst, which should not hide its likely cause.
 std::string WithCause(const Finding& finding, std::span<const Finding> findings) {
   const auto explains = [&](const Finding& other) {
-    return other.kind == "other_process" && other.host == finding.host &&
+    return other.kind == kOtherProcess && other.host == finding.host &&
            (!finding.rank || other.rank == finding.rank);
   };
   const bool is_about_speed = IsAboutShare(finding) || finding.kind == "slow_rank";
   return is_about_speed && std::ranges::any_of(findings, explains)
-             ? finding.text + "; another process was on the GPU"
+             ? finding.text + std::string(kOtherProcessClause)
              : finding.text;
 }
 
@@ -93,6 +94,10 @@ Assessment Assess(const LaunchView& launch, std::span<const Finding> findings,
       continue;
     }
     Symptom symptom{HealthAfter(finding), speed, WithCause(finding, findings)};
+    // On the host backend, any other job on the CPUs makes a rank slow.
+    if (finding.kind == "slow_rank" && ValueOf(launch.context, "backend") == "host") {
+      symptom.health = Health::kSuspect;
+    }
     // A slow link is filed under one of its two ends.
     if (alone || (finding.kind != "slow_link" && std::ranges::count(hosts, finding.host) > 0)) {
       assessment.of_hosts.emplace_back(alone ? hosts[0] : finding.host, std::move(symptom));

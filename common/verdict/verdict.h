@@ -23,6 +23,11 @@ constexpr std::string_view NameOf(Health health) {
   return kHealthNames.at(static_cast<std::size_t>(health));
 }
 
+// A host's reasons are often cut down to the worst, which should not hide its likely cause. So
+// after a finding of this kind, each reason about speed ends with the clause.
+inline constexpr std::string_view kOtherProcess = "other_process";
+inline constexpr std::string_view kOtherProcessClause = "; another process was on the GPU";
+
 struct Symptom {
   Health health = Health::kSuspect;
 

@@ -35,6 +35,12 @@ double LowMedian(std::span<const double> values) {
   return present.empty() ? kAbsent : present[(present.size() - 1) / 2];
 }
 
+bool MetAnotherProcess(const Placement& placement) {
+  return std::ranges::any_of(placement.runs, [](const Launch* run) {
+    return std::ranges::count(run->findings, kOtherProcess, &Finding::kind) > 0;
+  });
+}
+
 class Examiner {
  public:
   explicit Examiner(PeerGroup& group)
@@ -168,9 +174,11 @@ class Examiner {
       slow_[i].sweeps_over_threshold += fails ? 1 : 0;
       const std::size_t times = weight * rows.size() * placement.runs.size();
       slow_[i].slow_times[last.family()] += times;
-      const std::string share = Format("{:.0f}% of the median speed", speed * 100);
-      const Symptom symptom{fails && times > 1 ? Health::kFailed : Health::kSuspect, speed,
-                            DescribeStretch(tracks_[rows.front()].parts, last, share), share};
+      const std::string share =
+          Format("{:.{}f}% of the median speed", speed * 100, speed < 0.01 ? 1 : 0);
+      Symptom symptom{fails && times > 1 ? Health::kFailed : Health::kSuspect, speed,
+                      DescribeStretch(tracks_[rows.front()].parts, last, share), share};
+      if (MetAnotherProcess(placement)) symptom.text += kOtherProcessClause;
       Symptom& worst = slow_[i].by_family.try_emplace(last.family(), symptom).first->second;
       if (symptom.IsWorseThan(worst)) worst = symptom;
     }

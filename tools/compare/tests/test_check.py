@@ -128,6 +128,20 @@ class SingleHostTest(CheckTest):
         self.assertEqual(self.check("--rules", rules, status=1).keys(), {"n2", "n4", "n5"})
         self.run_tool("check", "fleet/n2.json", status=1)
 
+    def test_the_worst_reason_names_another_process_on_the_gpu(self):
+        self.fleet()
+        self.run_on("n1", at(0.004), [{"kind": "other_process", "host": "n1", "text": "shared"}])
+        self.run_on("n2", at(0.5))
+        self.check(status=1)
+        worst = self.reasons["n1"].splitlines()[0]
+        self.assertRegex(worst, r"0\.4% of the median speed.*; another process was on the GPU$")
+        self.assertNotIn("another process", self.reasons["n2"])
+
+    def test_a_slow_rank_without_a_gpu_is_only_suspect(self):
+        details = [{"kind": "slow_rank", "host": "n1", "text": "rank 1 is slow"}]
+        self.run_on("n1", details=details, backend="host")
+        self.assertEqual(self.check(), {"n1": "suspect"})
+
     def test_odd_settings_and_a_lost_gpu(self):
         self.fleet(gpu_ecc="on")
         self.run_on("n1", gpu_ecc="off")
