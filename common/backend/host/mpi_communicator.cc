@@ -155,8 +155,9 @@ class MpiCommunicator final : public Communicator, public UnevenAllToAll {
         RANKBENCH_CHECK_MPI(MPI_Isend(send[peer].data(), out.count(), out.type(), peer, kBlockTag,
                                       comm(), &requests.emplace_back()));
       }
-      for (MPI_Request& request : requests)
+      for (MPI_Request& request : requests) {
         RANKBENCH_CHECK_MPI(MPI_Wait(&request, MPI_STATUS_IGNORE));
+      }
     });
   }
 
