@@ -142,8 +142,9 @@ class EventCollector final : public nlohmann::json::json_sax_t {
       if (KeyIs(3, "dur")) duration_us_ = static_cast<double>(value);
     } else if (in_events_ && depth_ == 4 && KeyIs(4, "External id")) {
       // A tool that has rewritten the trace may have made 12.0 of 12.
-      if (std::abs(static_cast<double>(value)) < 0x1p63)
+      if (std::abs(static_cast<double>(value)) < 0x1p63) {
         external_id_ = static_cast<std::int64_t>(value);
+      }
     } else if (std::string* field = Field()) {
       Append(*field, fmt::to_string(value));
     }
