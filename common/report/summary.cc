@@ -72,14 +72,21 @@ std::optional<Peak> PeakOf(std::span<const NamedRow> rows, const FamilyInfo& fam
 }
 
 // For a family whose answer is a time, such as that of a replayed step.
-std::optional<Peak> LongestOf(std::span<const NamedRow> rows) {
-  const auto seconds = [](const Row& row) {
-    return row.status == Status::kMeasured && !IsOnlyLocal(row) ? row.seconds : 0;
-  };
-  const NamedRow& longest = *std::ranges::max_element(rows, {}, seconds);
-  if (seconds(longest) == 0) return std::nullopt;
-  return Peak{longest.parts.family(), "longest " + FormatSeconds(longest.seconds), "",
-              RenderRow(longest.parts)};
+std::vector<Peak> TimesOf(std::span<const NamedRow> rows) {
+  constexpr std::size_t kMostListed = 2;
+  std::vector<const NamedRow*> timed;
+  for (const NamedRow& row : rows) {
+    if (row.status == Status::kMeasured && !IsOnlyLocal(row)) timed.push_back(&row);
+  }
+  const bool lists_all = timed.size() <= kMostListed;
+  if (!lists_all) timed = {std::ranges::max(timed, {}, &Row::seconds)};
+  std::vector<Peak> times;
+  times.reserve(timed.size());
+  for (const NamedRow* row : timed) {
+    const std::string time = (lists_all ? "" : "longest ") + FormatSeconds(row->seconds);
+    times.push_back({row->parts.family(), time, "", RenderRow(row->parts)});
+  }
+  return times;
 }
 
 std::string RenderPeaks(const std::vector<Peak>& peaks) {
@@ -133,13 +140,15 @@ std::string RenderSummary(std::span<const NamedRow> rows, const Context& context
     if (family.table == TableLayout::kModes) answers += SummarizeModes(members, context);
     const std::string steps =
         family.table == TableLayout::kScaling ? SummarizeScaling(members, family, context) : "";
-    std::optional<Peak> peak = PeakOf(members, family, context);
     // Another program's file may have hundreds of families, and describes none.
-    if (!peak && families.contains(name)) peak = LongestOf(members);
+    const std::vector<Peak> times =
+        families.contains(name) ? TimesOf(members) : std::vector<Peak>();
     if (!steps.empty()) {
       answers += steps;
-    } else if (peak) {
+    } else if (const std::optional<Peak> peak = PeakOf(members, family, context)) {
       peaks.push_back(*peak);
+    } else if (!times.empty()) {
+      peaks.insert(peaks.end(), times.begin(), times.end());
     } else if (!has_failed) {
       remarks[WhyNoFigure(members)].push_back(name);
     }
