@@ -28,9 +28,9 @@ Sequence ChainWords(bool on_gpu) {
   return {.first = kLineBytes, .step = multiplier * sizeof(std::uint64_t)};
 }
 
-class Chain {
+class PointerChain {
  public:
-  Chain(const Fixture& fixture, Memory kind, std::size_t bytes)
+  PointerChain(const Fixture& fixture, Memory kind, std::size_t bytes)
       : kernels_(KernelsOf(fixture.device())),
         stream_(fixture.stream()),
         words_(ChainWords(fixture.backend().gpu().has_value())),
@@ -79,7 +79,7 @@ class MemoryLatency : public Fixture {
 
  protected:
   void Measure(benchmark::State& state, Memory kind, std::size_t bytes) {
-    auto& chain = Keep<Chain>(*this, kind, bytes);
+    auto& chain = Keep<PointerChain>(*this, kind, bytes);
     const Measurement time = Time(
         state,
         {.mode = Mode::kPipelined, .operation = [&] { chain.Enqueue(); }, .share = 1.0 / kHops});

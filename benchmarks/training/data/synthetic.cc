@@ -13,7 +13,7 @@
 namespace rankbench {
 namespace {
 
-constexpr int kImageNetClasses = 10;
+constexpr int kGeneratedClasses = 10;
 constexpr int kQuality = 95;
 
 // From -1 to 1.
@@ -99,7 +99,7 @@ void WriteSyntheticImageNet(const std::filesystem::path& folder, int images) {
   for (int index = 0; index < images; ++index) {
     const Extent extent = ExtentOf(index, random);
     const Image image = Photograph(extent, static_cast<float>(4 + index % 11), random);
-    WriteFile(folder / fmt::format("class{}/{:06}.JPEG", index % kImageNetClasses, index),
+    WriteFile(folder / fmt::format("class{}/{:06}.JPEG", index % kGeneratedClasses, index),
               EncodeJpeg(image, ChromaOf(index), kQuality));
   }
 }

@@ -39,7 +39,7 @@ constexpr double kLeastFreedom = 4;
 
 // s^2 starts as the whole variance of y, and is estimated again from each pass's residuals.
 constexpr int kPasses = 3;
-constexpr double kLeastVariance = 1e-12;  // Keeps P finite for values that fit exactly.
+constexpr double kVarianceFloor = 1e-12;  // Keeps P finite for values that fit exactly.
 
 double Dot(std::span<const double> a, std::span<const double> b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
@@ -90,7 +90,7 @@ struct Observations {
 // The posterior of the slopes, by recursive least squares.
 struct Regression {
   Regression(const Matrix& rows, std::size_t count, double error_variance)
-      : variance(std::max(error_variance, kLeastVariance)),
+      : variance(std::max(error_variance, kVarianceFloor)),
         slopes(count),
         covariance(count, std::vector<double>(count)) {
     for (std::size_t i = 0; i < count; ++i) covariance[i][i] = kSlopeDeviation * kSlopeDeviation;
