@@ -97,6 +97,12 @@ class References(LaunchTest):
         self.assertRegex(self.show("h100-transfers.json"), r"h2d_copy +\S+ GB/s +\d+% of 63.0")
         self.assertRegex(self.show("h100-pinning-slices.json"), r"\+73.1% to \+97.8%  yes\n")
 
+    def test_the_summary_gives_both_times_of_a_replay(self):
+        self.assertRegex(
+            self.show("host-replay.json"),
+            r"replay +91.0 ms +back_to_back/2b869601\n +replay +219 ms +recorded_times/2c40b83d",
+        )
+
     def test_local_copies_fold_unless_all_are_asked_for(self):
         folded, whole = self.show("h100-transfers.json"), self.show("h100-transfers.json", "--all")
         (count,) = re.findall(r"(\d+) rows of .*, one rank: a local copy", folded)
