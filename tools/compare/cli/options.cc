@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <limits>
+#include <memory>
 #include <string_view>
 #include <utility>
 
@@ -78,9 +79,20 @@ void RefuseMistypedCommand(const std::string& word, const std::vector<const CLI:
   }
 }
 
+// Keeps the lines of a footer, which CLI11 may otherwise break anew in the middle of an example.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  std::string make_help(const CLI::App* app, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    return Formatter::make_help(app, std::move(name), mode) + Formatter::make_footer(app);
+  }
+  std::string make_footer(const CLI::App* /*app*/) const override { return {}; }
+};
+
 class Parser {
  public:
   Parser() : app_(std::string(kDescription), "rankbench-compare") {
+    app_.formatter(std::make_shared<HelpFormatter>());
     app_.set_version_flag("--version", "rankbench-compare " RANKBENCH_VERSION);
     app_.require_subcommand(1);
     AddComparisons();
