@@ -2,7 +2,7 @@ rankbench_library(compare
   SOURCES
     check/health.cc check/placement.cc check/settings.cc
     cli/ab.cc cli/commands.cc cli/options.cc cli/output.cc cli/process.cc cli/recorder.cc
-    cli/sweep_command.cc
+    cli/sweep_command.cc cli/typed_arguments.cc
     document/document.cc document/escape.cc document/html.cc document/markdown.cc document/text.cc
     document/terminal_table.cc
     export/csv.cc export/prometheus.cc
