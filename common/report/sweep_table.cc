@@ -69,9 +69,19 @@ std::string Cell(const Row& row, const CounterInfo& counter) {
   return RenderCounter(row, counter.name);
 }
 
+// A family whose pairs have no direction names the lower rank first.
+bool HasDirections(std::span<const NamedRow> rows) {
+  return std::ranges::any_of(rows, [](const Row& row) {
+    return std::ranges::any_of(row.counters, [](const auto& entry) {
+      const auto counter = PartCounter::Parse(entry.first);
+      return counter && !std::ranges::is_sorted(counter->ids);
+    });
+  });
+}
+
 // A line for each group and pair, or of many for the worst few. Single ranks are left to the
 // findings.
-void AddParts(const Row& row, const FamilyInfo& family, NarrowTable& table) {
+void AddParts(const Row& row, const FamilyInfo& family, bool directed, NarrowTable& table) {
   constexpr std::size_t kMostParts = 16;
   constexpr std::size_t kWorstParts = 3;
   struct Part {
@@ -90,8 +100,9 @@ void AddParts(const Row& row, const FamilyInfo& family, NarrowTable& table) {
     Part& part = by_id[{counter->kind, counter->ids}];
     if (part.figures.empty()) {
       const std::vector<int>& ids = counter->ids;
-      part.label = counter->kind == "pair" ? fmt::format("  ranks {} and {}", ids[0], ids[1])
-                                           : fmt::format("  group {}", ids[0]);
+      part.label = counter->kind == "pair"
+                       ? fmt::format("  ranks {} {} {}", ids[0], directed ? "to" : "and", ids[1])
+                       : fmt::format("  group {}", ids[0]);
       part.merit = info.better == Better::kHigher ? value : -value;
     }
     part.figures.push_back(info.unit == "ms" ? FormatSeconds(value / 1e3)
@@ -139,6 +150,7 @@ std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& f
     columns.insert(columns.end(), {{Title(counter)}, {"of limit"}});
   }
 
+  const bool directed = HasDirections(rows);
   NarrowTable table(columns, /*keys=*/3);
   for (const NamedRow& row : rows) {
     const Name& name = row.parts;
@@ -154,7 +166,7 @@ std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& f
       }
     }
     table.Add(std::move(cells), RenderNote(row));
-    AddParts(row, family, table);
+    AddParts(row, family, directed, table);
   }
   return table.Render();
 }

@@ -8,6 +8,7 @@ namespace rankbench::compare {
 enum class Quantity {
   kBytes,     // Logarithmic, with powers of two.
   kCount,     // Likewise.
+  kRate,      // Logarithmic, in the unit that the title names.
   kSeconds,   // Logarithmic.
   kDuration,  // Seconds from zero.
   kAmount,    // From zero, in the unit that the title names.

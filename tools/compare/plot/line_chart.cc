@@ -77,7 +77,9 @@ std::string TipOf(const LineChart& chart, const Curve& curve, const Point& point
   tip += Format("{}: {}",
                 point.where.empty() ? FormatQuantity(point.x, chart.x.quantity) : point.where,
                 value(point.y));
-  if (chart.y.quantity == Quantity::kAmount) tip += ' ' + chart.y.title;
+  if (chart.y.quantity == Quantity::kAmount || chart.y.quantity == Quantity::kRate) {
+    tip += ' ' + chart.y.title;
+  }
   return point.low < point.high ? Format("{} ({} to {})", tip, value(point.low), value(point.high))
                                 : tip;
 }

@@ -5,9 +5,24 @@
 #include <span>
 
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/base/units.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
+namespace {
+
+// Joins parts of a name, with "4 KiB" for "bytes:4096".
+std::string JoinSpoken(std::vector<std::string> parts) {
+  constexpr std::string_view kSize = "bytes:";
+  for (std::string& part : parts) {
+    if (!part.starts_with(kSize)) continue;
+    const auto bytes = ParseNumber<std::size_t>(std::string_view(part).substr(kSize.size()));
+    if (bytes) part = FormatBytes(*bytes);
+  }
+  return Join(parts, "/");
+}
+
+}  // namespace
 
 std::vector<Chapter> MakeChapters(const Sweeps& sweeps,
                                   const std::function<Name(std::size_t)>& name_of) {
@@ -67,10 +82,10 @@ std::string FactorOut(const std::vector<std::string*>& labels) {
     for (const std::string_view part : Split(*label, '/')) {
       if (std::ranges::count(shared, part) == 0) own.emplace_back(part);
     }
-    *label = own.empty() && labels.size() > 1 ? "plain" : Join(own, "/");
+    *label = own.empty() && labels.size() > 1 ? "plain" : JoinSpoken(own);
   }
   std::erase(shared, "manual_time");
-  return Join(shared, "/");
+  return JoinSpoken(shared);
 }
 
 }  // namespace rankbench::compare

@@ -11,6 +11,7 @@
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/model/rate.h"
 #include "rankbench/tools/compare/plot/line_chart.h"
 #include "rankbench/tools/compare/report/chapters.h"
 
@@ -77,6 +78,18 @@ std::vector<Step> StartsOf(const Changes& changes) {
   return starts;
 }
 
+// Turns the times of a chart into the rate by which users know the benchmark, if it has one.
+void ShowAsRate(const Track& track, LineChart& chart) {
+  const auto timed = std::ranges::find_if(
+      track.results, [](const Measurement* result) { return !std::isnan(Measured(result)); });
+  if (timed == track.results.end()) return;
+  const Speed in_a_second = Speed::At(1, *timed);
+  if (in_a_second.counter == nullptr) return;
+  chart.y = {Format("{}{}", in_a_second.counter->unit, in_a_second.counter->kind), Quantity::kRate};
+  for (Point& point : chart.curves.front().points) point.y = in_a_second.rate / point.y;
+  for (Plateau& level : chart.levels) level.y = in_a_second.rate / level.y;
+}
+
 LineChart ChartOf(LineChart chart, const Series& series, std::size_t index,
                   const Changes& changes) {
   const std::vector<Step> starts = StartsOf(changes);
@@ -136,7 +149,9 @@ std::vector<Section> PlotTimeline(const Timeline& timeline, NameStyle style,
                 .folded = !has_step(indices.front()) && series.tracks.size() > kMostWhenAllOpen});
     for (const std::size_t index : indices) {
       frame.title = names.Of(series.tracks[index].parts);
-      Draw(ChartOf(frame, series, index, timeline.changes()[index]), section.blocks);
+      LineChart chart = ChartOf(frame, series, index, timeline.changes()[index]);
+      if (style == NameStyle::kShort) ShowAsRate(series.tracks[index], chart);
+      Draw(std::move(chart), section.blocks);
     }
   }
   std::ranges::stable_sort(sections, {}, &Section::folded);

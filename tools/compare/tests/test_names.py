@@ -36,6 +36,19 @@ class NamesTest(CompareTest):
             self.assertIn(NAME, self.run_tool(*command, "--format=json", status=status))
         self.assertRegex(self.run_tool(*sides, status=1), r"all_reduce 8 B +20.0 us +20.0 us")
 
+    def test_plots_have_sizes_and_bandwidth(self):
+        self.side("runs", [rows(362)] * 4)
+        page = self.run_tool("history", "runs", "--format=html")
+        self.assertIn("3.json: 362 GB/s busbw", page)
+        self.assertIn(">GB/s busbw<", page)
+        self.assertIn("3.json: 20.0 us", page)
+        page = self.run_tool("history", "runs", "--format=html", "--full-names")
+        self.assertIn("3.json: 1.30 ms", page)
+        run = self.write("one.json", document(rows(362)[:1]))
+        page = self.run_tool("show", run, "--format=html")
+        self.assertRegex(page, "<figcaption>[^<]*256 MiB")
+        self.assertNotIn("bytes:", page)
+
     def test_no_two_rows_get_one_name(self):
         parts = (("", "/a", "/a/b", "/a b"), ("", "/n:1", "/n:2"), ("/ranks:1", "/ranks:1/ranks:2"))
         ends = ("/bytes:1024", "/bytes:01024", "/bytes:1024/manual_time", "/bytes:2048")

@@ -122,7 +122,9 @@ class PagesTest(CompareTest):
             )
             for variant, up in (("read", 300), ("write", 400))
         ]
-        page = self.run_tool("show", self.write("run.json", document(rows)), "--format=html")
+        run = self.write("run.json", document(rows))
+        self.assertRegex(self.run_tool("show", run), r"ranks 0 to 1 +300 .*\n +ranks 1 to 0 +20.0")
+        page = self.run_tool("show", run, "--format=html")
         self.assertEqual(
             re.findall(r"ranks (\d to \d: \S+)", page),
             ["0 to 1: 300", "1 to 0: 20.0", "0 to 1: 400", "1 to 0: 20.0"],
