@@ -29,10 +29,13 @@ rankbench_library(compare
     tuning/tuning.cc
   PUBLIC rankbench::verdict fmt::fmt-header-only
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
-# Only reading and statistics run for long. The rest compiles in half the time like this.
-get_target_property(cold rankbench_compare SOURCES)
-list(FILTER cold INCLUDE REGEX "^(cli|document|export|plot|report)/")
-set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+# Only reading and statistics run for long. The rest compiles in half the time like this, but a
+# unity build would not join files that have options of their own.
+if(NOT CMAKE_UNITY_BUILD)
+  get_target_property(cold rankbench_compare SOURCES)
+  list(FILTER cold INCLUDE REGEX "^(cli|document|export|plot|report)/")
+  set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+endif()
 target_compile_options(rankbench_compare PRIVATE $<$<CONFIG:Release>:-O2>)
 
 rankbench_program(rankbench-compare SOURCES cli/main.cc LINK rankbench::compare)
