@@ -79,6 +79,11 @@ bool HasDirections(std::span<const NamedRow> rows) {
   });
 }
 
+std::string LabelOf(const PartCounter& part, bool directed) {
+  if (part.kind != "pair") return fmt::format("  group {}", part.ids[0]);
+  return fmt::format("  ranks {} {} {}", part.ids[0], directed ? "to" : "and", part.ids[1]);
+}
+
 // A line for each group and pair, or of many for the worst few. Single ranks are left to the
 // findings.
 void AddParts(const Row& row, const FamilyInfo& family, bool directed, NarrowTable& table) {
@@ -99,10 +104,7 @@ void AddParts(const Row& row, const FamilyInfo& family, bool directed, NarrowTab
                                                  : info.unit;
     Part& part = by_id[{counter->kind, counter->ids}];
     if (part.figures.empty()) {
-      const std::vector<int>& ids = counter->ids;
-      part.label = counter->kind == "pair"
-                       ? fmt::format("  ranks {} {} {}", ids[0], directed ? "to" : "and", ids[1])
-                       : fmt::format("  group {}", ids[0]);
+      part.label = LabelOf(*counter, directed);
       part.merit = info.better == Better::kHigher ? value : -value;
     }
     part.figures.push_back(info.unit == "ms" ? FormatSeconds(value / 1e3)
