@@ -97,7 +97,7 @@ std::string RenderPeaks(const std::vector<Peak>& peaks) {
   return table.Render();
 }
 
-// In half the lines, without the rows and the limits themselves.
+// In half the lines, without the limits themselves. Only a family with two lines names its rows.
 std::string RenderPeaksSideBySide(const std::vector<Peak>& peaks) {
   const TextTable::Column family = {"family", TextTable::Align::kLeft};
   NarrowTable table({family, {"peak"}, {"of limit"}, family, {"peak"}, {"of limit"}});
@@ -106,8 +106,10 @@ std::string RenderPeaksSideBySide(const std::vector<Peak>& peaks) {
     std::vector<std::string> cells;
     for (std::size_t i = line; i < peaks.size(); i += half) {
       const Peak& peak = peaks[i];
+      const bool is_alone = std::ranges::count(peaks, peak.family, &Peak::family) == 1;
+      const std::string variant = is_alone ? "" : '/' + peak.row.substr(0, peak.row.find('/'));
       cells.insert(cells.end(),
-                   {peak.family, peak.value, peak.share.substr(0, peak.share.find(' '))});
+                   {peak.family + variant, peak.value, peak.share.substr(0, peak.share.find(' '))});
     }
     table.Add(std::move(cells));
   }

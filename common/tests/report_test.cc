@@ -1,6 +1,10 @@
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "rankbench/common/report/header.h"
+#include "rankbench/common/report/summary.h"
 #include "rankbench/common/result/part_counter.h"
 #include "rankbench/common/tests/support/render_rows.h"
 
@@ -44,6 +48,19 @@ TEST(Tables, LeadWithTheHeadlineThatTheFamilyDescribes) {
             "\nproduct\n"
             "  variant     time  rate TFLOP/s  hbm GB/s\n"
             "  hidden:8  1.00 s           700      5.00\n");
+}
+
+TEST(Summary, OfManyFamiliesFitsAScreenAndTellsTwoTimesOfOneApart) {
+  std::vector rows = {NamedRow(Row{.name = "overlap/copy/product:8", .seconds = 1}),
+                      NamedRow(Row{.name = "overlap/reduce/product:8", .seconds = 2})};
+  Families families = {{"overlap", {}}};
+  for (char letter = 'a'; letter <= 'z'; ++letter) {
+    rows.emplace_back(Row{.name = {letter}, .seconds = 3});
+    families[{letter}] = {};
+  }
+  const std::string text = RenderSummary(rows, {}, families);
+  EXPECT_EQ(std::ranges::count(text, '\n'), 3 + 14);
+  EXPECT_THAT(text, testing::ContainsRegex("overlap/copy +1.00 s +m +3.00 s\n +overlap/reduce "));
 }
 
 TEST(Header, NeverShowsASharedGpuAsAFabric) {
