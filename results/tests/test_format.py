@@ -74,7 +74,8 @@ class References(LaunchTest):
                     self.assertEqual(read[row["run_name"]]["verdict"], "skipped")
                 else:
                     seconds = read[row["run_name"]]["baseline_seconds"]
-                    self.assertAlmostEqual(seconds * 1e6 / row["real_time"], 1)
+                    per_second = {"us": 1e6, "ms": 1e3}[row["time_unit"]]
+                    self.assertAlmostEqual(seconds * per_second / row["real_time"], 1)
             self.assertEqual(self.execute([COMPARE, "show", file]).status, 0)
 
     def test_show_gives_the_pinning_answer_that_the_run_printed(self):
