@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "rankbench/common/backend/ability.h"
-#include "rankbench/common/backend/collective_paths.h"
 #include "rankbench/common/backend/graph_memory.h"
 
 namespace rankbench {
@@ -17,7 +15,7 @@ Ring NewRing(const Variant& variant, const Fixture& fixture, Communicator& commu
   const Memory kind = variant.path == Path::kPlain ? Memory::kDevice : Memory::kRegistrable;
   const auto allocate = [&](std::size_t bytes) {
     if (!variant.from_graph) return device.Allocate(kind, bytes);
-    return Require<GraphMemory>(communicator, "graphs").AllocateForGraphs(device, kind, bytes);
+    return communicator.graph_memory().AllocateForGraphs(device, kind, bytes);
   };
   return {allocate, slot_bytes,
           variant.MovesNothing(fixture.ranks()) ? 1 : Ring::SlotsFor(device, variant.bytes)};
@@ -73,7 +71,7 @@ std::optional<std::int64_t> CollectiveBuffers::UsesBeforeRefill() const {
 std::vector<Lease> CollectiveBuffers::Register(Communicator& communicator) const {
   const auto add = [&](const Ring& ring) {
     if (variant_.path == Path::kRegistered) return communicator.Register(ring.all());
-    return Require<SymmetricWindows>(communicator, "symmetric windows").RegisterWindow(ring.all());
+    return communicator.RegisterWindow(ring.all());
   };
   std::vector<Lease> registrations;
   if (variant_.path == Path::kPlain) return registrations;

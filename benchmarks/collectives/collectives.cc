@@ -1,8 +1,6 @@
 // The collectives of nccl-tests.
 
 #include "rankbench/benchmarks/collectives/collective.h"
-#include "rankbench/common/backend/ability.h"
-#include "rankbench/common/backend/uneven_all_to_all.h"
 
 namespace rankbench {
 namespace {
@@ -117,7 +115,7 @@ BENCHMARK_DEFINE_F(AllToAllV, Sweep)(benchmark::State& state) {
       send[peer] = call.send.subspan(peer * block, bytes_to(peer));
       receive[peer] = call.receive.subspan(peer * block, bytes_to(to.rank()));
     }
-    Require<UnevenAllToAll>(to, "uneven all-to-all").AllToAllV(send, receive, call.stream);
+    to.AllToAllV(send, receive, call.stream);
   });
 }
 BENCHMARK_REGISTER_F(AllToAllV, Sweep)->Name("all_to_all_v");

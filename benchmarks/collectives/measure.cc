@@ -4,7 +4,6 @@
 
 #include "rankbench/benchmarks/collectives/buffers.h"
 #include "rankbench/benchmarks/collectives/graphs.h"
-#include "rankbench/common/backend/collective_paths.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/result/known_families.h"
@@ -58,14 +57,13 @@ struct Prepared {
     registrations = buffers.Register(communicator);
     fixture.Checkpoint();
     call = [this, launch, &communicator] { launch(communicator, buffers.Next()); };
-    auto* reports = dynamic_cast<ChoiceReports*>(&communicator);
-    if (reports == nullptr) return;
     // NCCL also connects on the first call, which a capture does not allow.
-    choice = reports->ChoiceFor(call);
+    choice = communicator.ChoiceFor(call);
     SkipFallback(fixture, choice);
     if (!variant.from_graph) return;
     buffers.Refill();
-    choice = reports->ChoiceFor([&] { graphs.emplace(fixture.device(), buffers.slots(), call); });
+    choice =
+        communicator.ChoiceFor([&] { graphs.emplace(fixture.device(), buffers.slots(), call); });
     SkipFallback(fixture, choice);
   }
 

@@ -5,7 +5,6 @@
 #include "rankbench/benchmarks/links/pairing.h"
 #include "rankbench/common/backend/kernels.h"
 #include "rankbench/common/backend/pattern.h"
-#include "rankbench/common/backend/peer_memory.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/result/part_counter.h"
 #include "rankbench/fixtures/fixture.h"
@@ -56,12 +55,12 @@ std::vector<Flow> FlowsToOne(const Layout& layout, int local_rank) {
 class PeerBuffers {
  public:
   PeerBuffers(const Fixture& fixture, const PeerTraffic& traffic, std::size_t bytes)
-      : peers_(Require<PeerMemory>(fixture.device(), "peer memory")),
+      : device_(fixture.device()),
         stream_(fixture.stream()),
         bytes_(bytes),
         incoming_(FlowsTo(fixture.rank(), traffic)),
-        source_(peers_.AllocateShared(bytes)),
-        inbox_(peers_.AllocateShared(std::max<std::size_t>(incoming_.size(), 1) * stride())) {
+        source_(device_.AllocateShared(bytes)),
+        inbox_(device_.AllocateShared(std::max<std::size_t>(incoming_.size(), 1) * stride())) {
     Pattern::Noise(fixture.rank()).Fill(source_.buffer.bytes(), stream_);
   }
 
@@ -79,7 +78,7 @@ class PeerBuffers {
     std::vector<Copy> copies;
     for (const Flow& flow : traffic.flows) {
       if (traffic.CopierOf(flow) != fixture.rank()) continue;
-      Buffer remote = peers_.OpenShared(handles[traffic.reads ? flow.from : flow.to]);
+      Buffer remote = device_.OpenShared(handles[traffic.reads ? flow.from : flow.to]);
       const Bytes to = SlotOf(flow, traffic.reads ? inbox_.buffer : remote);
       const Bytes from = (traffic.reads ? remote : source_.buffer).bytes();
       copies.push_back({std::move(remote), to, from, fixture.device().NewStream()});
@@ -110,7 +109,7 @@ class PeerBuffers {
     return inbox.bytes().subspan(flow.slot * stride(), bytes_);
   }
 
-  PeerMemory& peers_;
+  Device& device_;
   Stream& stream_;
   std::size_t bytes_;
   std::vector<Flow> incoming_;

@@ -6,9 +6,7 @@
 #include <numeric>
 #include <set>
 
-#include "rankbench/common/backend/ability.h"
 #include "rankbench/common/backend/reduction_patterns.h"
-#include "rankbench/common/backend/uneven_all_to_all.h"
 
 namespace rankbench::traffic {
 namespace {
@@ -150,9 +148,8 @@ void Transfers::Enqueue(std::size_t task, Stream& stream) const {
     case Kind::kAllToAll:
       return group.AllToAll(call.send, call.receive, stream);
     case Kind::kAllToAllV:
-      return Require<UnevenAllToAll>(group, "all-to-all with uneven splits")
-          .AllToAllV(Blocks<ConstBytes>(call.send, call.SendSizes()),
-                     Blocks(call.receive, call.ReceiveSizes()), stream);
+      return group.AllToAllV(Blocks<ConstBytes>(call.send, call.SendSizes()),
+                             Blocks(call.receive, call.ReceiveSizes()), stream);
     case Kind::kSend:
       return call.member == transfer.from ? group.Send(call.send, transfer.to, stream)
                                           : group.Receive(call.receive, transfer.from, stream);

@@ -18,7 +18,7 @@ rankbench_library(device
 
 rankbench_library(backend
   SOURCES gpu_health.cc host/host_backend.cc host/mpi_communicator.cc select.cc
-  PUBLIC rankbench::device rankbench::mpi rankbench::report
+  PUBLIC rankbench::device rankbench::mpi rankbench::result
   PRIVATE fmt::fmt rankbench::machine)
 
 # These call no vendor library, so every build tests them.

@@ -3,7 +3,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "rankbench/common/backend/communicator.h"
 #include "rankbench/common/backend/device.h"
@@ -12,13 +11,15 @@
 
 namespace rankbench {
 
+class GpuMonitor;
+
 struct Gpu {
   int index = 0;  // Among the devices that this process sees.
   std::string uuid;
   std::string pci_address;
 };
 
-// This rank's device and its way to other ranks.
+// This rank's device and its way to other ranks. The defaults are those of a backend with no GPU.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -31,18 +32,30 @@ class Backend {
   // Every member of `group` must call it.
   virtual std::unique_ptr<Communicator> Connect(const Group& group) = 0;
 
+  // As Connect. Throws Skip, on all members alike, where the library lacks a setting.
+  virtual std::unique_ptr<Communicator> ConnectWith(const Group& group,
+                                                    const CommunicatorSettings& settings) {
+    if (settings != CommunicatorSettings{}) throw Skip("this backend has no communicator settings");
+    return Connect(group);
+  }
+
+  // For a benchmark that has another library connect the ranks. Every member of `group` must call
+  // it. Throws InputError on all of them where NCCL would fail because GPUs are confined to their
+  // ranks, or are MIG slices.
+  virtual void CheckReach(const Group& /*group*/) {}
+
   // What explains this rank's speed. Asked before the first benchmark and after the last.
   virtual Context Describe() = 0;
 
-  // What is wrong with this rank's hardware, as phrases such as "its GPU was throttled".
-  virtual std::vector<std::string> Ailments() = 0;
+  // Null where there is no GPU, or it cannot be watched.
+  virtual GpuMonitor* monitor() { return nullptr; }
 
-  // Notes the hardware's state for Describe and Ailments. It can stall the device, so it is called
-  // right after timed work and never during it.
-  virtual void SampleHealth() = 0;
+  // Notes the hardware's state for Describe and the monitor. It can stall the device, so it is
+  // called right after timed work and never during it.
+  virtual void SampleHealth() {}
 
   // Throws if a communicator has failed in the background. Called on the watchdog's thread.
-  virtual void Poll() = 0;
+  virtual void Poll() {}
 };
 
 }  // namespace rankbench

@@ -1,3 +1,14 @@
+// A rank's device, with its memory and its streams. A benchmark is written once against these, and
+// runs on every backend:
+//
+//   const Buffer from = device().Allocate(Memory::kPinned, bytes);
+//   const Buffer to = device().Allocate(Memory::kDevice, bytes);
+//   stream().Copy(to.bytes(), from.bytes());
+//   stream().Wait();
+//
+// What only some backends can do is a function whose default throws Skip. A benchmark just calls
+// it, and is skipped with the reason where it is not offered.
+
 #pragma once
 
 #include <cstddef>
@@ -5,8 +16,15 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+
+#include "rankbench/common/base/error.h"
 
 namespace rankbench {
+
+class GpuProgram;
+class Kernels;
+struct ProductShape;
 
 // Views of memory. They may point into a GPU, so only a Stream reads or writes through them.
 using Bytes = std::span<std::byte>;
@@ -33,6 +51,18 @@ class Buffer {
   Lease memory_;
   std::size_t size_;
 };
+
+// Device memory that the other ranks of a host can read and write:
+//
+//   const SharedBuffer own = device().AllocateShared(bytes);
+//   const Buffer theirs = device().OpenShared(group().AllGather(own.handle)[partner]);
+struct SharedBuffer {
+  Buffer buffer;
+  std::string handle;  // Any bytes. It names the buffer to other processes.
+};
+
+// Queues one matrix product. The matrices are whole buffers of Memory::kDevice.
+using Multiply = std::function<void(Bytes c, ConstBytes a, ConstBytes b)>;
 
 // A point in a stream's work.
 class Event {
@@ -64,8 +94,10 @@ class Stream {
   virtual void Wait() = 0;
 
   // Records what `enqueue` queues on this stream without running it, and returns a function that
-  // queues all of it at once. Throws Skip where the backend has no graphs.
-  virtual std::function<void()> Capture(const std::function<void()>& enqueue) = 0;
+  // queues all of it at once.
+  virtual std::function<void()> Capture(const std::function<void()>& /*enqueue*/) {
+    throw Skip("the host backend has no graphs");
+  }
 
   // The cudaStream_t, for a library that queues work itself. Null on the host backend.
   virtual void* native_handle() = 0;
@@ -93,6 +125,33 @@ class Device {
 
   // What is left of Memory::kDevice. Empty where that is the host's memory.
   virtual std::optional<std::size_t> FreeBytes() const { return std::nullopt; }
+
+  // See kernels.h. The first call compiles them, and throws Skip where the build cannot.
+  virtual Kernels& kernels() { throw Skip("this backend has no kernels"); }
+
+  // See gpu_program.h. Throws Skip where the build has no NVRTC, or that cannot compile the source
+  // for this GPU.
+  virtual std::unique_ptr<GpuProgram> Compile(const std::string& /*source*/) {
+    throw Skip("this backend has no compiler for kernels");
+  }
+
+  // See matrix_products.h. Products that were planned for different streams may run at once. Throws
+  // Skip where the device or the build cannot do it: fp8 needs a recent GPU, and an n and a k that
+  // 16 divides. The host backend runs a plain loop of about 1 GFLOP/s.
+  virtual Multiply PlanProduct(const ProductShape& /*shape*/, Stream& /*stream*/) {
+    throw Skip("this backend has no matrix products");
+  }
+
+  // The contents are undefined.
+  virtual SharedBuffer AllocateShared(std::size_t /*bytes*/) {
+    throw Skip("this backend has no peer memory");
+  }
+
+  // The whole SharedBuffer of another process. The result must be destroyed before that buffer is.
+  // Throws Skip where this device cannot reach it.
+  virtual Buffer OpenShared(const std::string& /*handle*/) {
+    throw Skip("this backend has no peer memory");
+  }
 };
 
 }  // namespace rankbench

@@ -26,15 +26,6 @@ class GpuMonitor {
   virtual Sensors TakeSensors() = 0;
 };
 
-// The ability of a Backend that watches its GPU. Its Ailments are the monitor's Problems.
-class Monitored {
- public:
-  virtual ~Monitored() = default;
-
-  // Null where the GPU cannot be watched.
-  virtual GpuMonitor* monitor() = 0;
-};
-
 // What a monitor has to be told. The sizes are CUDA's, which for a MIG slice are the slice's own.
 struct MonitoredGpu {
   std::string pci_address;

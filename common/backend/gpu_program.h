@@ -1,6 +1,6 @@
 // Kernels of a benchmark's own, in CUDA C++ that is compiled when it runs.
 //
-//   const std::unique_ptr<GpuProgram> program = CompileFor(device(), R"(
+//   const std::unique_ptr<GpuProgram> program = device().Compile(R"(
 //       extern "C" __global__ void Clear(float* values) { values[threadIdx.x] = 0; })");
 //   const GpuKernel clear = program->Find("Clear");
 //   clear({.threads = 32}, stream().native_handle(), buffer.bytes().data());
@@ -9,10 +9,7 @@
 
 #include <array>
 #include <functional>
-#include <memory>
-#include <string>
 
-#include "rankbench/common/backend/ability.h"
 #include "rankbench/common/backend/device.h"
 
 namespace rankbench {
@@ -40,17 +37,5 @@ class GpuProgram {
   // The kernel must be declared extern "C".
   virtual GpuKernel Find(const char* name) const = 0;
 };
-
-class GpuCompiler {
- public:
-  virtual ~GpuCompiler() = default;
-
-  // Throws Skip where the build has no NVRTC, or that cannot compile the source for this GPU.
-  virtual std::unique_ptr<GpuProgram> Compile(const std::string& source) = 0;
-};
-
-inline std::unique_ptr<GpuProgram> CompileFor(Device& device, const std::string& source) {
-  return Require<GpuCompiler>(device, "compiler for kernels").Compile(source);
-}
 
 }  // namespace rankbench

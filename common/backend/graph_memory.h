@@ -7,7 +7,9 @@
 
 namespace rankbench {
 
-// An ability of a Communicator: memory for the calls that Stream::Capture records.
+// Memory for the calls of a Communicator that Stream::Capture records:
+//
+//   communicator().graph_memory().AllocateForGraphs(device(), Memory::kDevice, bytes);
 //
 // NCCL registers the buffers of a captured call, and forgets them only at some time after the graph
 // is destroyed, or with the communicator. It finds registrations by address, so other memory that
@@ -15,8 +17,6 @@ namespace rankbench {
 // therefore used again, but not freed before the communicator is.
 class GraphMemory {
  public:
-  virtual ~GraphMemory() = default;
-
   // As Device::Allocate. The result must not outlive the communicator.
   Buffer AllocateForGraphs(Device& device, Memory kind, std::size_t bytes);
 

@@ -1,4 +1,4 @@
-// Small kernels that move and check memory, as an ability of a Device.
+// Small kernels that move and check memory.
 //
 //   Kernels& kernels = KernelsOf(device());
 //   kernels.Write(buffer.bytes(), {.first = 1, .step = 2}, stream());
@@ -8,7 +8,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "rankbench/common/backend/ability.h"
 #include "rankbench/common/backend/device.h"
 
 namespace rankbench {
@@ -75,16 +74,6 @@ class Kernels {
   virtual void Increment(DeviceWord& count, Stream& stream) = 0;
 };
 
-class KernelProvider {
- public:
-  virtual ~KernelProvider() = default;
-
-  // The first call compiles them. Throws Skip where the build or its compiler cannot.
-  virtual Kernels& kernels() = 0;
-};
-
-inline Kernels& KernelsOf(Device& device) {
-  return Require<KernelProvider>(device, "kernels").kernels();
-}
+inline Kernels& KernelsOf(Device& device) { return device.kernels(); }
 
 }  // namespace rankbench

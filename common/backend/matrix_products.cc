@@ -5,7 +5,6 @@
 #include <cmath>
 #include <random>
 
-#include "rankbench/common/backend/ability.h"
 #include "rankbench/common/backend/float_format.h"
 #include "rankbench/common/backend/pattern.h"
 
@@ -42,7 +41,7 @@ std::vector<float> FillWithNormals(Bytes matrix, std::size_t period, FloatFormat
 RandomProduct::RandomProduct(Device& device, Stream& stream, const ProductShape& shape)
     : stream_(stream),
       shape_(shape),
-      multiply_(Require<MatrixProducts>(device, "matrix products").PlanProduct(shape, stream)),
+      multiply_(device.PlanProduct(shape, stream)),
       a_(device.Allocate(Memory::kDevice,
                          shape.m * shape.k * OperandFormat(shape.precision).bytes)),
       b_(device.Allocate(Memory::kDevice,

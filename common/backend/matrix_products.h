@@ -1,4 +1,4 @@
-// Matrix products, as an ability of a Device. Most benchmarks need only RandomProduct:
+// Matrix products, which Device::PlanProduct queues. Most benchmarks need only RandomProduct:
 //
 //   RandomProduct product(device(), stream(), {Precision::kBf16, 8192, 8192, 8192});
 //   Time(state, {.operation = [&] { product.Enqueue(); }});
@@ -8,7 +8,6 @@
 
 #include <array>
 #include <cstddef>
-#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -33,19 +32,6 @@ struct ProductShape {
   double flops() const { return 2 * static_cast<double>(m * n) * static_cast<double>(k); }
 };
 
-class MatrixProducts {
- public:
-  // Queues one product. The matrices are whole buffers of Memory::kDevice.
-  using Multiply = std::function<void(Bytes c, ConstBytes a, ConstBytes b)>;
-
-  virtual ~MatrixProducts() = default;
-
-  // Products that were planned for different streams may run at once. Throws Skip where the device
-  // or the build cannot do it: fp8 needs a recent GPU, and an n and a k that 16 divides. The host
-  // backend runs a plain loop of about 1 GFLOP/s.
-  virtual Multiply PlanProduct(const ProductShape& shape, Stream& stream) = 0;
-};
-
 // A product with its matrices. The operands are normally distributed, as weights and activations
 // are: zeros would draw less power and run faster. They are the same on every rank.
 class RandomProduct {
@@ -66,7 +52,7 @@ class RandomProduct {
  private:
   Stream& stream_;
   ProductShape shape_;
-  MatrixProducts::Multiply multiply_;
+  Multiply multiply_;
   Buffer a_;
   Buffer b_;
   Buffer c_;

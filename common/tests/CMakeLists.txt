@@ -2,7 +2,7 @@ add_subdirectory(support)
 
 rankbench_unit_test(common_test
   SOURCES base_test.cc choice_test.cc machine_test.cc nccl_test.cc pattern_test.cc report_test.cc
-  LINK rankbench::backend rankbench::deferring_device rankbench::machine)
+  LINK rankbench::backend rankbench::deferring_device rankbench::machine rankbench::report)
 
 if(RANKBENCH_WITH_NVRTC)
   rankbench_unit_test(kernel_compiler_test SOURCES kernel_compiler_test.cc LINK rankbench::backend)

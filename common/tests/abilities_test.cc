@@ -2,11 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "rankbench/common/backend/ability.h"
 #include "rankbench/common/backend/float_format.h"
 #include "rankbench/common/backend/kernels.h"
 #include "rankbench/common/backend/matrix_products.h"
-#include "rankbench/common/backend/peer_memory.h"
 #include "rankbench/common/tests/support/mpi_test.h"
 
 namespace rankbench {
@@ -42,8 +40,7 @@ TEST_F(Abilities, AProductIsThatOfALinearLayer) {
   const Bytes a = Upload<float>({1, 2, -3, 4});
   const Bytes b = Upload<float>({1, 0, 0, 1, 10, 0.5});
   const Bytes c = Upload(std::vector<float>(6));
-  const auto multiply = Require<MatrixProducts>(device, "matrix products")
-                            .PlanProduct({Precision::kTf32, 2, 3, 2}, stream);
+  const auto multiply = device.PlanProduct({Precision::kTf32, 2, 3, 2}, stream);
   multiply(c, a, b);
   EXPECT_EQ(Download<float>(c), (std::vector<float>{1, 2, 11, -3, 4, -28}));
 }
@@ -129,11 +126,10 @@ TEST_F(Abilities, AChaseGoesOnWhereTheLastStopped) {
 TEST_F(Abilities, ARankWritesIntoTheNextOnesMemory) {
   const Group& group = TestWorld().group();
   if (group.size() == 1) return;
-  auto& peers = Require<PeerMemory>(device, "peer memory");
-  const SharedBuffer own = peers.AllocateShared(16);
+  const SharedBuffer own = device.AllocateShared(16);
   {
     const Buffer next =
-        peers.OpenShared(group.AllGather(own.handle)[(group.rank() + 1) % group.size()]);
+        device.OpenShared(group.AllGather(own.handle)[(group.rank() + 1) % group.size()]);
     KernelsOf(device).Write(next.bytes(), {.first = 1U + group.rank(), .step = 10}, stream);
     stream.Wait();
   }

@@ -5,8 +5,6 @@
 
 #include <numeric>
 
-#include "rankbench/common/backend/ability.h"
-#include "rankbench/common/backend/uneven_all_to_all.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/tests/support/mpi_test.h"
@@ -79,7 +77,7 @@ TEST_F(Contract, AnAllToAllMayHaveUnevenBlocks) {
     send.emplace_back(Put(Ints(ranks, 100 * rank + peer)).first(peer * sizeof(int)));
     receive.push_back(Put(Ints(ranks, -1)).first(rank * sizeof(int)));
   }
-  Require<UnevenAllToAll>(communicator, "uneven all-to-all").AllToAllV(send, receive, stream);
+  communicator.AllToAllV(send, receive, stream);
   stream.Wait();
   for (int peer = 0; peer < ranks && rank > 0; ++peer) {
     EXPECT_EQ(Get(receive[peer]), Ints(rank, 100 * peer + rank));

@@ -2,11 +2,8 @@
 include(CMakePackageConfigHelpers)
 
 foreach(header
-    common/backend/ability.h
     common/backend/backend.h
-    common/backend/collective_paths.h
     common/backend/communicator.h
-    common/backend/communicator_settings.h
     common/backend/data_type.h
     common/backend/device.h
     common/backend/gpu_program.h
@@ -15,12 +12,9 @@ foreach(header
     common/backend/kernels.h
     common/backend/matrix_products.h
     common/backend/pattern.h
-    common/backend/peer_memory.h
-    common/backend/peer_reach.h
     common/backend/reduction_patterns.h
     common/backend/ring.h
     common/backend/select.h
-    common/backend/uneven_all_to_all.h
     common/base/error.h
     common/base/layout.h
     common/base/statistics.h

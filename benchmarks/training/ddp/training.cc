@@ -7,7 +7,6 @@
 
 #include "rankbench/benchmarks/training/runtime.h"
 #include "rankbench/common/backend/host_memory.h"
-#include "rankbench/common/backend/peer_reach.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 
@@ -42,9 +41,7 @@ Training::Training(const Fixture& fixture, const StepCase& row)
       cache_(HoldTorchCache(fixture.backend())) {
   const Workload& workload = row.workload;
   if (workload.tuned && !device_.is_cuda()) throw Skip("tuned needs cuDNN and CUDA graphs");
-  if (auto* peers = dynamic_cast<PeerReach*>(&fixture.backend())) {
-    peers->CheckReach(fixture.group());
-  }
+  fixture.backend().CheckReach(fixture.group());
 
   // A batch that is far too large would overflow the 32-bit indices of some kernels, which ends the
   // job, before it ran out of memory.

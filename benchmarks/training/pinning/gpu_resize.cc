@@ -63,7 +63,7 @@ extern "C" __global__ void Resize(const Task* tasks, unsigned blocks_per_image, 
 }  // namespace
 
 GpuResizer::GpuResizer(Device& device, int size)
-    : size_(size), program_(CompileFor(device, kResizeSource)), kernel_(program_->Find("Resize")) {}
+    : size_(size), program_(device.Compile(kResizeSource)), kernel_(program_->Find("Resize")) {}
 
 void GpuResizer::Resize(std::span<const Task> tasks, void* stream) const {
   const Grid grid = {static_cast<unsigned>(tasks.size()) * kBlocksPerImage, kResizeThreads};

@@ -118,8 +118,7 @@ class CublasProduct {
 
 }  // namespace
 
-MatrixProducts::Multiply PlanCublasProduct(Device& device, const ProductShape& shape,
-                                           Stream& stream) {
+Multiply PlanCublasProduct(Device& device, const ProductShape& shape, Stream& stream) {
   const auto product = std::make_shared<CublasProduct>(
       device, shape, kCublasTypes.at(static_cast<std::size_t>(shape.precision)));
   return [product, &stream](Bytes c, ConstBytes a, ConstBytes b) {

@@ -4,8 +4,7 @@
 
 namespace rankbench {
 
-// MatrixProducts::PlanProduct for the calling thread's GPU, which is `device`.
-MatrixProducts::Multiply PlanCublasProduct(Device& device, const ProductShape& shape,
-                                           Stream& stream);
+// Device::PlanProduct for the calling thread's GPU, which is `device`.
+Multiply PlanCublasProduct(Device& device, const ProductShape& shape, Stream& stream);
 
 }  // namespace rankbench

@@ -6,13 +6,11 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "rankbench/common/backend/communicator_settings.h"
 #include "rankbench/common/backend/cuda/check.h"
 #include "rankbench/common/backend/cuda/cuda_device.h"
 #include "rankbench/common/backend/cuda/gpu_placement.h"
 #include "rankbench/common/backend/cuda/nccl_connections.h"
 #include "rankbench/common/backend/gpu_monitor.h"
-#include "rankbench/common/backend/peer_reach.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/machine/describe.h"
 #include "rankbench/common/machine/system_files.h"
@@ -86,10 +84,7 @@ MonitoredGpu ToMonitor(const Gpu& gpu, const World& world) {
 // limit. Four channels still split the data.
 constexpr int kSharedNodeCtas = 4;
 
-class CudaBackend final : public Backend,
-                          public Monitored,
-                          public ConfigurableCommunicators,
-                          public PeerReach {
+class CudaBackend final : public Backend {
  public:
   CudaBackend(Gpu gpu, GpuPlacement placement, std::unique_ptr<Device> device,
               const MonitoredGpu& monitored, int least_compute_major)
@@ -125,13 +120,6 @@ class CudaBackend final : public Backend,
     context.merge(DescribeCuda());
     context.merge(nccl_.Describe());
     return context;
-  }
-
-  std::vector<std::string> Ailments() override {
-    std::vector<std::string> texts;
-    if (!monitor_) return texts;
-    for (Finding& problem : monitor_->Problems()) texts.push_back(std::move(problem.text));
-    return texts;
   }
 
   GpuMonitor* monitor() override { return monitor_.get(); }

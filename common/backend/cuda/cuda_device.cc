@@ -10,7 +10,6 @@
 #include "rankbench/common/backend/cuda/cuda_program.h"
 #include "rankbench/common/backend/cuda/cuda_stream.h"
 #include "rankbench/common/backend/host_memory.h"
-#include "rankbench/common/backend/peer_memory.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 
@@ -65,11 +64,7 @@ void RequireIpc(cudaError_t status, const char* call) {
   throw Skip(fmt::format("cannot share GPU memory: {}: {}", call, cudaGetErrorString(status)));
 }
 
-class CudaDevice final : public Device,
-                         public MatrixProducts,
-                         public KernelProvider,
-                         public GpuCompiler,
-                         public PeerMemory {
+class CudaDevice final : public Device {
  public:
   CudaDevice(int index, std::size_t host_budget_bytes, Pulse& pulse)
       : index_(index),

@@ -18,7 +18,7 @@ class GpuPlacement {
 
   Context Describe() const;
 
-  // As PeerReach's. An obstacle is no reason to refuse the launch, whose other benchmarks need no
+  // As Backend's. An obstacle is no reason to refuse the launch, whose other benchmarks need no
   // NCCL.
   void CheckReach(const Group& group) const;
 

@@ -2,10 +2,8 @@
 
 #include <array>
 
-#include "rankbench/common/backend/collective_paths.h"
 #include "rankbench/common/backend/cuda/nccl_library.h"
 #include "rankbench/common/backend/graph_memory.h"
-#include "rankbench/common/backend/uneven_all_to_all.h"
 #include "rankbench/common/base/error.h"
 
 namespace rankbench {
@@ -46,12 +44,7 @@ struct NativeCalls {
   Rooted* scatter = FindInNccl<Rooted>("ncclScatter");
 };
 
-// As a base, GraphMemory is destroyed after the ncclComm_t.
-class NcclCommunicator final : public Communicator,
-                               public UnevenAllToAll,
-                               public SymmetricWindows,
-                               public ChoiceReports,
-                               public GraphMemory {
+class NcclCommunicator final : public Communicator {
  public:
   NcclCommunicator(Lease comm, const Group& group, NcclSetUp set_up)
       : comm_(std::move(comm)),
@@ -62,6 +55,7 @@ class NcclCommunicator final : public Communicator,
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
+  GraphMemory& graph_memory() override { return graph_memory_; }
   void* native_handle() override { return comm(); }
 
   void AllReduce(ConstBytes send, Bytes receive, Reduction reduction, Stream& stream) override {
@@ -230,6 +224,7 @@ class NcclCommunicator final : public Communicator,
         ncclRecv(receive.data(), receive.size(), ncclInt8, from, comm(), ToCuda(stream)));
   }
 
+  GraphMemory graph_memory_;  // It must outlive the ncclComm_t.
   Lease comm_;
   int rank_;
   int size_;

@@ -8,7 +8,6 @@
 #include <string>
 
 #include "rankbench/common/backend/communicator.h"
-#include "rankbench/common/backend/communicator_settings.h"
 #include "rankbench/common/backend/cuda/nccl_log.h"
 #include "rankbench/common/mpi/group.h"
 

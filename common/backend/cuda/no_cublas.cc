@@ -3,8 +3,7 @@
 
 namespace rankbench {
 
-MatrixProducts::Multiply PlanCublasProduct(Device& /*device*/, const ProductShape& /*shape*/,
-                                           Stream& /*stream*/) {
+Multiply PlanCublasProduct(Device& /*device*/, const ProductShape& /*shape*/, Stream& /*stream*/) {
   throw Skip("this rankbench was built without cuBLAS");
 }
 

@@ -18,9 +18,6 @@ class HostBackend final : public Backend {
   }
 
   Context Describe() override { return {{"backend", "host"}, {"backend_reason", reason_}}; }
-  std::vector<std::string> Ailments() override { return {}; }
-  void SampleHealth() override {}
-  void Poll() override {}  // MPI reports an error from the call that met it.
 
  private:
   std::unique_ptr<HostDevice> device_;

@@ -4,12 +4,11 @@
 #include "rankbench/common/backend/host/host_stream.h"
 #include "rankbench/common/backend/host_memory.h"
 #include "rankbench/common/backend/matrix_products.h"
-#include "rankbench/common/backend/peer_memory.h"
 
 namespace rankbench {
 
 // Memory::kPinned is locked with mlock here, and every other kind is ordinary memory.
-class HostDevice : public Device, public MatrixProducts, public KernelProvider, public PeerMemory {
+class HostDevice : public Device {
  public:
   explicit HostDevice(std::size_t budget_bytes = HostMemory::BudgetFor(1))
       : memory_(budget_bytes) {}

@@ -27,7 +27,7 @@ void MultiplyInLoop(const ProductShape& shape, Bytes c, ConstBytes a, ConstBytes
 
 }  // namespace
 
-MatrixProducts::Multiply HostDevice::PlanProduct(const ProductShape& shape, Stream& stream) {
+Multiply HostDevice::PlanProduct(const ProductShape& shape, Stream& stream) {
   return [shape, &host = dynamic_cast<HostStream&>(stream)](Bytes c, ConstBytes a, ConstBytes b) {
     host.Run([=] { MultiplyInLoop(shape, c, a, b); });
   };

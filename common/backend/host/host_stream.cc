@@ -4,8 +4,6 @@
 #include <cstring>
 #include <future>
 
-#include "rankbench/common/base/error.h"
-
 namespace rankbench {
 namespace {
 
@@ -48,10 +46,6 @@ std::unique_ptr<Event> HostStream::Record() {
 
 void HostStream::After(Event& event) {
   Run([copy = static_cast<HostEvent&>(event)] { copy.Reached(); });
-}
-
-std::function<void()> HostStream::Capture(const std::function<void()>& /*enqueue*/) {
-  throw Skip("the host backend has no graphs");
 }
 
 }  // namespace rankbench

@@ -30,7 +30,6 @@ class HostStream : public Stream {
   std::unique_ptr<Event> Record() override;
   void After(Event& event) override;
   void Wait() override {}
-  std::function<void()> Capture(const std::function<void()>& enqueue) override;
   void* native_handle() override { return nullptr; }
 
  protected:

@@ -7,7 +7,6 @@
 
 #include "rankbench/common/backend/host/mpi_types.h"
 #include "rankbench/common/backend/host/thread_stream.h"
-#include "rankbench/common/backend/uneven_all_to_all.h"
 
 namespace rankbench {
 namespace {
@@ -75,7 +74,7 @@ class MpiReduction {
   int element_shift_;  // A division would show in the time of a small message.
 };
 
-class MpiCommunicator final : public Communicator, public UnevenAllToAll {
+class MpiCommunicator final : public Communicator {
  public:
   explicit MpiCommunicator(Group group) : group_(std::move(group)) {}
 
@@ -185,8 +184,6 @@ class MpiCommunicator final : public Communicator, public UnevenAllToAll {
                                        MPI_STATUS_IGNORE));
     });
   }
-
-  Lease Register(Bytes /*memory*/) override { throw Skip("only NCCL registers buffers"); }
 
  private:
   // Only one thread may call MPI, so it also makes the calls of a stream that has its own thread.
