@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "rankbench/benchmarks/collectives/groups.h"
 #include "rankbench/common/backend/communicator.h"
@@ -14,6 +15,14 @@ inline constexpr int kRoot = 0;
 enum class Path { kPlain, kRegistered, kSymmetric, kCopyEngines };
 inline constexpr auto kPathNames =
     std::to_array<std::string_view>({"plain", "registered", "symmetric", "copy_engines"});
+
+struct CollectiveOptions {
+  std::vector<DataType> data_types = {DataType::kFloat32};
+  std::vector<ReduceOp> reduce_ops = {ReduceOp::kSum};
+  std::vector<Grouping> groupings = {Grouping::kWorld};
+  bool cuda_graph = false;
+  bool register_buffers = false;
+};
 
 // One call's arguments.
 struct Call {

@@ -1,8 +1,26 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "rankbench/fixtures/fixture.h"
 
 namespace rankbench {
+
+// An empty list or path leaves the choice to the benchmark.
+struct TrainingOptions {
+  std::vector<std::string> models;
+  std::vector<int> batch_sizes;
+  std::vector<int> image_sizes;
+  std::vector<int> workers;
+  std::vector<int> bucket_mb;
+  std::optional<int> epochs;
+  std::string cifar10;
+  std::string imagenet;
+
+  bool operator==(const TrainingOptions&) const = default;
+};
 
 // The flags that the training families share. It needs no LibTorch.
 class TrainingFixture : public Fixture {

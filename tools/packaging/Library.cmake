@@ -25,8 +25,6 @@ foreach(header
     common/mpi/group.h
     common/mpi/pulse.h
     common/mpi/world.h
-    common/report/part_counter.h
-    common/report/row.h
     common/result/call_counter.h
     common/result/choice.h
     common/result/family.h
@@ -39,8 +37,7 @@ foreach(header
     fixtures/main.h
     fixtures/options.h
     fixtures/suite.h
-    fixtures/timing.h
-    fixtures/trial.h)
+    fixtures/timing.h)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES "${PROJECT_SOURCE_DIR}/${header}" COMPONENT benchmarks
           DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/rankbench/${folder}")
@@ -90,6 +87,14 @@ install(EXPORT rankbench NAMESPACE rankbench:: FILE rankbench-targets.cmake
         DESTINATION "${package_folder}" COMPONENT benchmarks)
 configure_file(rankbench-config.cmake.in rankbench-config.cmake @ONLY)
 write_basic_package_version_file(rankbench-config-version.cmake COMPATIBILITY AnyNewerVersion)
+file(APPEND "${CMAKE_CURRENT_BINARY_DIR}/rankbench-config-version.cmake" [[
+
+# A benchmark that was written for 0.1 does not compile with this version.
+if(NOT PACKAGE_FIND_VERSION_RANGE AND PACKAGE_FIND_VERSION_COUNT GREATER 0
+   AND PACKAGE_FIND_VERSION VERSION_LESS 0.2)
+  set(PACKAGE_VERSION_COMPATIBLE FALSE)
+endif()
+]])
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/rankbench-config.cmake"
               "${CMAKE_CURRENT_BINARY_DIR}/rankbench-config-version.cmake"
         DESTINATION "${package_folder}" COMPONENT benchmarks)

@@ -6,6 +6,7 @@
 
 #include "rankbench/benchmarks/training/data/pipeline.h"
 #include "rankbench/benchmarks/training/pinning/source.h"
+#include "rankbench/benchmarks/training/training_fixture.h"
 
 namespace rankbench {
 

@@ -75,26 +75,28 @@ class PackagingTest(unittest.TestCase):
         )
         self.assertNotIn("--models", run(build / "neighbor_swap", "--help"))
 
-    def test_so_does_the_example_of_release_0_1_0_with_all_flags_that_it_took(self):
-        program = self.build(HERE / "release_0_1_0") / "neighbor_swap"
+    def test_so_does_the_example_of_release_0_2_0(self):
+        program = self.build(HERE / "release_0_2_0") / "neighbor_swap"
         self.assertEqual(
-            self.measure_and_compare(self.prefix, program, "--data_types=int8", "--batch_size=2"),
+            self.measure_and_compare(self.prefix, program),
             ["neighbor_swap/bytes:4096/ranks:2/manual_time"],
         )
 
-    def test_a_project_that_asks_for_version_0_1_finds_this_one(self):
-        project = self.folder / "asks for 0.1"
+    def test_a_request_for_version_0_2_is_accepted_and_one_for_0_1_is_not(self):
+        project = self.folder / "asks for versions"
         project.mkdir()
         (project / "CMakeLists.txt").write_text(
             "cmake_minimum_required(VERSION 3.22)\n"
             "project(asks LANGUAGES CXX)\n"
-            "find_package(rankbench 0.1 REQUIRED)\n"
+            "foreach(version 0.1 0.1.0 0.2 0.1...<1 99)\n"
+            "  find_package(rankbench ${version} QUIET)\n"
+            '  file(APPEND found.txt "${version}=${rankbench_FOUND} ")\n'
+            "endforeach()\n"
         )
         self.configure(project, f"-DCMAKE_PREFIX_PATH={self.prefix}")
-
-    def test_the_headers_of_release_0_1_0_are_at_their_paths(self):
-        for header in (HERE / "release_0_1_0/headers.txt").read_text().split():
-            self.assertTrue((self.prefix / "include/rankbench" / header).exists(), header)
+        self.assertEqual(
+            (project / "found.txt").read_text(), "0.1=0 0.1.0=0 0.2=1 0.1...<1=1 99=0 "
+        )
 
     def test_an_outsider_gets_its_flag_column_plot_and_finding(self):
         program = self.build(HERE / "outsider") / "outsider"
