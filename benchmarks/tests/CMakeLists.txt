@@ -2,7 +2,8 @@ rankbench_program(rigged FOR_TESTS
   SOURCES rigged.cc
   LINK rankbench::transfers rankbench::traffic rankbench::deferring_device)
 
-rankbench_unit_test(pairing_test SOURCES pairing_test.cc LINK rankbench::transfers)
+rankbench_unit_test(pairing_test SOURCES pairing_test.cc
+  LINK rankbench::transfers rankbench::fixtures_findings)
 
 rankbench_process_test(families.host test_families.py)
 rankbench_process_test(acceptance.host test_acceptance.py)

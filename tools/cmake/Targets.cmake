@@ -9,21 +9,32 @@ endfunction()
 
 # Makes the current folder, and no other, includable as "rankbench/<folder>/..." by `target` and
 # by what links it. An include that runs against the links between targets does not compile.
+# A folder whose subfolders are targets of their own lists its headers, so as to expose only those.
 function(rankbench_expose_headers target)
   file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
-  string(MAKE_C_IDENTIFIER "${folder}" root)
-  set(root "${PROJECT_BINARY_DIR}/include/${root}")
-  get_filename_component(parent "${root}/rankbench/${folder}" DIRECTORY)
-  file(MAKE_DIRECTORY "${parent}")
-  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/rankbench/${folder}" SYMBOLIC)
+  if(ARGN)
+    set(root "${PROJECT_BINARY_DIR}/include/${target}.headers")
+    file(MAKE_DIRECTORY "${root}/rankbench/${folder}")
+    foreach(header IN LISTS ARGN)
+      file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${header}"
+           "${root}/rankbench/${folder}/${header}" SYMBOLIC)
+    endforeach()
+  else()
+    string(MAKE_C_IDENTIFIER "${folder}" root)
+    set(root "${PROJECT_BINARY_DIR}/include/${root}")
+    get_filename_component(parent "${root}/rankbench/${folder}" DIRECTORY)
+    file(MAKE_DIRECTORY "${parent}")
+    file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/rankbench/${folder}" SYMBOLIC)
+  endif()
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${root}>")
 endfunction()
 
-# rankbench_library(<name> [OBJECT] SOURCES <file>... [PUBLIC <target>...] [PRIVATE <target>...])
+# rankbench_library(<name> [OBJECT] SOURCES <file>... [HEADERS <file>...]
+#                   [PUBLIC <target>...] [PRIVATE <target>...])
 # Declares rankbench_<name>, also known as rankbench::<name>. Sources that only register
 # benchmarks need OBJECT, since the linker leaves them out of an archive.
 function(rankbench_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT" "" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT" "" "SOURCES;HEADERS;PUBLIC;PRIVATE")
   set(kind STATIC)
   if(arg_OBJECT)
     set(kind OBJECT)
@@ -33,7 +44,7 @@ function(rankbench_library name)
   set_target_properties(rankbench_${name} PROPERTIES EXPORT_NAME ${name})
   target_link_libraries(rankbench_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   rankbench_compile_options(rankbench_${name})
-  rankbench_expose_headers(rankbench_${name})
+  rankbench_expose_headers(rankbench_${name} ${arg_HEADERS})
 endfunction()
 
 # rankbench_program(<name> [FOR_TESTS] SOURCES <file>... LINK <target>...)
@@ -88,4 +99,18 @@ function(rankbench_process_test name script)
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
                "RANKBENCH_BUILD=${PROJECT_BINARY_DIR}" "RANKBENCH_MPIEXEC=${MPIEXEC_EXECUTABLE}"
                "PYTHONPATH=${PROJECT_SOURCE_DIR}/fixtures/tests" ${ARGN})
+endfunction()
+
+# rankbench_include_order_test(<name> <library>...)
+# Shows that none of the libraries can include a header from the folder of a later one.
+function(rankbench_include_order_test name)
+  set(lines "")
+  foreach(library IN LISTS ARGN)
+    string(APPEND lines "$<TARGET_PROPERTY:rankbench_${library},SOURCE_DIR>;"
+                        "$<TARGET_PROPERTY:rankbench_${library},INCLUDE_DIRECTORIES>\n")
+  endforeach()
+  file(GENERATE OUTPUT ${name}.txt CONTENT "${lines}")
+  rankbench_add_test(${name} COMMAND Python3::Interpreter
+    "${PROJECT_SOURCE_DIR}/tools/cmake/tests/include_order.py" "${CMAKE_CXX_COMPILER}"
+    "${CMAKE_CURRENT_BINARY_DIR}/${name}.txt")
 endfunction()
