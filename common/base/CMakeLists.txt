@@ -1,5 +1,10 @@
 rankbench_library(base
-  SOURCES descriptor.cc layout.cc spelling.cc statistics.cc temporary_folder.cc text.cc units.cc
-    variables.cc
+  SOURCES csv.cc descriptor.cc duration.cc layout.cc regex.cc spelling.cc statistics.cc
+    temporary_folder.cc text.cc units.cc variables.cc
   PRIVATE fmt::fmt-header-only)
 target_compile_definitions(rankbench_base PUBLIC RANKBENCH_VERSION="${PROJECT_VERSION}")
+
+if(RANKBENCH_TESTS)
+  rankbench_unit_test(text_forms_test SOURCES tests/text_forms_test.cc LINK rankbench::base)
+  set_tests_properties(text_forms_test PROPERTIES LABELS sanitize)
+endif()
