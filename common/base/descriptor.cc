@@ -9,6 +9,10 @@
 
 namespace rankbench {
 
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
 std::optional<int> DescriptorAt(std::filesystem::path path) {
   namespace fs = std::filesystem;
   constexpr int kMostLinks = 40;  // As many as Linux follows.

@@ -70,18 +70,13 @@ class RunTest(SandboxTest):
         self.launched(BENCHMARK_OUT="mine.json")
         self.assertFalse((self.checkout / "results").exists())
 
-    def test_it_ends_with_the_command_that_compares_the_last_two_runs(self):
-        self.assertIn("LATER.json", self.tool("run").stderr)
-        (first,) = (self.checkout / "results/local").iterdir()
-        os.utime(first, (2000, 2000))
-        older = first.with_name("older.json")
-        older.touch()
-        os.utime(older, (1000, 1000))
-        last_line = self.tool("run", "--benchmark_out=a b.json").stderr.splitlines()[-1]
-        self.assertEqual(
-            shlex.split(last_line),
-            ["build/bin/rankbench-compare", f"results/local/{first.name}", "a b.json"],
-        )
+    def test_it_ends_with_the_commands_that_compare_such_runs(self):
+        flags = ["-n", "1", "--benchmark_filter=^a|b c"]
+        run = self.tool("run", "--benchmark_out", "a", *flags, "--benchmark_out=a b.json")
+        *_, paired, _, recorded = map(shlex.split, run.stderr.splitlines())
+        ab, again = ["build/bin/rankbench-compare", "ab"], ["tools/run", *flags]
+        self.assertEqual(paired, [*ab, "--", *again, "--", "env", "NAME=VALUE", *again])
+        self.assertEqual(recorded, [*ab, "--out=before", "--", *again])
 
     def test_a_build_without_the_comparison_tool_suggests_no_comparison(self):
         (self.build / "bin/rankbench-compare").unlink()
