@@ -16,9 +16,6 @@ rankbench_library(transfers OBJECT
     links/pair_bandwidth.cc
     links/peer_copy.cc
 
-    collectives/buffers.cc
-    collectives/graphs.cc
-    collectives/groups.cc
     collectives/measure.cc
     collectives/sweep.cc
   PUBLIC rankbench::fixtures

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <optional>
+#include <string_view>
+#include <variant>
 #include <vector>
 
-#include "rankbench/benchmarks/collectives/groups.h"
 #include "rankbench/common/backend/communicator.h"
 #include "rankbench/fixtures/fixture.h"
 
@@ -23,6 +25,9 @@ struct CollectiveOptions {
   bool cuda_graph = false;
   bool register_buffers = false;
 };
+
+// One way to divide the ranks into groups that run at once: a value of --groups.
+using Groups = std::variant<Grouping, GroupShape>;
 
 // One call's arguments.
 struct Call {

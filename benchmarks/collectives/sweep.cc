@@ -1,14 +1,77 @@
 // Turns the flags into the variants and sizes of a collective.
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <set>
+#include <string_view>
 #include <utility>
+#include <variant>
+#include <vector>
 
 #include "rankbench/benchmarks/collectives/collective.h"
+#include "rankbench/common/base/error.h"
+#include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/result/known_families.h"
+#include "rankbench/fixtures/flags.h"
+#include "rankbench/fixtures/suite.h"
 
 namespace rankbench {
 namespace {
+
+Groups ParseOneGrouping(std::string_view text) {
+  constexpr int kMostRanks = 1'000'000;
+  const std::size_t colon = text.find(':');
+  if (!ParseNumber<int>(text.substr(0, colon))) {
+    return static_cast<Grouping>(Flags::ParseChoice(text, kGroupingNames));
+  }
+  GroupShape shape{.size = Flags::ParseInteger(text.substr(0, colon), 1, kMostRanks)};
+  if (colon != std::string_view::npos) {
+    shape.stride = Flags::ParseInteger(text.substr(colon + 1), 1, kMostRanks);
+  }
+  return shape;
+}
+
+// "per_host,8,4:8". It keeps the order and drops repeats. Throws InputError.
+std::vector<Groups> ParseGroups(std::string_view list) {
+  std::vector<Groups> all;
+  for (const std::string_view item : Split(list, ',')) {
+    const Groups groups = ParseOneGrouping(Trim(item));
+    if (std::ranges::count(all, groups) == 0) all.push_back(groups);
+  }
+  return all;
+}
+
+// Throws InputError unless all groups come out equal.
+int RanksInGroup(const Groups& groups, const Layout& layout) {
+  if (const auto* shape = std::get_if<GroupShape>(&groups)) {
+    const std::int64_t span = std::int64_t{shape->size} * shape->stride;
+    if (layout.ranks() % span == 0) return shape->size;
+    throw InputError(fmt::format("--groups={}:{} needs a multiple of {} ranks, not {}", shape->size,
+                                 shape->stride, span, layout.ranks()));
+  }
+  const auto grouping = std::get<Grouping>(groups);
+  if (grouping == Grouping::kWorld) return layout.ranks();
+  const std::size_t on_each = layout.RanksOn(0).size();
+  for (int host = 1; host < layout.hosts(); ++host) {
+    if (layout.RanksOn(host).size() != on_each) {
+      throw InputError("--groups needs as many ranks on each host, not " + layout.Shape());
+    }
+  }
+  return grouping == Grouping::kPerHost ? static_cast<int>(on_each) : layout.hosts();
+}
+
+// The case, divided into these groups and named for them.
+Case InGroups(Case named, const Groups& groups) {
+  if (const auto* shape = std::get_if<GroupShape>(&groups)) {
+    named.group_shape = *shape;
+    return named.With("group_size", shape->size).With("group_stride", shape->stride);
+  }
+  named.grouping = std::get<Grouping>(groups);
+  if (named.grouping == Grouping::kWorld) return named;
+  return named.With(kGroupingNames.at(static_cast<std::size_t>(named.grouping)));
+}
 
 // Enough to show that a call which has nothing to do still works.
 constexpr RunLength kNoWorkLength = {.iterations = 100};

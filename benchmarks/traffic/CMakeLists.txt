@@ -9,9 +9,7 @@ rankbench_library(traffic OBJECT
     fsdp_traffic.cc
     replay.cc
 
-    engine.cc
     schedule_fixture.cc
-    trace/load.cc
     transfers.cc
   PUBLIC rankbench::fixtures
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json rankbench::schedules ZLIB::ZLIB)

@@ -7,10 +7,8 @@ endif()
 rankbench_library(torch_support
   SOURCES
     models/catalogue.cc
-    models/foreign_models.cc
     models/layers.cc
     models/model.cc
-    models/transformer.cc
     optimizers.cc
     runtime.cc
     ${torch_cuda}

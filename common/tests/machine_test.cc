@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 #include <sched.h>
 
-#include "rankbench/common/backend/gpu_sharing.h"
+#include "rankbench/common/backend/cuda/peer_obstacles.h"
 #include "rankbench/common/backend/host_memory.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"

@@ -2,17 +2,13 @@ rankbench_library(data
   SOURCES
     cifar.cc
     cifar_batch.cc
-    class_folders.cc
     cpu_decoder.cc
     files.cc
     image.cc
     image_folder.cc
     jpeg_codec.cc
     loader.cc
-    numpy_array.cc
     pickle.cc
-    pickle_value.cc
-    png_codec.cc
     sampler.cc
     slot.cc
     synthetic.cc

@@ -10,7 +10,6 @@
 #include "rankbench/benchmarks/training/ddp/sweep.h"
 #include "rankbench/benchmarks/training/ddp/training.h"
 #include "rankbench/benchmarks/training/models/catalogue.h"
-#include "rankbench/benchmarks/training/models/foreign_models.h"
 #include "rankbench/benchmarks/training/runtime.h"
 #include "rankbench/benchmarks/training/training_fixture.h"
 #include "rankbench/common/base/error.h"

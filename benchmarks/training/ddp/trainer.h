@@ -6,14 +6,26 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "rankbench/benchmarks/training/ddp/data_parallel.h"
 #include "rankbench/benchmarks/training/ddp/platform.h"
-#include "rankbench/benchmarks/training/ddp/workload.h"
+#include "rankbench/benchmarks/training/models/catalogue.h"
 #include "rankbench/benchmarks/training/models/model.h"
 #include "rankbench/benchmarks/training/optimizers.h"
 
 namespace rankbench {
+
+// What one rank trains.
+struct Workload {
+  std::string model;
+  int batch_size = 0;
+  int size = 0;  // The pixels along each side of an image, or the tokens of a sequence.
+  bool tuned = false;
+
+  // Empty for a model that takes images.
+  std::optional<TransformerShape> transformer() const { return FindTransformer(model); }
+};
 
 Examples RandomBatch(const Workload& workload, c10::Device device, std::uint64_t seed);
 

@@ -37,4 +37,10 @@ std::vector<std::string> ChooseModels(std::span<const std::string> requested,
 // Throws InputError if `model` cannot be trained on so small an input.
 void CheckModelInput(std::string_view model, int batch_size, int image_size);
 
+// A warning for each of `requested` that the training family named in `filter` lacks, unless the
+// filter names the model's own family too. Or one for all of them, where the filter names
+// fsdp_traffic alone.
+std::vector<std::string> DescribeForeignModels(std::span<const std::string> requested,
+                                               std::string_view filter);
+
 }  // namespace rankbench

@@ -5,12 +5,12 @@ rankbench_library(batch_tensors
   PRIVATE fmt::fmt)
 
 rankbench_library(pinning OBJECT
-  SOURCES loading.cc memory_pinning.cc source.cc sweep.cc
+  SOURCES memory_pinning.cc source.cc sweep.cc
   PRIVATE fmt::fmt rankbench::batch_tensors rankbench::machine)
 
 if(RANKBENCH_WITH_NVJPEG)
   target_sources(rankbench_pinning PRIVATE
-                 gpu_resize.cc nvjpeg_batch.cc nvjpeg_decoder.cc nvjpeg_pool.cc)
+                 gpu_resize.cc nvjpeg_batch.cc nvjpeg_decoder.cc)
   target_link_libraries(rankbench_pinning PRIVATE CUDA::nvjpeg)
 else()
   target_sources(rankbench_pinning PRIVATE nvjpeg_decoder_absent.cc)

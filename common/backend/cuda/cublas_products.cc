@@ -1,9 +1,8 @@
-#include "rankbench/common/backend/cuda/cublas_products.h"
-
 #include <cublasLt.h>
 #include <fmt/format.h>
 
 #include "rankbench/common/backend/cuda/check.h"
+#include "rankbench/common/backend/cuda/cuda_device.h"
 #include "rankbench/common/backend/cuda/shared_library.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"

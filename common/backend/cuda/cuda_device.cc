@@ -5,10 +5,6 @@
 #include <algorithm>
 
 #include "rankbench/common/backend/cuda/check.h"
-#include "rankbench/common/backend/cuda/cublas_products.h"
-#include "rankbench/common/backend/cuda/cuda_kernels.h"
-#include "rankbench/common/backend/cuda/cuda_program.h"
-#include "rankbench/common/backend/cuda/cuda_stream.h"
 #include "rankbench/common/backend/host_memory.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"

@@ -1,7 +1,6 @@
-#include "rankbench/common/backend/cuda/cuda_kernels.h"
 
 #include "rankbench/common/backend/cuda/check.h"
-#include "rankbench/common/backend/cuda/cuda_program.h"
+#include "rankbench/common/backend/cuda/cuda_device.h"
 #include "rankbench/common/backend/cuda/kernel_source.h"
 
 namespace rankbench {

@@ -1,11 +1,10 @@
 // Before CUDA 12.8 only the driver's own interface can launch code that was compiled at run time.
 // The driver is loaded on first use, so that rankbench also starts on a machine that has none.
 
-#include "rankbench/common/backend/cuda/cuda_program.h"
-
 #include <cuda.h>
 
 #include "rankbench/common/backend/cuda/check.h"
+#include "rankbench/common/backend/cuda/cuda_device.h"
 #include "rankbench/common/backend/cuda/kernel_compiler.h"
 #include "rankbench/common/backend/cuda/shared_library.h"
 

@@ -1,6 +1,5 @@
-#include "rankbench/common/backend/cuda/cuda_stream.h"
-
 #include "rankbench/common/backend/cuda/check.h"
+#include "rankbench/common/backend/cuda/cuda_device.h"
 
 namespace rankbench {
 namespace {

@@ -6,7 +6,6 @@
 
 #include "rankbench/common/backend/cuda/nccl_library.h"
 #include "rankbench/common/backend/cuda/peer_obstacles.h"
-#include "rankbench/common/backend/gpu_sharing.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/machine/describe.h"

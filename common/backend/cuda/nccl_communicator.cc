@@ -1,7 +1,6 @@
-#include "rankbench/common/backend/cuda/nccl_communicator.h"
-
 #include <array>
 
+#include "rankbench/common/backend/cuda/nccl_connections.h"
 #include "rankbench/common/backend/cuda/nccl_library.h"
 #include "rankbench/common/backend/graph_memory.h"
 #include "rankbench/common/base/error.h"

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "rankbench/common/backend/cuda/nccl_communicator.h"
 #include "rankbench/common/backend/cuda/nccl_library.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/machine/describe.h"

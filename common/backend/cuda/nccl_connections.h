@@ -13,6 +13,15 @@
 
 namespace rankbench {
 
+struct NcclSetUp {
+  NcclLog& log;
+  bool copy_engines = false;
+  std::string why_no_float8;  // Empty where NCCL can reduce it.
+};
+
+// Takes over `comm`, an ncclComm_t of the members of `group`.
+std::unique_ptr<Communicator> NewNcclCommunicator(Lease comm, const Group& group, NcclSetUp set_up);
+
 // Makes NCCL communicators and keeps an eye on them. It must outlive them.
 class NcclConnections {
  public:

@@ -1,4 +1,4 @@
-#include "rankbench/common/backend/cuda/cublas_products.h"
+#include "rankbench/common/backend/cuda/cuda_device.h"
 #include "rankbench/common/base/error.h"
 
 namespace rankbench {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <map>
 
 #include "rankbench/common/machine/system_files.h"
 
@@ -42,6 +43,15 @@ std::string FindObstacle(const PeerGpu& own, const PeerGpu& peer, PeerPolicy pol
       "every rank see all of its host's GPUs: with Slurm, use --gpus-per-node or add "
       "--gpu-bind=none to --gpus-per-task. Or set NCCL_P2P_DISABLE=1 to go through host memory",
       own.rank, peer.device_file.string(), peer.rank);
+}
+
+std::vector<int> RanksSharingGpu(std::span<const std::string> uuid_of_rank) {
+  std::map<std::string, std::vector<int>> users;
+  for (int rank = 0; const std::string& uuid : uuid_of_rank) users[uuid].push_back(rank++);
+  for (const std::string& uuid : uuid_of_rank) {
+    if (users[uuid].size() > 1) return users[uuid];
+  }
+  return {};
 }
 
 }  // namespace rankbench

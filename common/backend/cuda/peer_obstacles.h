@@ -3,7 +3,9 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
+#include <vector>
 
 namespace rankbench {
 
@@ -27,5 +29,9 @@ std::filesystem::path DeviceFileOf(const std::string& pci_address,
 // Why this rank and `peer`, on its host, cannot be in one communicator, and what to do about it.
 // Empty if nothing is known to prevent it.
 std::string FindObstacle(const PeerGpu& own, const PeerGpu& peer, PeerPolicy policy);
+
+// The ranks on the first GPU that has more than one, or none. It goes by UUID, since a scheduler
+// may show each rank its own GPU as device 0.
+std::vector<int> RanksSharingGpu(std::span<const std::string> uuid_of_rank);
 
 }  // namespace rankbench

@@ -1,7 +1,5 @@
 #include "rankbench/common/backend/host/host_backend.h"
 
-#include "rankbench/common/backend/host/mpi_communicator.h"
-
 namespace rankbench {
 namespace {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "rankbench/common/backend/host/host_kernels.h"
 #include "rankbench/common/backend/host/host_stream.h"
 #include "rankbench/common/backend/host_memory.h"
+#include "rankbench/common/backend/kernels.h"
 #include "rankbench/common/backend/matrix_products.h"
 
 namespace rankbench {
@@ -20,7 +20,7 @@ class HostDevice : public Device {
   std::size_t cache_bytes() const override;
 
   Multiply PlanProduct(const ProductShape& shape, Stream& stream) override;
-  Kernels& kernels() override { return HostKernels(); }
+  Kernels& kernels() override;
   SharedBuffer AllocateShared(std::size_t bytes) override;
   Buffer OpenShared(const std::string& handle) override;
 

@@ -1,7 +1,8 @@
-#include "rankbench/common/backend/host/host_kernels.h"
+// Plain loops on one thread, for a HostStream.
 
 #include <algorithm>
 
+#include "rankbench/common/backend/host/host_device.h"
 #include "rankbench/common/backend/host/host_stream.h"
 #include "rankbench/common/backend/pattern.h"
 
@@ -69,7 +70,8 @@ class Loops final : public Kernels {
 
 }  // namespace
 
-Kernels& HostKernels() {
+// They keep no state, so all devices share them.
+Kernels& HostDevice::kernels() {
   static Loops loops;
   return loops;
 }
