@@ -1,3 +1,6 @@
+// What the collectives share. Each of them, in collectives.cc, says only what shape it has, how it
+// is called, and what must come out. sweep.cc makes the cases, and measure.cc times and checks one.
+
 #pragma once
 
 #include <array>
@@ -7,6 +10,7 @@
 #include <vector>
 
 #include "rankbench/common/backend/communicator.h"
+#include "rankbench/common/backend/pattern.h"
 #include "rankbench/fixtures/fixture.h"
 
 namespace rankbench {
@@ -31,6 +35,7 @@ using Groups = std::variant<Grouping, GroupShape>;
 
 // One call's arguments.
 struct Call {
+  Communicator& communicator;
   ConstBytes send;
   Bytes receive;
   Reduction reduction;
@@ -38,14 +43,6 @@ struct Call {
 
   // The part of each block that goes to a rank other than the root: all of it, unless skewed.
   std::size_t cold_bytes = 0;
-};
-
-// Where a block of an output comes from.
-struct Origin {
-  static constexpr int kAllReduced = -1;
-
-  int rank;
-  int block = 0;  // Of that rank's input.
 };
 
 // What sets one collective apart. A buffer is one block, or a block for each rank; a benchmark's
@@ -59,9 +56,6 @@ struct Collective {
   bool has_symmetric_kernel = false;
   bool runs_on_copy_engines = false;
   bool in_quick_preset = false;  // With all variants, not just one, and in the health preset too.
-
-  // What `block` of the output of `rank` must hold. Empty where the collective leaves it open.
-  std::optional<Origin> (*origin)(int rank, int block, int ranks);
 
   // Of the larger buffer.
   constexpr int Blocks(int ranks) const { return sends_blocks || receives_blocks ? ranks : 1; }
@@ -87,17 +81,25 @@ struct Variant {
 // family must have a bus factor in common/result/known_families.h.
 class CollectiveFixture : public Fixture {
  public:
-  using Launch = void (*)(Communicator& communicator, const Call& call);
-
   explicit CollectiveFixture(const Collective& collective) : collective_(collective) {}
 
   void DeclareFlags(Flags& flags) override;
   FamilyInfo Describe() const override;
   void AddCases(Suite& suite, const Case& registered) override;
 
+  // Queues one call.
+  virtual void Enqueue(const Call& call) const = 0;
+
+  // What `block` of this rank's output must hold. Empty where the collective leaves that open.
+  virtual std::optional<Pattern> Expected(int block) const = 0;
+
+  // What `block` of a rank's input holds, and the reduction of that block over all ranks.
+  Pattern Input(int rank, int block = 0) const;
+  Pattern Reduced(int block = 0) const;
+
  protected:
-  // Times `launch` as the running variant says, counts its bandwidth, and checks its result.
-  void Measure(benchmark::State& state, Launch launch);
+  // Times the calls as the running variant says, counts their bandwidth, and checks the result.
+  void Measure(benchmark::State& state);
 
  private:
   std::vector<Variant> Variants(bool quick) const;
@@ -105,7 +107,10 @@ class CollectiveFixture : public Fixture {
 
   Collective collective_;
   bool for_health_ = false;
-  CollectiveOptions flags_;
+  std::vector<DataType> data_types_ = {DataType::kFloat32};
+  std::vector<ReduceOp> reduce_ops_ = {ReduceOp::kSum};
+  bool cuda_graph_ = false;
+  bool register_buffers_ = false;
   std::vector<Groups> groups_ = {Grouping::kWorld};
   std::vector<Path> paths_ = {Path::kPlain};
   std::vector<int> max_ctas_ = {0};

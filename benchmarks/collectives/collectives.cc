@@ -1,164 +1,157 @@
 // The collectives of nccl-tests.
 
+#include <optional>
+#include <vector>
+
 #include "rankbench/benchmarks/collectives/collective.h"
 
 namespace rankbench {
 namespace {
 
-using Source = std::optional<Origin>;
+struct AllReduce : CollectiveFixture {
+  AllReduce()
+      : CollectiveFixture(
+            {.reduces = true, .has_symmetric_kernel = true, .in_quick_preset = true}) {}
 
-constexpr int kAll = Origin::kAllReduced;
-
-template <const Collective& Shape>
-struct FixtureOf : CollectiveFixture {
-  FixtureOf() : CollectiveFixture(Shape) {}
+  void Enqueue(const Call& call) const override {
+    call.communicator.AllReduce(call.send, call.receive, call.reduction, call.stream);
+  }
+  std::optional<Pattern> Expected(int /*block*/) const override { return Reduced(); }
 };
-
-constexpr Collective kAllReduce = {
-    .reduces = true,
-    .has_symmetric_kernel = true,
-    .in_quick_preset = true,
-    .origin = [](int, int, int) -> Source { return Origin{kAll}; },
-};
-using AllReduce = FixtureOf<kAllReduce>;
-BENCHMARK_DEFINE_F(AllReduce, Sweep)(benchmark::State& state) {
-  Measure(state, [](Communicator& to, const Call& call) {
-    to.AllReduce(call.send, call.receive, call.reduction, call.stream);
-  });
-}
+BENCHMARK_DEFINE_F(AllReduce, Sweep)(benchmark::State& state) { Measure(state); }
 BENCHMARK_REGISTER_F(AllReduce, Sweep)->Name("all_reduce");
 
-constexpr Collective kAllGather = {
-    .receives_blocks = true,
-    .has_symmetric_kernel = true,
-    .runs_on_copy_engines = true,
-    .in_quick_preset = true,
-    .origin = [](int, int block, int) -> Source { return Origin{block}; },
+struct AllGather : CollectiveFixture {
+  AllGather()
+      : CollectiveFixture({.receives_blocks = true,
+                           .has_symmetric_kernel = true,
+                           .runs_on_copy_engines = true,
+                           .in_quick_preset = true}) {}
+
+  void Enqueue(const Call& call) const override {
+    call.communicator.AllGather(call.send, call.receive, call.stream);
+  }
+  std::optional<Pattern> Expected(int block) const override { return Input(block); }
 };
-using AllGather = FixtureOf<kAllGather>;
-BENCHMARK_DEFINE_F(AllGather, Sweep)(benchmark::State& state) {
-  Measure(state, [](Communicator& to, const Call& call) {
-    to.AllGather(call.send, call.receive, call.stream);
-  });
-}
+BENCHMARK_DEFINE_F(AllGather, Sweep)(benchmark::State& state) { Measure(state); }
 BENCHMARK_REGISTER_F(AllGather, Sweep)->Name("all_gather");
 
-constexpr Collective kReduceScatter = {
-    .reduces = true,
-    .sends_blocks = true,
-    .has_symmetric_kernel = true,
-    .origin = [](int rank, int, int) -> Source { return Origin{kAll, rank}; },
+struct ReduceScatter : CollectiveFixture {
+  ReduceScatter()
+      : CollectiveFixture({.reduces = true, .sends_blocks = true, .has_symmetric_kernel = true}) {}
+
+  void Enqueue(const Call& call) const override {
+    call.communicator.ReduceScatter(call.send, call.receive, call.reduction, call.stream);
+  }
+  std::optional<Pattern> Expected(int /*block*/) const override { return Reduced(rank()); }
 };
-using ReduceScatter = FixtureOf<kReduceScatter>;
-BENCHMARK_DEFINE_F(ReduceScatter, Sweep)(benchmark::State& state) {
-  Measure(state, [](Communicator& to, const Call& call) {
-    to.ReduceScatter(call.send, call.receive, call.reduction, call.stream);
-  });
-}
+BENCHMARK_DEFINE_F(ReduceScatter, Sweep)(benchmark::State& state) { Measure(state); }
 BENCHMARK_REGISTER_F(ReduceScatter, Sweep)->Name("reduce_scatter");
 
-constexpr Collective kBroadcast = {
-    .origin = [](int, int, int) -> Source { return Origin{kRoot}; },
+struct Broadcast : CollectiveFixture {
+  Broadcast() : CollectiveFixture(Collective{}) {}
+
+  void Enqueue(const Call& call) const override {
+    call.communicator.Broadcast(call.send, call.receive, kRoot, call.stream);
+  }
+  std::optional<Pattern> Expected(int /*block*/) const override { return Input(kRoot); }
 };
-using Broadcast = FixtureOf<kBroadcast>;
-BENCHMARK_DEFINE_F(Broadcast, Sweep)(benchmark::State& state) {
-  Measure(state, [](Communicator& to, const Call& call) {
-    to.Broadcast(call.send, call.receive, kRoot, call.stream);
-  });
-}
+BENCHMARK_DEFINE_F(Broadcast, Sweep)(benchmark::State& state) { Measure(state); }
 BENCHMARK_REGISTER_F(Broadcast, Sweep)->Name("broadcast");
 
-constexpr Collective kReduce = {
-    .reduces = true,
-    .origin = [](int rank, int,
-                 int) { return rank == kRoot ? Source(Origin{kAll}) : std::nullopt; },
+struct Reduce : CollectiveFixture {
+  Reduce() : CollectiveFixture({.reduces = true}) {}
+
+  void Enqueue(const Call& call) const override {
+    call.communicator.Reduce(call.send, call.receive, call.reduction, kRoot, call.stream);
+  }
+  std::optional<Pattern> Expected(int /*block*/) const override {
+    if (rank() != kRoot) return std::nullopt;
+    return Reduced();
+  }
 };
-using Reduce = FixtureOf<kReduce>;
-BENCHMARK_DEFINE_F(Reduce, Sweep)(benchmark::State& state) {
-  Measure(state, [](Communicator& to, const Call& call) {
-    to.Reduce(call.send, call.receive, call.reduction, kRoot, call.stream);
-  });
-}
+BENCHMARK_DEFINE_F(Reduce, Sweep)(benchmark::State& state) { Measure(state); }
 BENCHMARK_REGISTER_F(Reduce, Sweep)->Name("reduce");
 
-constexpr Collective kAllToAll = {
-    .sends_blocks = true,
-    .receives_blocks = true,
-    .works_in_place = false,
-    .runs_on_copy_engines = true,
-    .origin = [](int rank, int block, int) -> Source { return Origin{block, rank}; },
+struct AllToAll : CollectiveFixture {
+  AllToAll()
+      : CollectiveFixture({.sends_blocks = true,
+                           .receives_blocks = true,
+                           .works_in_place = false,
+                           .runs_on_copy_engines = true}) {}
+
+  void Enqueue(const Call& call) const override {
+    call.communicator.AllToAll(call.send, call.receive, call.stream);
+  }
+  std::optional<Pattern> Expected(int block) const override { return Input(block, rank()); }
 };
-using AllToAll = FixtureOf<kAllToAll>;
-BENCHMARK_DEFINE_F(AllToAll, Sweep)(benchmark::State& state) {
-  Measure(state, [](Communicator& to, const Call& call) {
-    to.AllToAll(call.send, call.receive, call.stream);
-  });
-}
+BENCHMARK_DEFINE_F(AllToAll, Sweep)(benchmark::State& state) { Measure(state); }
 BENCHMARK_REGISTER_F(AllToAll, Sweep)->Name("all_to_all");
 
 // A mixture of experts sends its tokens out, and the root has the expert that most of them choose.
-constexpr Collective kAllToAllV = {
-    .sends_blocks = true,
-    .receives_blocks = true,
-    .works_in_place = false,
-    .skewed = true,
-    .origin = kAllToAll.origin,
-};
-using AllToAllV = FixtureOf<kAllToAllV>;
-BENCHMARK_DEFINE_F(AllToAllV, Sweep)(benchmark::State& state) {
-  Measure(state, [](Communicator& to, const Call& call) {
-    const std::size_t block = call.send.size() / to.size();
+struct AllToAllV : CollectiveFixture {
+  AllToAllV()
+      : CollectiveFixture({.sends_blocks = true,
+                           .receives_blocks = true,
+                           .works_in_place = false,
+                           .skewed = true}) {}
+
+  void Enqueue(const Call& call) const override {
+    Communicator& all = call.communicator;
+    const std::size_t block = call.send.size() / all.size();
     const auto bytes_to = [&](int rank) { return rank == kRoot ? block : call.cold_bytes; };
-    std::vector<ConstBytes> send(to.size());
-    std::vector<Bytes> receive(to.size());
-    for (int peer = 0; peer < to.size(); ++peer) {
+    std::vector<ConstBytes> send(all.size());
+    std::vector<Bytes> receive(all.size());
+    for (int peer = 0; peer < all.size(); ++peer) {
       send[peer] = call.send.subspan(peer * block, bytes_to(peer));
-      receive[peer] = call.receive.subspan(peer * block, bytes_to(to.rank()));
+      receive[peer] = call.receive.subspan(peer * block, bytes_to(all.rank()));
     }
-    to.AllToAllV(send, receive, call.stream);
-  });
-}
+    all.AllToAllV(send, receive, call.stream);
+  }
+  std::optional<Pattern> Expected(int block) const override { return Input(block, rank()); }
+};
+BENCHMARK_DEFINE_F(AllToAllV, Sweep)(benchmark::State& state) { Measure(state); }
 BENCHMARK_REGISTER_F(AllToAllV, Sweep)->Name("all_to_all_v");
 
-constexpr Collective kGather = {
-    .receives_blocks = true,
-    .runs_on_copy_engines = true,
-    .origin = [](int rank, int block,
-                 int) { return rank == kRoot ? Source(Origin{block}) : std::nullopt; },
+struct Gather : CollectiveFixture {
+  Gather() : CollectiveFixture({.receives_blocks = true, .runs_on_copy_engines = true}) {}
+
+  void Enqueue(const Call& call) const override {
+    call.communicator.Gather(call.send, call.receive, kRoot, call.stream);
+  }
+  std::optional<Pattern> Expected(int block) const override {
+    if (rank() != kRoot) return std::nullopt;
+    return Input(block);
+  }
 };
-using Gather = FixtureOf<kGather>;
-BENCHMARK_DEFINE_F(Gather, Sweep)(benchmark::State& state) {
-  Measure(state, [](Communicator& to, const Call& call) {
-    to.Gather(call.send, call.receive, kRoot, call.stream);
-  });
-}
+BENCHMARK_DEFINE_F(Gather, Sweep)(benchmark::State& state) { Measure(state); }
 BENCHMARK_REGISTER_F(Gather, Sweep)->Name("gather");
 
-constexpr Collective kScatter = {
-    .sends_blocks = true,
-    .runs_on_copy_engines = true,
-    .origin = [](int rank, int, int) -> Source { return Origin{kRoot, rank}; },
+struct Scatter : CollectiveFixture {
+  Scatter() : CollectiveFixture({.sends_blocks = true, .runs_on_copy_engines = true}) {}
+
+  void Enqueue(const Call& call) const override {
+    call.communicator.Scatter(call.send, call.receive, kRoot, call.stream);
+  }
+  std::optional<Pattern> Expected(int /*block*/) const override { return Input(kRoot, rank()); }
 };
-using Scatter = FixtureOf<kScatter>;
-BENCHMARK_DEFINE_F(Scatter, Sweep)(benchmark::State& state) {
-  Measure(state, [](Communicator& to, const Call& call) {
-    to.Scatter(call.send, call.receive, kRoot, call.stream);
-  });
-}
+BENCHMARK_DEFINE_F(Scatter, Sweep)(benchmark::State& state) { Measure(state); }
 BENCHMARK_REGISTER_F(Scatter, Sweep)->Name("scatter");
 
-constexpr Collective kSendRecvRing = {
-    .works_in_place = false,
-    .origin = [](int rank, int, int ranks) -> Source { return Origin{(rank + ranks - 1) % ranks}; },
+struct SendRecvRing : CollectiveFixture {
+  SendRecvRing() : CollectiveFixture({.works_in_place = false}) {}
+
+  void Enqueue(const Call& call) const override {
+    Communicator& ring = call.communicator;
+    const int next = (ring.rank() + 1) % ring.size();
+    const int previous = (ring.rank() + ring.size() - 1) % ring.size();
+    ring.SendReceive(call.send, next, call.receive, previous, call.stream);
+  }
+  std::optional<Pattern> Expected(int /*block*/) const override {
+    return Input((rank() + ranks() - 1) % ranks());
+  }
 };
-using SendRecvRing = FixtureOf<kSendRecvRing>;
-BENCHMARK_DEFINE_F(SendRecvRing, Sweep)(benchmark::State& state) {
-  Measure(state, [](Communicator& to, const Call& call) {
-    const int next = (to.rank() + 1) % to.size();
-    const int previous = (to.rank() + to.size() - 1) % to.size();
-    to.SendReceive(call.send, next, call.receive, previous, call.stream);
-  });
-}
+BENCHMARK_DEFINE_F(SendRecvRing, Sweep)(benchmark::State& state) { Measure(state); }
 BENCHMARK_REGISTER_F(SendRecvRing, Sweep)->Name("send_recv_ring");
 
 }  // namespace

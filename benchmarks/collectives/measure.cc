@@ -1,4 +1,4 @@
-// Times one variant of a collective.
+// Times and checks one variant of a collective.
 
 #include <fmt/format.h>
 
@@ -22,7 +22,8 @@ namespace {
 // A rank's inputs and outputs for one variant of a collective, and the data that belongs in them.
 class CollectiveBuffers {
  public:
-  CollectiveBuffers(const Variant& variant, const Fixture& fixture, Communicator& communicator);
+  CollectiveBuffers(const Variant& variant, const CollectiveFixture& fixture,
+                    Communicator& communicator);
 
   std::size_t slots() const { return outputs_.slots(); }
 
@@ -30,7 +31,8 @@ class CollectiveBuffers {
   Call Next() {
     const std::size_t slot = next_slot_;
     next_slot_ = slot + 1 == slots() ? 0 : slot + 1;
-    return {send_.In(slot), receive_.In(slot), variant_.reduction, stream_, cold_bytes_};
+    return {communicator_,      send_.In(slot), receive_.In(slot),
+            variant_.reduction, stream_,        cold_bytes_};
   }
 
   // Gives all slots fresh inputs, and goes back to the first.
@@ -40,11 +42,11 @@ class CollectiveBuffers {
   std::optional<std::int64_t> UsesBeforeRefill() const;
 
   // As the variant's path needs it. Every rank must call it.
-  std::vector<Lease> Register(Communicator& communicator) const;
+  std::vector<Lease> Register() const;
 
   // Poisons the first slot's output and gives its input a different pattern in each block. Then
-  // `launch` must queue a call on that slot, whose result is checked. Throws WrongData.
-  void Check(const std::function<void()>& launch);
+  // `enqueue` must queue a call on that slot, whose result is checked. Throws WrongData.
+  void Check(const std::function<void()>& enqueue);
 
  private:
   // The part of a ring's slots that a call uses, worked out before the clock runs.
@@ -56,15 +58,15 @@ class CollectiveBuffers {
   };
 
   Part PartOf(const Ring& ring, bool all_blocks) const;
-  Pattern DataFrom(Origin origin) const;
 
   Variant variant_;
+  const CollectiveFixture& fixture_;
+  Communicator& communicator_;
   Stream& stream_;
   int rank_;
   int ranks_;
   std::size_t block_bytes_;
   std::size_t cold_bytes_;
-  ReductionPatterns patterns_;
   Ring outputs_;
   std::optional<Ring> inputs_;  // Empty in place.
   Part send_;
@@ -90,15 +92,16 @@ std::size_t ColdBytes(const Variant& variant, std::size_t block_bytes) {
   return std::max(block_bytes / variant.skew / element * element, element);
 }
 
-CollectiveBuffers::CollectiveBuffers(const Variant& variant, const Fixture& fixture,
+CollectiveBuffers::CollectiveBuffers(const Variant& variant, const CollectiveFixture& fixture,
                                      Communicator& communicator)
     : variant_(variant),
+      fixture_(fixture),
+      communicator_(communicator),
       stream_(fixture.stream()),
       rank_(fixture.rank()),
       ranks_(fixture.ranks()),
       block_bytes_(variant.bytes / variant.collective->Blocks(ranks_)),
       cold_bytes_(ColdBytes(variant, block_bytes_)),
-      patterns_(variant.reduction, ranks_),
       outputs_(NewRing(
           variant, fixture, communicator,
           variant.in_place || variant.collective->receives_blocks ? variant.bytes : block_bytes_)) {
@@ -120,19 +123,20 @@ CollectiveBuffers::Part CollectiveBuffers::PartOf(const Ring& ring, bool all_blo
 }
 
 void CollectiveBuffers::Refill() {
-  DataFrom({rank_}).Fill((inputs_ ? *inputs_ : outputs_).all(), stream_);
+  fixture_.Input(rank_).Fill((inputs_ ? *inputs_ : outputs_).all(), stream_);
   next_slot_ = 0;
 }
 
 std::optional<std::int64_t> CollectiveBuffers::UsesBeforeRefill() const {
-  return variant_.in_place && variant_.collective->reduces ? patterns_.RoundsInRange()
-                                                           : std::nullopt;
+  return variant_.in_place && variant_.collective->reduces
+             ? ReductionPatterns(variant_.reduction, ranks_).RoundsInRange()
+             : std::nullopt;
 }
 
-std::vector<Lease> CollectiveBuffers::Register(Communicator& communicator) const {
+std::vector<Lease> CollectiveBuffers::Register() const {
   const auto add = [&](const Ring& ring) {
-    if (variant_.path == Path::kRegistered) return communicator.Register(ring.all());
-    return communicator.RegisterWindow(ring.all());
+    if (variant_.path == Path::kRegistered) return communicator_.Register(ring.all());
+    return communicator_.RegisterWindow(ring.all());
   };
   std::vector<Lease> registrations;
   if (variant_.path == Path::kPlain) return registrations;
@@ -141,7 +145,7 @@ std::vector<Lease> CollectiveBuffers::Register(Communicator& communicator) const
   return registrations;
 }
 
-void CollectiveBuffers::Check(const std::function<void()>& launch) {
+void CollectiveBuffers::Check(const std::function<void()>& enqueue) {
   next_slot_ = 0;
   const Bytes send = send_.first;
   const Bytes receive = receive_.first;
@@ -149,22 +153,16 @@ void CollectiveBuffers::Check(const std::function<void()>& launch) {
   const auto block = [&](Bytes all, int i) { return all.subspan(i * block_bytes_, block_bytes_); };
 
   Pattern::Poison().Fill(outputs_.current(), stream_);
-  for (int i = 0; i < blocks(send); ++i) DataFrom({rank_, i}).Fill(block(send, i), stream_);
-  launch();
+  for (int i = 0; i < blocks(send); ++i) fixture_.Input(rank_, i).Fill(block(send, i), stream_);
+  enqueue();
   stream_.Wait();
   const std::size_t arrived = rank_ == kRoot ? block_bytes_ : cold_bytes_;
   for (int i = 0; i < blocks(receive); ++i) {
-    if (const auto origin = variant_.collective->origin(rank_, i, ranks_)) {
-      DataFrom(*origin).Check(block(receive, i).first(arrived), stream_,
-                              blocks(receive) == 1 ? "the result" : fmt::format("block {}", i));
+    if (const std::optional<Pattern> expected = fixture_.Expected(i)) {
+      expected->Check(block(receive, i).first(arrived), stream_,
+                      blocks(receive) == 1 ? "the result" : fmt::format("block {}", i));
     }
   }
-}
-
-Pattern CollectiveBuffers::DataFrom(Origin origin) const {
-  if (origin.rank == Origin::kAllReduced) return patterns_.Result(origin.block);
-  return variant_.collective->reduces ? patterns_.Input(origin.rank, origin.block)
-                                      : Pattern::Noise(origin.rank, origin.block);
 }
 
 // CUDA graphs of a collective's calls, which together go through the slots of its buffers. A graph
@@ -258,14 +256,14 @@ void SkipMissingKernel(const Variant& variant) {
 }
 
 // What a variant keeps between repetitions. Graphs and registrations end before their memory does.
-struct Prepared {
-  Prepared(const Fixture& fixture, const Variant& variant, Communicator& communicator,
-           CollectiveFixture::Launch launch)
+struct PreparedCalls {
+  PreparedCalls(const CollectiveFixture& fixture, const Variant& variant,
+                Communicator& communicator)
       : buffers(variant, fixture, communicator) {
     fixture.Checkpoint();
-    registrations = buffers.Register(communicator);
+    registrations = buffers.Register();
     fixture.Checkpoint();
-    call = [this, launch, &communicator] { launch(communicator, buffers.Next()); };
+    call = [this, &fixture] { fixture.Enqueue(buffers.Next()); };
     // NCCL also connects on the first call, which a capture does not allow.
     choice = communicator.ChoiceFor(call);
     SkipFallback(fixture, choice);
@@ -283,7 +281,7 @@ struct Prepared {
   std::optional<Choice> choice;
 };
 
-Timing TimingOf(const Variant& variant, Prepared& prepared) {
+Timing TimingOf(const Variant& variant, PreparedCalls& prepared) {
   Timing timing{.mode = variant.mode, .operation = prepared.call};
   auto operations_per_lap = static_cast<std::int64_t>(prepared.buffers.slots());
   std::optional<Graphs>& graphs = prepared.graphs;
@@ -305,10 +303,19 @@ Timing TimingOf(const Variant& variant, Prepared& prepared) {
 
 }  // namespace
 
-void CollectiveFixture::Measure(benchmark::State& state, Launch launch) {
+Pattern CollectiveFixture::Input(int rank, int block) const {
+  if (!collective_.reduces) return Pattern::Noise(rank, block);
+  return ReductionPatterns(parameter<Variant>().reduction, ranks()).Input(rank, block);
+}
+
+Pattern CollectiveFixture::Reduced(int block) const {
+  return ReductionPatterns(parameter<Variant>().reduction, ranks()).Result(block);
+}
+
+void CollectiveFixture::Measure(benchmark::State& state) {
   const auto& variant = parameter<Variant>();
   SkipMissingKernel(variant);
-  auto& prepared = Keep<Prepared>(*this, variant, communicator(), launch);
+  auto& prepared = Keep<PreparedCalls>(*this, variant, communicator());
   const Timing timing = TimingOf(variant, prepared);
   if (timing.reset) timing.reset();  // An earlier repetition has used the slots too.
   CountBandwidth(state, Time(state, timing));

@@ -79,10 +79,11 @@ constexpr RunLength kNoWorkLength = {.iterations = 100};
 // The most that NCCL has.
 constexpr int kMostChannels = 64;
 
-std::vector<Reduction> Reductions(const Collective& collective, const CollectiveOptions& options) {
+std::vector<Reduction> Reductions(const Collective& collective, const std::vector<DataType>& types,
+                                  const std::vector<ReduceOp>& ops) {
   std::vector<Reduction> reductions;
-  for (const DataType type : options.data_types) {
-    for (const ReduceOp op : options.reduce_ops) {
+  for (const DataType type : types) {
+    for (const ReduceOp op : ops) {
       reductions.push_back({type, op});
       if (!collective.reduces) break;
     }
@@ -151,13 +152,13 @@ Case CaseOf(Case named, const Variant& variant, const Groups& groups) {
 
 void CollectiveFixture::DeclareFlags(Flags& flags) {
   Flags own = flags.Under("Collectives");
-  own.Choices("data_types", flags_.data_types, kDataTypeNames, "Default float32");
-  own.Choices("reduce_ops", flags_.reduce_ops, kReduceOpNames, "Default sum");
+  own.Choices("data_types", data_types_, kDataTypeNames, "Default float32");
+  own.Choices("reduce_ops", reduce_ops_, kReduceOpNames, "Default sum");
   own.Value("groups", "LIST",
             "Groups of ranks that run at once: world, per_host, across_hosts, SIZE, SIZE:STRIDE",
             [this](auto& text) { groups_ = ParseGroups(text); });
-  own.Switch("cuda_graph", flags_.cuda_graph, "Launch from CUDA graphs");
-  own.Switch("register_buffers", flags_.register_buffers, "Register the buffers with NCCL");
+  own.Switch("cuda_graph", cuda_graph_, "Launch from CUDA graphs");
+  own.Switch("register_buffers", register_buffers_, "Register the buffers with NCCL");
   own.Choices("paths", paths_, kPathNames, "NCCL's paths, default plain");
   own.Integers("max_ctas", max_ctas_, 0, kMostChannels,
                "Limits on NCCL's thread blocks; 0 is none");
@@ -175,13 +176,13 @@ FamilyInfo CollectiveFixture::Describe() const {
 // Each variant that the flags ask for, with its size still to be set.
 std::vector<Variant> CollectiveFixture::Variants(bool quick) const {
   const bool just_one = quick && !collective_.in_quick_preset;
-  std::vector<Variant> variants = {{.collective = &collective_, .from_graph = flags_.cuda_graph}};
-  Vary(variants, &Variant::reduction, Reductions(collective_, flags_));
+  std::vector<Variant> variants = {{.collective = &collective_, .from_graph = cuda_graph_}};
+  Vary(variants, &Variant::reduction, Reductions(collective_, data_types_, reduce_ops_));
   if (!just_one && collective_.works_in_place) Vary(variants, &Variant::in_place, {false, true});
-  if (!just_one && !flags_.cuda_graph) {
+  if (!just_one && !cuda_graph_) {
     Vary(variants, &Variant::mode, {Mode::kPipelined, Mode::kIsolated});
   }
-  Vary(variants, &Variant::path, Paths(collective_, paths_, flags_.register_buffers));
+  Vary(variants, &Variant::path, Paths(collective_, paths_, register_buffers_));
   Vary(variants, &Variant::max_ctas, max_ctas_);
   if (collective_.skewed) Vary(variants, &Variant::skew, skews_);
   return variants;
