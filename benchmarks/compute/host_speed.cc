@@ -5,8 +5,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "rankbench/benchmarks/transfer_buffers.h"
 #include "rankbench/common/backend/pattern.h"
-#include "rankbench/common/backend/ring.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/fixtures/fixture.h"
@@ -48,35 +48,20 @@ BENCHMARK_DEFINE_F(HostSpeed, Cpu)(benchmark::State& state) {
 BENCHMARK_REGISTER_F(HostSpeed, Cpu)->Name("host_speed/cpu");
 
 // The buffers outgrow a core's share of the caches.
-struct HostRings {
-  static constexpr std::size_t kSlots = 16;
-
-  HostRings(const Fixture& fixture, std::size_t bytes)
-      : to(fixture.device(), Memory::kPageable, bytes, kSlots),
-        from(fixture.device(), Memory::kPageable, bytes, kSlots) {
-    Pattern::Poison().Fill(to.all(), fixture.stream());
-    Pattern::Noise(fixture.rank()).Fill(from.all(), fixture.stream());
-  }
-
-  Ring to;
-  Ring from;
-};
+constexpr std::size_t kMemcpySlots = 16;
 
 BENCHMARK_DEFINE_F(HostSpeed, Memcpy)(benchmark::State& state) {
   const std::int64_t bytes = state.range(0);
-  auto& rings = Keep<HostRings>(*this, bytes);
-  if (checks_data()) {
-    rings.to.Rewind();
-    rings.from.Rewind();
-    Pattern::Poison().Fill(rings.to.current(), stream());
-  }
-  const auto copy = [&] { std::memcpy(rings.to.Next().data(), rings.from.Next().data(), bytes); };
+  const TransferEnd end = {Memory::kPageable, Pattern::Noise(rank())};
+  auto& buffers = Keep<TransferBuffers>(*this, end, end, bytes, kMemcpySlots);
+  if (checks_data()) buffers.Poison();
+  const auto copy = [&] {
+    std::memcpy(buffers.NextTarget().data(), buffers.NextSource().data(), bytes);
+  };
   const Measurement time = Time(state, {.operation = copy, .wait = [] {}});
   state.counters["bytes"] = static_cast<double>(bytes);
   state.counters["algbw_GBps"] = GigabytesPerSecond(bytes, time.seconds);
-  if (checks_data()) {
-    Pattern::Noise(rank()).Check(rings.to.all().first(bytes), stream(), "the copy");
-  }
+  if (checks_data()) buffers.Check("the copy");
 }
 BENCHMARK_REGISTER_F(HostSpeed, Memcpy)->Name("host_speed/memcpy")->ArgName("bytes")->Arg(4 * kMiB);
 

@@ -2,11 +2,21 @@
 
 #include <optional>
 
-#include "rankbench/common/backend/pattern.h"
-#include "rankbench/common/backend/ring.h"
+#include "rankbench/benchmarks/transfer_buffers.h"
 #include "rankbench/fixtures/fixture.h"
 
 namespace rankbench {
+
+// The buffers for messages on the device: those with the data of rank `sent`, and those for the
+// data of rank `received`. Either may be absent.
+inline TransferBuffers MessageBuffers(const Fixture& fixture, std::optional<int> sent,
+                                      std::optional<int> received, std::size_t bytes) {
+  const auto end = [](std::optional<int> rank) -> std::optional<TransferEnd> {
+    if (!rank) return std::nullopt;
+    return TransferEnd{Memory::kDevice, Pattern::Noise(*rank)};
+  };
+  return {fixture, end(sent), end(received), bytes, Ring::SlotsFor(fixture.device(), bytes)};
+}
 
 // This rank's messages to one rank of its communicator and from one. Either may be absent.
 class Link {
@@ -16,23 +26,20 @@ class Link {
         stream_(fixture.stream()),
         to_(to),
         from_(from),
-        out_(fixture.device(), Memory::kDevice, bytes),
-        in_(fixture.device(), Memory::kDevice, bytes) {
-    Pattern::Noise(communicator_.rank()).Fill(out_.all(), stream_);
-    Pattern::Poison().Fill(in_.all(), stream_);
-  }
+        buffers_(MessageBuffers(fixture, communicator_.rank(), from, bytes)) {}
 
   void Send() {
-    if (to_) communicator_.Send(out_.Next(), *to_, stream_);
+    if (to_) communicator_.Send(buffers_.NextSource(), *to_, stream_);
   }
 
   void Receive() {
-    if (from_) communicator_.Receive(in_.Next(), *from_, stream_);
+    if (from_) communicator_.Receive(buffers_.NextTarget(), *from_, stream_);
   }
 
   void SendWhileReceiving() {
     if (to_ && from_) {
-      communicator_.SendReceive(out_.Next(), *to_, in_.Next(), *from_, stream_);
+      communicator_.SendReceive(buffers_.NextSource(), *to_, buffers_.NextTarget(), *from_,
+                                stream_);
     } else {
       Send();
       Receive();
@@ -47,25 +54,15 @@ class Link {
     if (!begins) Send();
   }
 
-  // Before messages that are to be checked.
-  void Poison() {
-    out_.Rewind();
-    in_.Rewind();
-    Pattern::Poison().Fill(in_.current(), stream_);
-  }
-
-  void Check() {
-    in_.Rewind();
-    if (from_) Pattern::Noise(*from_).Check(in_.current(), stream_, "the partner's message");
-  }
+  void Poison() { buffers_.Poison(); }
+  void Check() { buffers_.Check("the partner's message"); }
 
  private:
   Communicator& communicator_;
   Stream& stream_;
   std::optional<int> to_;
   std::optional<int> from_;
-  Ring out_;
-  Ring in_;
+  TransferBuffers buffers_;
 };
 
 }  // namespace rankbench

@@ -4,8 +4,6 @@
 #include <set>
 
 #include "rankbench/benchmarks/links/link.h"
-#include "rankbench/common/backend/pattern.h"
-#include "rankbench/common/backend/ring.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/fixtures/fixture.h"
@@ -13,36 +11,28 @@
 namespace rankbench {
 namespace {
 
-// Messages that pass every rank in one direction.
+// Messages that pass every rank in one direction. A rank sends on what it has received.
 class Chain {
  public:
   Chain(const Fixture& fixture, std::size_t bytes, bool forward)
       : communicator_(fixture.communicator()),
         stream_(fixture.stream()),
         step_(forward ? 1 : -1),
-        data_(Pattern::Noise(forward ? 0 : fixture.ranks() - 1)),
-        messages_(fixture.device(), Memory::kDevice, bytes) {
-    (Has(-step_) ? Pattern::Poison() : data_).Fill(messages_.all(), stream_);
-  }
+        buffers_(Has(-step_) ? MessageBuffers(fixture, std::nullopt, first_rank(), bytes)
+                             : MessageBuffers(fixture, first_rank(), std::nullopt, bytes)) {}
 
   void PassOne() {
-    const Bytes message = messages_.Next();
+    const Bytes message = Has(-step_) ? buffers_.NextTarget() : buffers_.NextSource();
     if (Has(-step_)) communicator_.Receive(message, communicator_.rank() - step_, stream_);
     if (Has(step_)) communicator_.Send(message, communicator_.rank() + step_, stream_);
   }
 
-  // Before messages that are to be checked.
-  void Poison() {
-    messages_.Rewind();
-    if (Has(-step_)) Pattern::Poison().Fill(messages_.current(), stream_);
-  }
-
-  void Check() {
-    messages_.Rewind();
-    data_.Check(messages_.current(), stream_, "the message");
-  }
+  void Poison() { buffers_.Poison(); }
+  void Check() { buffers_.Check("the message"); }
 
  private:
+  int first_rank() const { return step_ > 0 ? 0 : communicator_.size() - 1; }
+
   bool Has(int step) const {
     const int neighbour = communicator_.rank() + step;
     return neighbour >= 0 && neighbour < communicator_.size();
@@ -51,8 +41,7 @@ class Chain {
   Communicator& communicator_;
   Stream& stream_;
   int step_;
-  Pattern data_;
-  Ring messages_;
+  TransferBuffers buffers_;
 };
 
 struct RoundTrip {

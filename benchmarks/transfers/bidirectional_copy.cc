@@ -65,7 +65,7 @@ BENCHMARK_DEFINE_F(BidirectionalCopy, Pinned)(benchmark::State& state) {
   const std::int64_t bytes = state.range(0);
   auto& both = Keep<BothWays>(*this, bytes);
   for (Direction& way : both.ways) {
-    if (checks_data()) way.transfer.Poison(*way.stream);
+    if (checks_data()) way.transfer.Poison();
   }
 
   const Measurement time =
@@ -78,7 +78,7 @@ BENCHMARK_DEFINE_F(BidirectionalCopy, Pinned)(benchmark::State& state) {
     state.counters[both.ways[i].counter] = GigabytesPerSecond(bytes, group().Max(seconds[i]));
   }
   for (Direction& way : both.ways) {
-    if (checks_data()) way.transfer.Check(*way.stream);
+    if (checks_data()) way.transfer.Check("the copy");
   }
 }
 BENCHMARK_REGISTER_F(BidirectionalCopy, Pinned)->Name("bidirectional_copy/pinned");

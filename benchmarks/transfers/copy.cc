@@ -35,7 +35,7 @@ class Copy : public TransferFixture {
     const std::int64_t bytes = state.range(0);
     Stream& main = stream();
     auto& transfer = Keep<CopyBuffers>(*this, to, from, bytes);
-    if (checks_data()) transfer.Poison(main);
+    if (checks_data()) transfer.Poison();
 
     const Measurement time =
         Time(state, {.operation = [&] { transfer.Enqueue(main); },
@@ -44,7 +44,7 @@ class Copy : public TransferFixture {
     state.counters["bytes"] = static_cast<double>(bytes);
     state.counters["algbw_GBps"] = GigabytesPerSecond(bytes, time.seconds);
     CountPerRank(state, "GBps", GigabytesPerSecond(bytes, time.own_p50_seconds));
-    if (checks_data()) transfer.Check(main);
+    if (checks_data()) transfer.Check("the copy");
   }
 };
 

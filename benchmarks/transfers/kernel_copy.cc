@@ -27,7 +27,7 @@ class KernelCopy : public Fixture {
     Kernels& kernels = KernelsOf(device());
     Stream& main = stream();
     auto& transfer = Keep<CopyBuffers>(*this, to, from, bytes);
-    if (checks_data()) transfer.Poison(main);
+    if (checks_data()) transfer.Poison();
 
     const Measurement time = Time(
         state, {.mode = Mode::kPipelined, .operation = [&] { transfer.Enqueue(kernels, main); }});
@@ -35,7 +35,7 @@ class KernelCopy : public Fixture {
     state.counters["bytes"] = static_cast<double>(bytes);
     state.counters["algbw_GBps"] = GigabytesPerSecond(bytes, time.seconds);
     CountPerRank(state, "GBps", GigabytesPerSecond(bytes, time.own_seconds));
-    if (checks_data()) transfer.Check(main);
+    if (checks_data()) transfer.Check("the copy");
   }
 };
 

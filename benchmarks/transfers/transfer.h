@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rankbench/benchmarks/transfer_buffers.h"
 #include "rankbench/common/backend/kernels.h"
 #include "rankbench/common/backend/pattern.h"
 #include "rankbench/common/backend/ring.h"
@@ -22,42 +23,27 @@ class TransferFixture : public Fixture {
 };
 
 // The buffers of a copy from one kind of memory to another.
-class CopyBuffers {
+class CopyBuffers : public TransferBuffers {
  public:
   CopyBuffers(const Fixture& fixture, Memory to, Memory from, std::size_t bytes)
-      : data_(Pattern::Noise(fixture.rank(), static_cast<int>(from))),
-        to_(fixture.device(), to, bytes, Slots(fixture.device(), to, from, bytes)),
-        from_(fixture.device(), from, bytes, to_.slots()) {
-    Pattern::Poison().Fill(to_.all(), fixture.stream());
-    data_.Fill(from_.all(), fixture.stream());
-  }
+      : TransferBuffers(fixture, TransferEnd{from, Data(fixture, from)},
+                        TransferEnd{to, Data(fixture, from)}, bytes,
+                        Slots(fixture.device(), to, from, bytes)) {}
 
-  void Enqueue(Stream& stream) { stream.Copy(to_.Next(), from_.Next()); }
-  void Enqueue(Kernels& kernels, Stream& stream) { kernels.Copy(to_.Next(), from_.Next(), stream); }
-
-  // Before copies that are to be checked: poisons the first slot, and goes back to it.
-  void Poison(Stream& stream) {
-    to_.Rewind();
-    from_.Rewind();
-    Pattern::Poison().Fill(to_.current(), stream);
-  }
-
-  // Checks what the copies since then left in the first slot.
-  void Check(Stream& stream) {
-    to_.Rewind();
-    from_.Rewind();
-    data_.Check(to_.current(), stream, "the copy");
+  void Enqueue(Stream& stream) { stream.Copy(NextTarget(), NextSource()); }
+  void Enqueue(Kernels& kernels, Stream& stream) {
+    kernels.Copy(NextTarget(), NextSource(), stream);
   }
 
  private:
+  static Pattern Data(const Fixture& fixture, Memory from) {
+    return Pattern::Noise(fixture.rank(), static_cast<int>(from));
+  }
+
   // Across the bus, a buffer that outgrows the cache is not rotated, as in nvbandwidth.
   static std::size_t Slots(const Device& device, Memory to, Memory from, std::size_t bytes) {
     return to != from && bytes > device.cache_bytes() ? 1 : Ring::SlotsFor(device, bytes);
   }
-
-  Pattern data_;
-  Ring to_;
-  Ring from_;
 };
 
 }  // namespace rankbench
