@@ -23,6 +23,10 @@ rankbench_library(transfers OBJECT
 
 add_subdirectory(traffic)
 
+if(RANKBENCH_WITH_TORCH OR (RANKBENCH_TESTS AND JPEG_FOUND AND PNG_FOUND))
+  add_subdirectory(training/data)
+endif()
+
 rankbench_library(no_training OBJECT SOURCES training/no_training.cc PUBLIC rankbench::fixtures)
 set(training rankbench::no_training)
 if(RANKBENCH_WITH_TORCH)

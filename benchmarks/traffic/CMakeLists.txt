@@ -17,6 +17,7 @@ rankbench_library(traffic OBJECT
 if(RANKBENCH_TESTS)
   rankbench_program(join_traces FOR_TESTS SOURCES tests/join_traces.cc LINK rankbench::schedules)
   rankbench_process_test(traces tests/test_traces.py)
+  set_tests_properties(traces PROPERTIES LABELS sanitize)
   rankbench_process_test(traffic.host tests/test_traffic.py)
   if(RANKBENCH_WITH_CUDA)
     rankbench_process_test(traffic.cuda tests/test_traffic.py RANKBENCH_TEST_BACKEND=cuda)

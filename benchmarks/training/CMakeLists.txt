@@ -15,7 +15,6 @@ rankbench_library(torch_support
   PUBLIC rankbench::fixtures LibTorch::LibTorch
   PRIVATE fmt::fmt)
 
-add_subdirectory(data)
 add_subdirectory(ddp)
 add_subdirectory(pinning)
 

@@ -19,9 +19,12 @@ if(RANKBENCH_CUDA AND RANKBENCH_REQUIRE_TORCH_CUDA)
   set(torch_part LibTorch-CUDA)
 endif()
 
+# The readers of data sets need no LibTorch, so a build without it still tests them.
+find_package(JPEG QUIET)
+find_package(PNG QUIET)
+
 if(RANKBENCH_TORCH)
   foreach(codec JPEG PNG)
-    find_package(${codec} QUIET)
     if(NOT ${codec}_FOUND)
       rankbench_rule_out(TORCH ${codec} "the ${codec} library was not found")
     endif()

@@ -3,13 +3,13 @@
 import collections
 import os
 import pickle
-import random
+import subprocess
 import sys
 import types
 import unittest
 
 from data_files import CIFAR_BYTES, cifar_binary, cifar_images, cifar_python2, write
-from reading import ReaderTest
+from reading import DUMP, ReaderTest
 
 LABELS = [3, 0, 9]
 IMAGES = cifar_images(3)
@@ -46,6 +46,27 @@ def saved(protocol=4, **changes):
     return pickle.dumps(batch | changes, protocol)
 
 
+def pickled_forms():
+    flat, shape = b"".join(IMAGES), (3, CIFAR_BYTES)
+    columns = bytes(image[i] for i in range(CIFAR_BYTES) for image in IMAGES)
+    from_buffer = named("numpy._core.numeric", "_frombuffer")
+    scalar = named("numpy._core.multiarray", "scalar")
+    wide = [label.to_bytes(8, "little") for label in LABELS]
+    byte_keys = {b"labels": LABELS, b"data": array(flat, shape)}
+    return {
+        "python 2": cifar_python2(LABELS, IMAGES),
+        **{f"protocol {protocol}": saved(protocol) for protocol in range(2, 6)},
+        "keys as bytes": pickle.dumps(byte_keys),
+        "keys as encoded bytes": pickle.dumps(byte_keys, 2),
+        "numpy 1": saved(data=array(flat, shape, core="numpy.core")),
+        "buffer": saved(5, data=Call(from_buffer, (bytearray(flat), dtype("u1"), shape, "C"))),
+        "column major": saved(data=array(columns, shape, fortran=True)),
+        "labels as an array": saved(labels=array(b"".join(wide), (3,), "i8")),
+        "labels as scalars": saved(labels=[Call(scalar, (dtype("i8"), n)) for n in wide]),
+        "other entries": saved(2, mean=0.5, huge=2**70, nothing=None, empty=b""),
+    }
+
+
 def interleaved(image):
     return bytes(image[c * 1024 + i] for i in range(1024) for c in range(3)).hex()
 
@@ -63,25 +84,7 @@ class CifarTest(ReaderTest):
         self.assertEqual([fields[1:] for fields in self.read(folder)], expected)
 
     def test_every_form_gives_the_same_images(self):
-        flat, shape = b"".join(IMAGES), (3, CIFAR_BYTES)
-        columns = bytes(image[i] for i in range(CIFAR_BYTES) for image in IMAGES)
-        from_buffer = named("numpy._core.numeric", "_frombuffer")
-        scalar = named("numpy._core.multiarray", "scalar")
-        wide = [label.to_bytes(8, "little") for label in LABELS]
-        byte_keys = {b"labels": LABELS, b"data": array(flat, shape)}
-        forms = {
-            "binary": cifar_binary(LABELS, IMAGES),
-            "python 2": cifar_python2(LABELS, IMAGES),
-            **{f"protocol {protocol}": saved(protocol) for protocol in range(2, 6)},
-            "keys as bytes": pickle.dumps(byte_keys),
-            "keys as encoded bytes": pickle.dumps(byte_keys, 2),
-            "numpy 1": saved(data=array(flat, shape, core="numpy.core")),
-            "buffer": saved(5, data=Call(from_buffer, (bytearray(flat), dtype("u1"), shape, "C"))),
-            "column major": saved(data=array(columns, shape, fortran=True)),
-            "labels as an array": saved(labels=array(b"".join(wide), (3,), "i8")),
-            "labels as scalars": saved(labels=[Call(scalar, (dtype("i8"), n)) for n in wide]),
-            "other entries": saved(2, mean=0.5, huge=2**70, nothing=None, empty=b""),
-        }
+        forms = {"binary": cifar_binary(LABELS, IMAGES), **pickled_forms()}
         for form, contents in forms.items():
             with self.subTest(form):
                 self.assert_reads(self.holding(contents))
@@ -138,20 +141,18 @@ class CifarTest(ReaderTest):
         self.assert_refused(folder, archive, "never unpacked")
         self.assert_refused(archive, archive, "never unpacked")
 
-    def test_a_damaged_pickle_is_read_or_refused(self):
-        generator = random.Random(1)
-        folder = self.folder()
-        statuses = set()
-        for _ in range(400):
-            contents = bytearray(
-                generator.choice([cifar_python2(LABELS, IMAGES), saved(2), saved()])
-            )
-            for _ in range(generator.randint(1, 3)):
-                at = generator.randrange(-30, 200)  # The pixels lie between.
-                contents[at] = generator.choice([generator.randrange(256), contents[at + 7]])
-            write(folder / "data_batch_1", contents)
-            statuses.add(self.launch("cifar", folder).returncode)
-        self.assertEqual(statuses, {0, 2})
+    def test_a_damaged_pickle_is_refused_or_sound(self):
+        mutants = 1000
+        for seed, (form, contents) in enumerate(pickled_forms().items()):
+            with self.subTest(form):
+                file = write(self.folder() / "data_batch_1", contents)
+                command = [DUMP.with_name("pickle_fuzzer"), file, str(seed), str(mutants)]
+                done = subprocess.run(command, capture_output=True, errors="replace", timeout=120)
+                self.assertEqual(done.returncode, 0, done.stderr)
+                # A reader that refused everything would be sound too.
+                read, refused = map(int, done.stdout.split())
+                self.assertGreater(read, 0.1 * mutants)
+                self.assertGreater(refused, 0.4 * mutants)
 
 
 if __name__ == "__main__":
