@@ -22,14 +22,6 @@ enum class Path { kPlain, kRegistered, kSymmetric, kCopyEngines };
 inline constexpr auto kPathNames =
     std::to_array<std::string_view>({"plain", "registered", "symmetric", "copy_engines"});
 
-struct CollectiveOptions {
-  std::vector<DataType> data_types = {DataType::kFloat32};
-  std::vector<ReduceOp> reduce_ops = {ReduceOp::kSum};
-  std::vector<Grouping> groupings = {Grouping::kWorld};
-  bool cuda_graph = false;
-  bool register_buffers = false;
-};
-
 // One way to divide the ranks into groups that run at once: a value of --groups.
 using Groups = std::variant<Grouping, GroupShape>;
 
