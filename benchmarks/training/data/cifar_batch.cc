@@ -165,7 +165,7 @@ void CifarBatch::Load(std::size_t index, Image& image) const {
   const std::size_t stride = value_stride;
   std::uint8_t* out = image.pixels.data();
   for (std::size_t pixel = 0; pixel < kPlane; ++pixel) {
-    for (std::size_t c = 0; c < kChannels; ++c) *out++ = planes[(c * kPlane + pixel) * stride];
+    for (std::size_t c = 0; c < kImageChannels; ++c) *out++ = planes[(c * kPlane + pixel) * stride];
   }
 }
 

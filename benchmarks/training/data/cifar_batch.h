@@ -13,7 +13,7 @@ namespace rankbench {
 
 inline constexpr int kCifarClasses = 10;
 inline constexpr std::size_t kCifarSide = 32;
-inline constexpr std::size_t kCifarImageBytes = kChannels * kCifarSide * kCifarSide;
+inline constexpr std::size_t kCifarImageBytes = kImageChannels * kCifarSide * kCifarSide;
 
 // One file of CIFAR-10. The pixels stay in the file's bytes, which must outlive it.
 struct CifarBatch {

@@ -9,10 +9,10 @@ namespace rankbench {
 namespace {
 
 void NormalizeToPlanes(std::span<const std::uint8_t> pixels, float* planes) {
-  const std::size_t count = pixels.size() / kChannels;
-  for (std::size_t c = 0; c < kChannels; ++c) {
+  const std::size_t count = pixels.size() / kImageChannels;
+  for (std::size_t c = 0; c < kImageChannels; ++c) {
     for (std::size_t i = 0; i < count; ++i) {
-      *planes++ = static_cast<float>(pixels[i * kChannels + c]) * kPixelScale + kPixelShift;
+      *planes++ = static_cast<float>(pixels[i * kImageChannels + c]) * kPixelScale + kPixelShift;
     }
   }
 }

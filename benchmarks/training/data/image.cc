@@ -78,7 +78,7 @@ void Image::Reshape(std::size_t new_width, std::size_t new_height) {
   }
   width = static_cast<int>(new_width);
   height = static_cast<int>(new_height);
-  pixels.resize(new_width * new_height * kChannels);
+  pixels.resize(new_width * new_height * kImageChannels);
   repaired = false;
 }
 

@@ -9,7 +9,7 @@
 
 namespace rankbench {
 
-inline constexpr int kChannels = 3;
+inline constexpr int kImageChannels = 3;
 inline constexpr std::size_t kMaxPixels = 100'000'000;
 inline constexpr std::size_t kMaxImageFileBytes = 512 * kMiB;
 
@@ -22,7 +22,7 @@ struct Image {
   // Keeps the allocation for the next image. Throws InputError past kMaxPixels.
   void Reshape(std::size_t new_width, std::size_t new_height);
 
-  std::uint8_t* Line(std::size_t y) { return pixels.data() + y * width * kChannels; }
+  std::uint8_t* Line(std::size_t y) { return pixels.data() + y * width * kImageChannels; }
 };
 
 enum class ImageFormat { kJpeg, kPng, kOther };

@@ -72,7 +72,7 @@ void ReadHeader(std::string_view file, Decompressor& jpeg) {
 // Files hold the inks inverted, as Photoshop writes them.
 void InksToRgb(const std::vector<std::uint8_t>& inks, std::uint8_t* rgb) {
   for (std::size_t i = 0; i < inks.size(); i += 4) {
-    for (int c = 0; c < kChannels; ++c) *rgb++ = (inks[i + c] * inks[i + 3] + 127) / 255;
+    for (int c = 0; c < kImageChannels; ++c) *rgb++ = (inks[i + c] * inks[i + 3] + 127) / 255;
   }
 }
 
@@ -125,7 +125,7 @@ std::string EncodeJpeg(const Image& image, Chroma chroma, int quality) {
     jpeg_mem_dest(&state, &bytes, &size);
     state.image_width = image.width;
     state.image_height = image.height;
-    state.input_components = kChannels;
+    state.input_components = kImageChannels;
     state.in_color_space = JCS_RGB;
     jpeg_set_defaults(&state);
     jpeg_set_quality(&state, quality, TRUE);
@@ -134,7 +134,7 @@ std::string EncodeJpeg(const Image& image, Chroma chroma, int quality) {
         chroma == Chroma::k420 ? 2 : 1;
     jpeg_start_compress(&state, TRUE);
     for (std::size_t y = 0; y < state.image_height; ++y) {
-      auto* line = const_cast<JSAMPROW>(&image.pixels[y * image.width * kChannels]);
+      auto* line = const_cast<JSAMPROW>(&image.pixels[y * image.width * kImageChannels]);
       jpeg_write_scanlines(&state, &line, 1);
     }
     jpeg_finish_compress(&state);

@@ -40,7 +40,7 @@ struct Pipeline {
   // If so, an image is three planes of normalized floats; if not, it is laid out like an Image.
   bool sends_floats() const { return mode < LoadMode::kTuned; }
 
-  std::size_t image_values() const { return std::size_t{kChannels} * image_size * image_size; }
+  std::size_t image_values() const { return std::size_t{kImageChannels} * image_size * image_size; }
   std::size_t image_bytes() const { return image_values() * (sends_floats() ? sizeof(float) : 1); }
 
   bool operator==(const Pipeline&) const = default;

@@ -21,7 +21,7 @@ float Noise(std::minstd_rand& random) {
   return static_cast<float>(random()) * (2.0F / static_cast<float>(std::minstd_rand::max())) - 1;
 }
 
-using Colour = std::array<float, kChannels>;
+using Colour = std::array<float, kImageChannels>;
 
 // A picture like clouds. As in a photograph, the finer a detail, the fainter and the grayer it is:
 // each level enlarges the one above and adds noise.
@@ -36,7 +36,7 @@ std::vector<Colour> Clouds(int width, int height, float strength, std::minstd_ra
       for (int x = 0; x < width; ++x) {
         const int left = x / 2;
         const int right = (x + 1) / 2;
-        for (int c = 0; c < kChannels; ++c) {
+        for (int c = 0; c < kImageChannels; ++c) {
           picture[y * width + x][c] =
               (upper[left][c] + upper[right][c] + lower[left][c] + lower[right][c]) / 4;
         }
@@ -85,8 +85,8 @@ void WriteSyntheticCifar(const std::filesystem::path& folder, int images) {
   for (int index = 0; index < images; ++index) {
     records += static_cast<char>(index % kCifarClasses);
     const Image image = Photograph({kCifarSide, kCifarSide}, 20, random);
-    for (std::size_t c = 0; c < kChannels; ++c) {
-      for (std::size_t at = c; at < kCifarImageBytes; at += kChannels) {
+    for (std::size_t c = 0; c < kImageChannels; ++c) {
+      for (std::size_t at = c; at < kCifarImageBytes; at += kImageChannels) {
         records += static_cast<char>(image.pixels[at]);
       }
     }

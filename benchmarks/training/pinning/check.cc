@@ -19,12 +19,12 @@ constexpr double kRoundingTolerance = 1e-3;
 constexpr double kNvjpegTolerance = 3;
 
 double MeanDifference(const float* planes, std::span<const std::uint8_t> pixels) {
-  const std::size_t plane = pixels.size() / kChannels;
+  const std::size_t plane = pixels.size() / kImageChannels;
   double sum = 0;
   for (std::size_t i = 0; i < plane; ++i) {
-    for (std::size_t c = 0; c < kChannels; ++c) {
+    for (std::size_t c = 0; c < kImageChannels; ++c) {
       const double level = (planes[c * plane + i] + 1) * 127.5;
-      sum += std::abs(level - pixels[i * kChannels + c]);
+      sum += std::abs(level - pixels[i * kImageChannels + c]);
     }
   }
   return sum / static_cast<double>(pixels.size());

@@ -11,8 +11,9 @@ namespace {
 
 // Channels last, for which ATen has a vectorized kernel that writes straight into the result.
 at::Tensor View(const std::uint8_t* pixels, std::int64_t width, std::int64_t height) {
-  return at::from_blob(const_cast<std::uint8_t*>(pixels), {1, kChannels, height, width},
-                       {kChannels * height * width, 1, kChannels * width, kChannels}, at::kByte);
+  return at::from_blob(const_cast<std::uint8_t*>(pixels), {1, kImageChannels, height, width},
+                       {kImageChannels * height * width, 1, kImageChannels * width, kImageChannels},
+                       at::kByte);
 }
 
 void Resize(const Image& image, int size, std::uint8_t* out) {

@@ -22,7 +22,7 @@ void CheckNvjpeg(nvjpegStatus_t status, const char* call) {
 
 nvjpegImage_t Destination(const GpuJpeg& jpeg) {
   nvjpegImage_t image = {};
-  for (std::size_t c = 0; c < kChannels; ++c) {
+  for (std::size_t c = 0; c < kImageChannels; ++c) {
     image.channel[c] = jpeg.planes + c * jpeg.extent.width * jpeg.extent.height;
     image.pitch[c] = jpeg.extent.width;
   }

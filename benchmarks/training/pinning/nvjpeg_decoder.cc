@@ -74,7 +74,7 @@ constexpr std::int64_t kMostValues = 96 * kMiB;
 constexpr std::size_t kFileAlignment = 256;
 
 std::int64_t Values(Extent extent) {
-  return std::int64_t{kChannels} * extent.width * extent.height;
+  return std::int64_t{kImageChannels} * extent.width * extent.height;
 }
 
 // One worker's buffers and stream.
@@ -199,12 +199,12 @@ class NvjpegDecoder final : public Decoder {
     if (items.empty()) return;
     const std::int64_t size = pipeline_.image_size;
     const at::Tensor images =
-        ViewOf(out, {std::ssize(items), size, size, kChannels}, at::kByte, gpu_);
+        ViewOf(out, {std::ssize(items), size, size, kImageChannels}, at::kByte, gpu_);
     const std::vector<std::int64_t> declined = lanes_[worker].Decode(items, images);
     images_ += items.size();
     on_gpu_ += items.size() - declined.size();
     for (const std::int64_t place : declined) {
-      const at::Tensor image = at::empty({size, size, kChannels}, at::kByte);
+      const at::Tensor image = at::empty({size, size, kImageChannels}, at::kByte);
       cpu_.Decode(worker, items.subspan(place, 1),
                   {static_cast<std::byte*>(image.mutable_data_ptr()), image.nbytes()});
       lanes_[worker].Upload(images[place], image);

@@ -11,8 +11,8 @@ TensorMaker::TensorMaker(const Pipeline& pipeline, c10::Device device)
     : pipeline_(pipeline), device_(device) {
   if (pipeline.sends_floats()) return;
   const auto floats = at::device(device).dtype(at::kFloat);
-  converted_ =
-      at::empty({pipeline.batch_size, kChannels, pipeline.image_size, pipeline.image_size}, floats);
+  converted_ = at::empty(
+      {pipeline.batch_size, kImageChannels, pipeline.image_size, pipeline.image_size}, floats);
   scale_ = at::full({1}, kPixelScale, floats);
   shift_ = at::full({1}, kPixelShift, floats);
 }
@@ -22,9 +22,10 @@ Examples TensorMaker::operator()(const Batch& batch) const {
   const std::int64_t size = pipeline_.image_size;
   const at::Tensor labels = ViewOf(batch.labels, {count}, at::kLong, device_);
   if (pipeline_.sends_floats()) {
-    return {ViewOf(batch.images, {count, kChannels, size, size}, at::kFloat, device_), labels};
+    return {ViewOf(batch.images, {count, kImageChannels, size, size}, at::kFloat, device_), labels};
   }
-  const at::Tensor bytes = ViewOf(batch.images, {count, size, size, kChannels}, at::kByte, device_);
+  const at::Tensor bytes =
+      ViewOf(batch.images, {count, size, size, kImageChannels}, at::kByte, device_);
   at::Tensor images = converted_.narrow(0, 0, count);
   // One kernel reorders, converts and normalizes.
   at::addcmul_out(images, shift_, bytes.permute({0, 3, 1, 2}), scale_);

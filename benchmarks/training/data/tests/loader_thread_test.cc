@@ -23,7 +23,7 @@ namespace {
 
 constexpr int kSize = 4;
 constexpr std::size_t kSamples = 53;
-constexpr std::size_t kValues = std::size_t{kChannels} * kSize * kSize;
+constexpr std::size_t kValues = std::size_t{kImageChannels} * kSize * kSize;
 
 std::uint8_t ValueOf(Sample sample, std::size_t index) {
   return std::size_t{sample} * 3 + index * 5;
@@ -52,7 +52,7 @@ class Numbered final : public DataSet {
 };
 
 void Crop(const Image& image, int size, std::uint8_t* out) {
-  std::copy_n(image.pixels.begin(), kChannels * size * size, out);
+  std::copy_n(image.pixels.begin(), kImageChannels * size * size, out);
 }
 
 // What the device's main stream found in a batch, when it got round to it.
@@ -99,7 +99,7 @@ long LevelAt(const Arrival& arrival, const Pipeline& pipeline, std::size_t place
              std::size_t index) {
   const std::byte* const image = &arrival.images[place * pipeline.image_bytes()];
   if (!pipeline.sends_floats()) return static_cast<long>(image[index]);
-  const std::size_t planar = index % kChannels * kSize * kSize + index / kChannels;
+  const std::size_t planar = index % kImageChannels * kSize * kSize + index / kImageChannels;
   return std::lround((reinterpret_cast<const float*>(image)[planar] + 1) * 127.5);
 }
 
