@@ -1,4 +1,5 @@
 add_subdirectory(base)
+add_subdirectory(pair)
 add_subdirectory(result)
 add_subdirectory(report)
 add_subdirectory(verdict)

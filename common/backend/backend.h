@@ -17,6 +17,7 @@ struct Gpu {
   int index = 0;  // Among the devices that this process sees.
   std::string uuid;
   std::string pci_address;
+  bool exclusive = false;  // Its compute mode lets only one process use it.
 };
 
 // This rank's device and its way to other ranks. The defaults are those of a backend with no GPU.

@@ -19,6 +19,7 @@ struct BackendRequest {
   BackendKind kind = BackendKind::kAuto;
   bool share_gpu = false;
   SharedAs shared_as = SharedAs::kHosts;
+  int launches = 1;  // That share these hosts and GPUs, with the same ranks. A pair has two.
 };
 
 // Opens the same kind of backend on every rank, each of which must call it. kAuto is the host

@@ -50,6 +50,9 @@ Gpu ChooseGpu(int local_rank) {
   }
   gpu.pci_address = fmt::format("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID,
                                 properties.pciBusID, properties.pciDeviceID);
+  int mode = cudaComputeModeDefault;
+  RequireGpu(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, gpu.index));
+  gpu.exclusive = mode != cudaComputeModeDefault;
   return gpu;
 }
 
@@ -158,7 +161,8 @@ std::unique_ptr<Backend> OpenCudaBackend(const World& world, const BackendReques
 
   world.Together([&] { RequireGpu(cudaSetDevice(gpu.index)); });
   auto device = NewCudaDevice(gpu.index, host_budget_bytes, world.group().pulse());
-  const MonitoredGpu monitored = ToMonitor(gpu, world);
+  MonitoredGpu monitored = ToMonitor(gpu, world);
+  monitored.ranks_on_it *= request.launches;  // The other side of a pair is no foreign process.
   return std::make_unique<CudaBackend>(std::move(gpu), std::move(placement), std::move(device),
                                        monitored, least_compute_major);
 }

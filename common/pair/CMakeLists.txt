@@ -1,0 +1,1 @@
+rankbench_library(pair SOURCES meeting.cc PUBLIC rankbench::base)
