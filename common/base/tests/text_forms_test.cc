@@ -78,7 +78,7 @@ TEST(Regex, MatchesAsTheCLibraryDoes) {
       "b+",   ".?",    "a{,2}",       "b{2}",     ".{1,}",    "[^a]",  "[]a]",   "[^]/]",
       "[a-]", "[--/]", "[[:alpha:]]", "[[=a=]/]", "[[.-.]b]", "[[a]",  "\\<",    "\\>",
       "\\b",  "\\w",   "\\W",         "\\.",      "\\/",      "(a|b)*"};
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   int compared = 0;
   for (int draw = 0; draw < 1500; ++draw) {
     std::string expression;
