@@ -5,6 +5,7 @@
 //   decay      from its fifth matrix product on, rank 1 gets the lowest bit of one entry wrong
 //   slow_rank  rank 1 is slow at copies of kRiggedBytes
 //   slow_link  exchanges between ranks 0 and 2 are slow
+//   blocks     pinned memory comes in blocks that are slow to get, and one has room from the start
 
 #include <chrono>
 #include <cstdlib>
@@ -12,6 +13,7 @@
 #include <thread>
 
 #include "rankbench/common/backend/host/host_backend.h"
+#include "rankbench/common/base/units.h"
 #include "rankbench/common/tests/support/deferring_device.h"
 #include "rankbench/fixtures/main.h"
 
@@ -59,6 +61,22 @@ class RiggedDevice final : public HostDevice {
   std::unique_ptr<Stream> NewStream() override { return std::make_unique<RiggedStream>(); }
   std::size_t cache_bytes() const override { return 4096; }  // Small rings are quick to fill.
 
+  std::size_t pinned_block_bytes() const override { return Rigged("blocks") ? kBlockBytes : 0; }
+
+  Buffer Allocate(Memory kind, std::size_t bytes) override {
+    if (kind != Memory::kPinned || !Rigged("blocks")) return HostDevice::Allocate(kind, bytes);
+    const auto blocks = [](std::size_t all) { return (all + kBlockBytes - 1) / kBlockBytes; };
+    if (blocks(pinned_ + bytes) > blocks(pinned_)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+    pinned_ += bytes;
+    const auto release = [this, bytes](void* memory) {
+      std::free(memory);
+      pinned_ -= bytes;
+    };
+    return {Lease(std::malloc(bytes), release), bytes};
+  }
+
   Multiply PlanProduct(const ProductShape& shape, Stream& stream) override {
     return [this, multiply = HostDevice::PlanProduct(shape, stream)](Bytes c, auto... operands) {
       multiply(c, operands...);
@@ -67,7 +85,10 @@ class RiggedDevice final : public HostDevice {
   }
 
  private:
+  static constexpr std::size_t kBlockBytes = 2 * kMiB;
+
   RiggedStream stream_;
+  std::size_t pinned_ = 100 * kKiB;
   int products_ = 0;
 };
 

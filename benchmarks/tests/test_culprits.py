@@ -67,6 +67,15 @@ class Culprits(LaunchTest):
         )
         self.assertRegex(run.messages[0], r"rank 1 on \S+: the same input gave another result")
 
+    def test_a_small_allocation_pins_a_block_of_its_own_in_every_slice(self):
+        self.length = "--preset=quick"
+        rows = "--benchmark_filter=^pinning_cost/allocate|^h2d_copy/pinned"
+        run = self.launch(rows, "--sizes=4KiB,1MiB", env={"RIG": "blocks"})
+        for size in (4096, 1048576):
+            row = run.rows[f"pinning_cost/allocate/bytes:{size}/ranks:1_median"]
+            self.assertGreaterEqual(row["repetitions"], 6)
+            self.assertGreaterEqual(row["real_time"], 5000)  # The rig sleeps for a new block.
+
     def findings(self, rig, length="--benchmark_min_time=5x"):
         rows = "--benchmark_filter=^h2d_copy/pinned|^pair_bandwidth/bandwidth"
         run = self.launch(rows, RIGGED_SIZE, length, ranks=3, env={"RIG": rig})

@@ -123,6 +123,10 @@ class Device {
   // The size of the last-level cache in front of Memory::kDevice.
   virtual std::size_t cache_bytes() const = 0;
 
+  // The driver pins memory in blocks of this size, and serves a smaller allocation from any block
+  // that has room. 0 where each allocation is pinned on its own.
+  virtual std::size_t pinned_block_bytes() const { return 0; }
+
   // What is left of Memory::kDevice. Empty where that is the host's memory.
   virtual std::optional<std::size_t> FreeBytes() const { return std::nullopt; }
 

@@ -86,6 +86,7 @@ class CudaDevice final : public Device {
   Stream& stream() override { return *stream_; }
   std::unique_ptr<Stream> NewStream() override { return NewCudaStream(pulse_); }
   std::size_t cache_bytes() const override { return cache_bytes_; }
+  std::size_t pinned_block_bytes() const override { return 2 * kMiB; }
 
   std::optional<std::size_t> FreeBytes() const override {
     std::size_t free = 0;
