@@ -107,6 +107,29 @@ std::string NcclSetting(const std::string& name, const fs::path& root) {
   return "";
 }
 
+// The list of mappings names the file behind all symbolic links. A wrapper may be loaded beside the
+// driver's own library, so the file with a version wins.
+Context DescribeLibcuda(const fs::path& root) {
+  constexpr std::string_view kStem = "/libcuda.so.";
+  constexpr std::string_view kReplaced = " (deleted)";
+  constexpr int kOldestBranch =
+      100;  // A lower number is that of the interface, as in libcuda.so.1.
+  Context context;
+  const std::string mappings = ReadSystemFile(root / "proc/self/maps");
+  for (std::string_view line : Split(mappings, '\n')) {
+    if (line.ends_with(kReplaced)) line.remove_suffix(kReplaced.size());
+    const std::size_t name = line.rfind('/');
+    if (name == std::string_view::npos || !line.substr(name).starts_with(kStem)) continue;
+    context["libcuda_path"] = line.substr(line.find('/'));
+    const std::string_view version = line.substr(name + kStem.size());
+    if (ParseNumber<int>(version.substr(0, version.find('.'))).value_or(0) >= kOldestBranch) {
+      context["libcuda_version"] = version;
+      break;
+    }
+  }
+  return context;
+}
+
 bool HasNvidiaGpu(const fs::path& root) {
   const auto is_gpu = [](const fs::path& device) {
     return ReadSystemFile(device / "vendor") == "0x10de" &&

@@ -21,6 +21,11 @@ Context DescribeNcclConf(const std::filesystem::path& root = "/");
 // files. Empty if none sets it.
 std::string NcclSetting(const std::string& name, const std::filesystem::path& root = "/");
 
+// The libcuda that this process has loaded, which need not belong to the kernel's driver:
+// "libcuda_path", and "libcuda_version" where the file is named as usual, like
+// libcuda.so.595.45.04.
+Context DescribeLibcuda(const std::filesystem::path& root = "/");
+
 // Whether or not a driver for it works.
 bool HasNvidiaGpu(const std::filesystem::path& root = "/");
 

@@ -16,6 +16,24 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
+TEST(Libcuda, IsTheFileThatIsMapped) {
+  const auto describe = [](const Strings& files) {
+    const FakeRoot root;
+    std::string mappings = "7f00-7f01 rw-p 00000000 00:00 0 \n";
+    for (const std::string& file : files)
+      mappings += "7f01-7f02 r-xp 00000000 fd:01 77   " + file + '\n';
+    root.Write("proc/self/maps", mappings);
+    return DescribeLibcuda(root.path());
+  };
+  const std::string real = "/opt/new driver/libcuda.so.595.45.04";
+  const Context expected = {{"libcuda_path", real}, {"libcuda_version", "595.45.04"}};
+  EXPECT_EQ(describe({"/lib/libcudart.so.13.0.96", real, "[stack]"}), expected);
+  EXPECT_EQ(describe({real + " (deleted)"}), expected);
+  EXPECT_EQ(describe({"/wrapper/libcuda.so.1", real, "/wrapper/libcuda.so.1"}), expected);
+  EXPECT_EQ(describe({"/wsl/libcuda.so.1.1"}), (Context{{"libcuda_path", "/wsl/libcuda.so.1.1"}}));
+  EXPECT_EQ(describe({"/libcuda.so.595/libc.so.6", "/lib/libcudadebugger.so.580.1"}), Context{});
+}
+
 TEST(Memory, TheLowestLimitOfAnyControlGroupHolds) {
   const FakeRoot root;
   root.Write("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable:    8000 kB\n");

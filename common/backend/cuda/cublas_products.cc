@@ -10,7 +10,7 @@
 namespace rankbench {
 namespace {
 
-// Loading cuBLAS takes a tenth of a second, so only a launch that multiplies does.
+// It is loaded on first use, so that the program also starts on a machine that lacks it.
 #define RANKBENCH_CUBLAS(name) \
   RANKBENCH_IMPORT("libcublasLt.so." + std::to_string(CUBLAS_VER_MAJOR), name)
 
@@ -123,6 +123,13 @@ Multiply PlanCublasProduct(Device& device, const ProductShape& shape, Stream& st
   return [product, &stream](Bytes c, ConstBytes a, ConstBytes b) {
     product->Enqueue(c, a, b, static_cast<cudaStream_t>(stream.native_handle()));
   };
+}
+
+std::string CublasVersion() try {
+  const std::size_t version = RANKBENCH_CUBLAS(cublasLtGetVersion)();
+  return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+} catch (const Skip&) {
+  return "";
 }
 
 }  // namespace rankbench

@@ -56,11 +56,22 @@ Gpu ChooseGpu(int local_rank) {
   return gpu;
 }
 
-// Of the library that was loaded, which need not be that of the headers.
+std::string CudaVersionFrom(cudaError_t (*get_version)(int*)) {
+  int version = 0;
+  RANKBENCH_CHECK(get_version(&version));
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+// Of the libraries that were loaded, which need not be those of the headers.
 Context DescribeCuda() {
-  int cuda = 0;
-  RANKBENCH_CHECK(cudaRuntimeGetVersion(&cuda));
-  Context context = {{"cuda_version", fmt::format("{}.{}", cuda / 1000, cuda % 1000 / 10)}};
+  Context context = DescribeLibcuda();
+  // Where the file's name does not say it, what it supports still tells two branches apart.
+  context.emplace("libcuda_version",
+                  fmt::format("unknown (CUDA {})", CudaVersionFrom(cudaDriverGetVersion)));
+  context["cuda_version"] = CudaVersionFrom(cudaRuntimeGetVersion);
+  if (std::string cublas = CublasVersion(); !cublas.empty()) {
+    context["cublas_version"] = std::move(cublas);
+  }
   if (const char* queues = std::getenv(kQueuesVariable)) context["cuda_max_connections"] = queues;
   const std::string driver = ReadSystemFile("/sys/module/nvidia/version");
   if (!driver.empty()) context["driver_version"] = driver;

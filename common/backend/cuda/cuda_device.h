@@ -26,4 +26,7 @@ std::unique_ptr<Kernels> LoadCudaKernels(int index);
 // Device::PlanProduct of `device`.
 Multiply PlanCublasProduct(Device& device, const ProductShape& shape, Stream& stream);
 
+// Such as "13.1.0". Empty where the build or the machine has no cuBLAS.
+std::string CublasVersion();
+
 }  // namespace rankbench

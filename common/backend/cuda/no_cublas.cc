@@ -7,4 +7,6 @@ Multiply PlanCublasProduct(Device& /*device*/, const ProductShape& /*shape*/, St
   throw Skip("this rankbench was built without cuBLAS");
 }
 
+std::string CublasVersion() { return ""; }
+
 }  // namespace rankbench
