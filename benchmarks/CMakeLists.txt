@@ -10,6 +10,7 @@ rankbench_library(transfers OBJECT
     transfers/hbm.cc
     compute/gemm.cc
     compute/kernel_launch.cc
+    driver/driver_call.cc
     collectives/collectives.cc
     collectives/communicator_init.cc
     links/send_recv_chain.cc

@@ -1,9 +1,7 @@
 // kernel_launch: what the driver takes to run a kernel that does next to nothing, alone or in a
 // graph.
 
-#include <fmt/format.h>
-
-#include "rankbench/common/backend/kernels.h"
+#include "rankbench/benchmarks/driver/counted_kernels.h"
 #include "rankbench/fixtures/fixture.h"
 
 namespace rankbench {
@@ -12,12 +10,14 @@ namespace {
 // A graph of one kernel shows the cost of its launch, and one of many the cost of each node.
 constexpr auto kKernelsInGraph = std::to_array({1, 100});
 
-struct CountedLaunches {
-  explicit CountedLaunches(Device& device) : kernels(KernelsOf(device)), ran(device) {}
+struct GraphOfKernels {
+  GraphOfKernels(Device& device, std::int64_t count)
+      : kernels(device), launch(device.stream().Capture([&] {
+          for (std::int64_t i = 0; i < count; ++i) kernels.Launch();
+        })) {}
 
-  Kernels& kernels;
-  DeviceWord ran;
-  std::function<void()> graph;
+  CountedKernels kernels;
+  std::function<void()> launch;
 };
 
 class KernelLaunch : public Fixture {
@@ -43,29 +43,26 @@ class KernelLaunch : public Fixture {
     suite.Add(added).parameter = mode;
   }
 
-  // Each call of `launch` runs so many kernels.
-  void Measure(benchmark::State& state, const DeviceWord& ran, std::uint64_t kernels,
+  // Each call of `launch` runs `count` of the kernels.
+  void Measure(benchmark::State& state, CountedKernels& kernels, std::uint64_t count,
                const auto& launch) {
     std::uint64_t launched = 0;
-    ran.Set(0, stream());
+    kernels.Reset();
     const auto operation = [&] {
       launch();
-      launched += kernels;
+      launched += count;
     };
     const Measurement time = Time(state, {.mode = parameter<Mode>(), .operation = operation});
 
     state.counters["us"] = time.seconds * 1e6;
     CountPerRank(state, "us", time.own_seconds * 1e6);
-    if (const std::uint64_t count = ran.Get(stream()); count != launched) {
-      throw WrongData(fmt::format("{} kernels ran where {} were launched", count, launched));
-    }
+    kernels.Check(launched);
   }
 };
 
 BENCHMARK_DEFINE_F(KernelLaunch, Kernel)(benchmark::State& state) {
-  auto& counted = Keep<CountedLaunches>(device());
-  Stream& main = stream();
-  Measure(state, counted.ran, 1, [&] { counted.kernels.Increment(counted.ran, main); });
+  auto& kernels = Keep<CountedKernels>(device());
+  Measure(state, kernels, 1, [&] { kernels.Launch(); });
 }
 BENCHMARK_REGISTER_F(KernelLaunch, Kernel)->Name("kernel_launch/kernel");
 
@@ -79,14 +76,8 @@ class GraphLaunch : public KernelLaunch {
 };
 
 BENCHMARK_DEFINE_F(GraphLaunch, Graph)(benchmark::State& state) {
-  const std::int64_t kernels = state.range(0);
-  auto& counted = Keep<CountedLaunches>(device());
-  if (!counted.graph) {
-    counted.graph = stream().Capture([&] {
-      for (int i = 0; i < kernels; ++i) counted.kernels.Increment(counted.ran, stream());
-    });
-  }
-  Measure(state, counted.ran, kernels, counted.graph);
+  auto& graph = Keep<GraphOfKernels>(device(), state.range(0));
+  Measure(state, graph.kernels, state.range(0), graph.launch);
 }
 BENCHMARK_REGISTER_F(GraphLaunch, Graph)->Name("kernel_launch/graph");
 

@@ -74,6 +74,9 @@ class Event {
 
   // Waits for this point, then gives the time that the device took from `earlier` to it.
   virtual double SecondsSince(Event& earlier) = 0;
+
+  // Whether the stream has reached this point. It does not wait.
+  virtual bool IsComplete() { throw Skip("this backend cannot query an event"); }
 };
 
 // A queue of work that runs in order, some time after it is queued. Until it has been waited for,
@@ -87,6 +90,12 @@ class Stream {
 
   virtual std::unique_ptr<Event> Record() = 0;
 
+  // A cheaper event that only orders work, as frameworks use. It is not for SecondsSince.
+  virtual std::unique_ptr<Event> RecordUntimed() { return Record(); }
+
+  // Moves an event that a stream of this device gave to the present end of this stream's work.
+  virtual void RecordAgain(Event& /*event*/) { throw Skip("this backend cannot reuse an event"); }
+
   // What is queued from now on runs only once another stream has reached `event`.
   virtual void After(Event& event) = 0;
 
@@ -95,7 +104,15 @@ class Stream {
 
   // Records what `enqueue` queues on this stream without running it, and returns a function that
   // queues all of it at once.
-  virtual std::function<void()> Capture(const std::function<void()>& /*enqueue*/) {
+  virtual std::function<void()> Capture(const std::function<void()>& enqueue) {
+    return Instantiate(CaptureGraph(enqueue));
+  }
+
+  // The two steps of Capture. The function does not need the graph to stay.
+  virtual Lease CaptureGraph(const std::function<void()>& /*enqueue*/) {
+    throw Skip("the host backend has no graphs");
+  }
+  virtual std::function<void()> Instantiate(const Lease& /*graph*/) {
     throw Skip("the host backend has no graphs");
   }
 
@@ -129,6 +146,11 @@ class Device {
 
   // What is left of Memory::kDevice. Empty where that is the host's memory.
   virtual std::optional<std::size_t> FreeBytes() const { return std::nullopt; }
+
+  // Asks the driver whether `address` is pageable, pinned or device memory.
+  virtual Memory KindOf(const void* /*address*/) const {
+    throw Skip("this backend has no driver to ask about a pointer");
+  }
 
   // See kernels.h. The first call compiles them, and throws Skip where the build cannot.
   virtual Kernels& kernels() { throw Skip("this backend has no kernels"); }

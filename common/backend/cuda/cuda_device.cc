@@ -95,6 +95,13 @@ class CudaDevice final : public Device {
     return free;
   }
 
+  Memory KindOf(const void* address) const override {
+    cudaPointerAttributes attributes{};
+    RANKBENCH_CHECK(cudaPointerGetAttributes(&attributes, address));
+    if (attributes.type == cudaMemoryTypeUnregistered) return Memory::kPageable;
+    return attributes.type == cudaMemoryTypeHost ? Memory::kPinned : Memory::kDevice;
+  }
+
   Multiply PlanProduct(const ProductShape& shape, Stream& stream) override {
     return PlanCublasProduct(*this, shape, stream);
   }

@@ -9,10 +9,9 @@ using Owner = std::unique_ptr<Object, cudaError_t (*)(Object*)>;
 
 class CudaEvent final : public Event {
  public:
-  explicit CudaEvent(cudaStream_t stream) {
+  CudaEvent(cudaStream_t stream, unsigned flags) {
     cudaEvent_t event = nullptr;
-    // A thread that waits for it sleeps, and leaves its core to the loader's workers.
-    RANKBENCH_CHECK(cudaEventCreateWithFlags(&event, cudaEventBlockingSync));
+    RANKBENCH_CHECK(cudaEventCreateWithFlags(&event, flags));
     event_.reset(event);
     RANKBENCH_CHECK(cudaEventRecord(event, stream));
   }
@@ -27,6 +26,12 @@ class CudaEvent final : public Event {
     float milliseconds = 0;
     RANKBENCH_CHECK(cudaEventElapsedTime(&milliseconds, HandleOf(earlier), event_.get()));
     return milliseconds / 1e3;
+  }
+
+  bool IsComplete() override {
+    const cudaError_t status = cudaEventQuery(event_.get());
+    if (status != cudaErrorNotReady) CheckCall(status, "cudaEventQuery");
+    return status == cudaSuccess;
   }
 
  private:
@@ -46,7 +51,18 @@ class CudaStream final : public Stream {
         cudaMemcpyAsync(to.data(), from.data(), from.size(), cudaMemcpyDefault, stream_.get()));
   }
 
-  std::unique_ptr<Event> Record() override { return std::make_unique<CudaEvent>(stream_.get()); }
+  // A thread that waits for it sleeps, and leaves its core to the loader's workers.
+  std::unique_ptr<Event> Record() override {
+    return std::make_unique<CudaEvent>(stream_.get(), cudaEventBlockingSync);
+  }
+
+  std::unique_ptr<Event> RecordUntimed() override {
+    return std::make_unique<CudaEvent>(stream_.get(), cudaEventDisableTiming);
+  }
+
+  void RecordAgain(Event& event) override {
+    RANKBENCH_CHECK(cudaEventRecord(CudaEvent::HandleOf(event), stream_.get()));
+  }
 
   void After(Event& event) override {
     RANKBENCH_CHECK(cudaStreamWaitEvent(stream_.get(), CudaEvent::HandleOf(event), 0));
@@ -57,17 +73,20 @@ class CudaStream final : public Stream {
     RANKBENCH_CHECK(cudaStreamSynchronize(stream_.get()));
   }
 
-  std::function<void()> Capture(const std::function<void()>& enqueue) override {
+  Lease CaptureGraph(const std::function<void()>& enqueue) override {
     // Other threads, such as NCCL's and the watchdog, go on calling CUDA.
     RANKBENCH_CHECK(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal));
     Lease unfinished(stream_.get(), AbandonCapture);
     enqueue();
     cudaGraph_t graph = nullptr;
     RANKBENCH_CHECK(cudaStreamEndCapture(static_cast<cudaStream_t>(unfinished.release()), &graph));
-    const Owner<CUgraph_st> owner(graph, cudaGraphDestroy);
+    return {graph, [](void* captured) { cudaGraphDestroy(static_cast<cudaGraph_t>(captured)); }};
+  }
 
+  std::function<void()> Instantiate(const Lease& graph) override {
     cudaGraphExec_t executable = nullptr;
-    RANKBENCH_CHECK(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    RANKBENCH_CHECK(
+        cudaGraphInstantiateWithFlags(&executable, static_cast<cudaGraph_t>(graph.get()), 0));
     return [stream = stream_.get(),
             launchable = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy)] {
       RANKBENCH_CHECK(cudaGraphLaunch(launchable.get(), stream));

@@ -21,6 +21,10 @@ class HostEvent final : public Event {
     return std::chrono::duration<double>(end - static_cast<HostEvent&>(earlier).Reached()).count();
   }
 
+  bool IsComplete() override {
+    return reached_.wait_for(Clock::duration::zero()) == std::future_status::ready;
+  }
+
   Clock::time_point Reached() const {
     flush_();
     return reached_.get();
@@ -42,6 +46,10 @@ std::unique_ptr<Event> HostStream::Record() {
   auto future = reached->get_future().share();
   Run([reached] { reached->set_value(Clock::now()); });
   return std::make_unique<HostEvent>(std::move(future), MakeFlush());
+}
+
+void HostStream::RecordAgain(Event& event) {
+  static_cast<HostEvent&>(event) = static_cast<HostEvent&>(*Record());
 }
 
 void HostStream::After(Event& event) {

@@ -28,6 +28,7 @@ class HostStream : public Stream {
 
   void Copy(Bytes to, ConstBytes from) override;
   std::unique_ptr<Event> Record() override;
+  void RecordAgain(Event& event) override;
   void After(Event& event) override;
   void Wait() override {}
   void* native_handle() override { return nullptr; }
