@@ -2,6 +2,7 @@
 rankbench_library(transfers OBJECT
   SOURCES
     compute/host_speed.cc
+    driver/start_up.cc  # Before all that use the GPU.
     transfers/copy.cc
     transfers/bidirectional_copy.cc
     transfers/pinning_cost.cc

@@ -1,6 +1,6 @@
 // communicator_init: what a job waits for before its first step. Closing is off the clock.
 
-#include "rankbench/common/backend/reduction_patterns.h"
+#include "rankbench/benchmarks/collectives/checked_all_reduce.h"
 #include "rankbench/fixtures/fixture.h"
 
 namespace rankbench {
@@ -16,14 +16,9 @@ class CommunicatorInit : public Fixture {
  protected:
   // NCCL connects its peers only when a call first needs them, so that call is a part of start-up.
   void Measure(benchmark::State& state, bool with_first_call) {
-    const ReductionPatterns patterns({}, ranks());
-    const Buffer input = device().Allocate(Memory::kDevice, sizeof(float));
-    const Buffer output = device().Allocate(Memory::kDevice, sizeof(float));
-    patterns.Input(rank(), 0).Fill(input.bytes(), stream());
-    Pattern::Poison().Fill(output.bytes(), stream());
-
+    const CheckedAllReduce all_reduce(*this, sizeof(float));
     std::unique_ptr<Communicator> connected;
-    const auto call = [&] { connected->AllReduce(input.bytes(), output.bytes(), {}, stream()); };
+    const auto call = [&] { all_reduce.Enqueue(*connected); };
     const auto connect = [&] {
       connected = backend().Connect(group());
       if (with_first_call) call();
@@ -31,7 +26,7 @@ class CommunicatorInit : public Fixture {
     Time(state, {.operation = connect, .reset = [&] { connected.reset(); }});
     if (!with_first_call) call();
     stream().Wait();
-    patterns.Result(0).Check(output.bytes(), stream(), "the first all-reduce");
+    all_reduce.Check("the first all-reduce");
   }
 };
 

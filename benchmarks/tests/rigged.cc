@@ -6,11 +6,15 @@
 //   slow_rank  rank 1 is slow at copies of kRiggedBytes
 //   slow_link  exchanges between ranks 0 and 2 are slow
 //   blocks     pinned memory comes in blocks that are slow to get, and one has room from the start
+//   gpu        there are graphs, of 3 MiB each, and the first all-reduce takes 7 MiB
+//   neighbor   as gpu, but another process frees memory during the first all-reduce
 
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <thread>
+#include <vector>
 
 #include "rankbench/common/backend/host/host_backend.h"
 #include "rankbench/common/base/units.h"
@@ -34,6 +38,17 @@ int WorldRank() {
   return rank;
 }
 
+bool ImitatesGpu() { return Rigged("gpu") || Rigged("neighbor"); }
+
+// Of the imitated GPU, on which another process holds 30 of 80 GiB.
+std::size_t free_bytes = 50 * kGiB;
+
+void NoteAllReduce() {
+  static bool connected = false;
+  if (std::exchange(connected, true)) return;
+  free_bytes = Rigged("neighbor") ? free_bytes + kGiB : free_bytes - 7 * kMiB;
+}
+
 void Dawdle() { std::this_thread::sleep_for(std::chrono::milliseconds(200)); }
 
 class RiggedStream final : public HostStream {
@@ -49,10 +64,32 @@ class RiggedStream final : public HostStream {
 
   std::unique_ptr<Event> Record() override { return HostStream().Record(); }  // Never dropped.
 
- private:
-  void Push(const std::function<void()>& work) override {
-    if (!Rigged("drop")) work();
+  Lease CaptureGraph(const std::function<void()>& enqueue) override {
+    if (!ImitatesGpu()) return HostStream::CaptureGraph(enqueue);
+    capturing_ = std::make_unique<Graph>();
+    enqueue();
+    return {capturing_.release(), [](void* graph) { delete static_cast<Graph*>(graph); }};
   }
+
+  std::function<void()> Instantiate(const Lease& graph) override {
+    free_bytes -= 3 * kMiB;
+    return [nodes = *static_cast<const Graph*>(graph.get())] {
+      for (const auto& node : nodes) node();
+    };
+  }
+
+ private:
+  using Graph = std::vector<std::function<void()>>;
+
+  void Push(const std::function<void()>& work) override {
+    if (capturing_) {
+      capturing_->push_back(work);
+    } else if (!Rigged("drop")) {
+      work();
+    }
+  }
+
+  std::unique_ptr<Graph> capturing_;
 };
 
 class RiggedDevice final : public HostDevice {
@@ -62,6 +99,10 @@ class RiggedDevice final : public HostDevice {
   std::size_t cache_bytes() const override { return 4096; }  // Small rings are quick to fill.
 
   std::size_t pinned_block_bytes() const override { return Rigged("blocks") ? kBlockBytes : 0; }
+
+  std::optional<std::size_t> FreeBytes() const override {
+    return ImitatesGpu() ? std::optional(free_bytes) : std::nullopt;
+  }
 
   Buffer Allocate(Memory kind, std::size_t bytes) override {
     if (kind != Memory::kPinned || !Rigged("blocks")) return HostDevice::Allocate(kind, bytes);
@@ -106,6 +147,7 @@ std::unique_ptr<Backend> OpenRigged(const BackendRequest& /*request*/, const Wor
 int MPI_Allreduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op,
                   MPI_Comm comm) {
   const int status = PMPI_Allreduce(send, receive, count, type, op, comm);
+  if (type == MPI_FLOAT) rankbench::NoteAllReduce();
   if (type == MPI_FLOAT && rankbench::Rigged("corrupt") && rankbench::WorldRank() == 1) {
     static_cast<float*>(receive)[count - 1] += 1;
   }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "rankbench/common/backend/communicator.h"
+#include "rankbench/common/backend/cost.h"
 #include "rankbench/common/backend/device.h"
 #include "rankbench/common/mpi/group.h"
 #include "rankbench/common/result/row.h"
@@ -44,6 +45,9 @@ class Backend {
   // it. Throws InputError on all of them where NCCL would fail because GPUs are confined to their
   // ranks, or are MIG slices.
   virtual void CheckReach(const Group& /*group*/) {}
+
+  // What it took to start the driver and to create this rank's context.
+  virtual Cost context_cost() const { throw Skip("the host backend has no GPU context"); }
 
   // What explains this rank's speed. Asked before the first benchmark and after the last.
   virtual Context Describe() = 0;

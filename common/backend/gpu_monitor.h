@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,10 @@ class GpuMonitor {
   virtual void Sample() = 0;
 
   virtual std::vector<Finding> Problems() const = 0;
+
+  // Of the whole GPU. Unlike Device::FreeBytes it needs no context. Empty where the driver does not
+  // say, as under MIG.
+  virtual std::optional<std::size_t> FreeBytes() const = 0;
 
   // The worst of the samples since the last call.
   virtual Sensors TakeSensors() = 0;

@@ -58,6 +58,11 @@ TEST_F(StandInNvml, AnH100HasItsPublishedLineRates) {
   EXPECT_EQ(context.at("gpu_nvswitch"), "true");
 }
 
+TEST_F(StandInNvml, ReadsTheFreeMemoryWithoutAnyProcessId) {
+  Start();
+  EXPECT_EQ(monitor->FreeBytes(), std::size_t{70} << 30);
+}
+
 TEST_F(StandInNvml, WhatCannotBeDerivedIsAbsent) {
   gpu.active_nvlinks = 0;
   facts.compute_capability = 89;

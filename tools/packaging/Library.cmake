@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 foreach(header
     common/backend/backend.h
     common/backend/communicator.h
+    common/backend/cost.h
     common/backend/data_type.h
     common/backend/device.h
     common/backend/gpu_program.h

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 
 #include "rankbench/common/backend/cuda/check.h"
@@ -24,6 +25,25 @@ namespace {
 constexpr const char* kQueuesVariable = "CUDA_DEVICE_MAX_CONNECTIONS";
 void AskForAllQueues() { setenv(kQueuesVariable, "32", 0); }
 
+struct DriverStart {
+  cudaError_t status = cudaSuccess;
+  int gpus = 0;
+  double seconds = 0;
+};
+
+// The process's first call of CUDA, which loads the driver and has it open the GPUs.
+const DriverStart& StartDriver() {
+  static const DriverStart started = [] {
+    AskForAllQueues();
+    DriverStart first;
+    const auto start = std::chrono::steady_clock::now();
+    first.status = cudaGetDeviceCount(&first.gpus);
+    first.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return first;
+  }();
+  return started;
+}
+
 void RequireGpu(cudaError_t status) {
   if (status == cudaSuccess) return;
   throw InputError(fmt::format(
@@ -39,9 +59,8 @@ cudaDeviceProp PropertiesOf(int index) {
 }
 
 Gpu ChooseGpu(int local_rank) {
-  int count = 0;
-  RequireGpu(cudaGetDeviceCount(&count));
-  Gpu gpu{.index = local_rank % count, .uuid = "GPU"};
+  RequireGpu(StartDriver().status);
+  Gpu gpu{.index = local_rank % StartDriver().gpus, .uuid = "GPU"};
   const cudaDeviceProp properties = PropertiesOf(gpu.index);
   for (int i = 0; const char byte : properties.uuid.bytes) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) gpu.uuid += '-';
@@ -94,6 +113,19 @@ MonitoredGpu ToMonitor(const Gpu& gpu, const World& world) {
   return monitored;
 }
 
+// Every rank must call it. Throws InputError on all of them alike.
+Cost CreateContext(const Gpu& gpu, const GpuMonitor* monitor, const World& world) {
+  const auto create = [&] {
+    RequireGpu(cudaSetDevice(gpu.index));
+    RequireGpu(cudaFree(nullptr));  // It needs the context, so none of the work is put off.
+  };
+  Cost cost = MeasureCost([&] { world.Together(create); },
+                          [&] { return monitor == nullptr ? std::nullopt : monitor->FreeBytes(); },
+                          [&] { world.group().Barrier(); });
+  cost.seconds += StartDriver().seconds;
+  return cost;
+}
+
 // NCCL hangs unless the kernels of all ranks on a GPU fit on it together, so its manual advises a
 // limit. Four channels still split the data.
 constexpr int kSharedNodeCtas = 4;
@@ -101,11 +133,12 @@ constexpr int kSharedNodeCtas = 4;
 class CudaBackend final : public Backend {
  public:
   CudaBackend(Gpu gpu, GpuPlacement placement, std::unique_ptr<Device> device,
-              const MonitoredGpu& monitored, int least_compute_major)
+              std::unique_ptr<GpuMonitor> monitor, Cost context_cost, int least_compute_major)
       : gpu_(std::move(gpu)),
         placement_(std::move(placement)),
         device_(std::move(device)),
-        monitor_(OpenGpuMonitor(monitored)),
+        monitor_(std::move(monitor)),
+        context_cost_(context_cost),
         nccl_(least_compute_major) {}
 
   std::optional<Gpu> gpu() const override { return gpu_; }
@@ -126,6 +159,8 @@ class CudaBackend final : public Backend {
   }
 
   void CheckReach(const Group& group) override { placement_.CheckReach(group); }
+
+  Cost context_cost() const override { return context_cost_; }
 
   Context Describe() override {
     Context context = {{"backend", "cuda"}, {"gpu_name", PropertiesOf(gpu_.index).name}};
@@ -149,20 +184,16 @@ class CudaBackend final : public Backend {
   GpuPlacement placement_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<GpuMonitor> monitor_;
+  Cost context_cost_;
   NcclConnections nccl_;
 };
 
 }  // namespace
 
-bool CudaSeesGpu() {
-  AskForAllQueues();
-  int count = 0;
-  return cudaGetDeviceCount(&count) == cudaSuccess;
-}
+bool CudaSeesGpu() { return StartDriver().status == cudaSuccess; }
 
 std::unique_ptr<Backend> OpenCudaBackend(const World& world, const BackendRequest& request,
                                          std::size_t host_budget_bytes) {
-  AskForAllQueues();
   Gpu gpu;
   world.Together([&] { gpu = ChooseGpu(world.layout().LocalRank(world.rank())); });
 
@@ -170,12 +201,13 @@ std::unique_ptr<Backend> OpenCudaBackend(const World& world, const BackendReques
   const auto least_compute_major =
       static_cast<int>(world.group().Min(PropertiesOf(gpu.index).major));
 
-  world.Together([&] { RequireGpu(cudaSetDevice(gpu.index)); });
-  auto device = NewCudaDevice(gpu.index, host_budget_bytes, world.group().pulse());
   MonitoredGpu monitored = ToMonitor(gpu, world);
   monitored.ranks_on_it *= request.launches;  // The other side of a pair is no foreign process.
+  std::unique_ptr<GpuMonitor> monitor = OpenGpuMonitor(monitored);
+  const Cost context_cost = CreateContext(gpu, monitor.get(), world);
+  auto device = NewCudaDevice(gpu.index, host_budget_bytes, world.group().pulse());
   return std::make_unique<CudaBackend>(std::move(gpu), std::move(placement), std::move(device),
-                                       monitored, least_compute_major);
+                                       std::move(monitor), context_cost, least_compute_major);
 }
 
 }  // namespace rankbench

@@ -145,6 +145,11 @@ class NvmlMonitor final : public GpuMonitor {
   std::vector<Finding> Problems() const override { return health_.Problems(ReadState()); }
   Sensors TakeSensors() override { return std::exchange(sensors_, {}); }
 
+  std::optional<std::size_t> FreeBytes() const override {
+    const auto memory = nvml_->Get<nvmlMemory_t>("nvmlDeviceGetMemoryInfo", gpu_);
+    return memory ? std::optional<std::size_t>(memory->free) : std::nullopt;
+  }
+
  private:
   // 0 where unknown.
   template <typename... Arguments>

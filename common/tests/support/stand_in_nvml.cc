@@ -72,6 +72,9 @@ nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t, nvmlClockType_t type, unsig
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t, nvmlClockType_t, unsigned* out) {
   return Give(out, gpu.clock_mhz);
 }
+nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t, nvmlMemory_t* out) {
+  return Give(out, nvmlMemory_t{.total = 80ULL << 30, .free = 70ULL << 30, .used = 10ULL << 30});
+}
 nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t, unsigned* out) { return Give(out, 650'000); }
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t, unsigned* out) {
   return Give(out, gpu.power_limit_w * 1000);
