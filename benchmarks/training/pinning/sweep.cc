@@ -51,6 +51,14 @@ bool IsOffered(const Suite& suite, Corpus corpus, const LoadingWork& work) {
   return corpus == Corpus::kImageNet || mode <= LoadMode::kPinned;
 }
 
+// A loader's slices scatter by about 10%, and six of them leave the gain of pinning open by 15%
+// either way. A slice takes about 0.15 s, so the quick preset can afford more only for the two
+// modes that the gain compares. On the host a step is too slow for more.
+int MinSlices(const Suite& suite, LoadMode mode) {
+  if (!suite.on_gpu() || (suite.quick() && mode > LoadMode::kPinned)) return 6;
+  return suite.quick() ? 12 : 24;
+}
+
 Case CaseOf(const Case& registered, const LoadingWork& work, LoadMode mode) {
   Case named = registered.With(work.source->name());
   if (!work.model.empty()) named = named.With(work.model);
@@ -95,6 +103,7 @@ void AddModes(Suite& suite, const Case& registered, const std::shared_ptr<Shared
               LoadingWork work) {
   for (const LoadMode mode : kLoadModes) {
     work.pipeline.mode = mode;
+    work.min_slices = MinSlices(suite, mode);
     if (!IsOffered(suite, work.source->corpus(), work)) continue;
     Case& added = suite.Add(CaseOf(registered, work, mode));
     added.parameter = work;
