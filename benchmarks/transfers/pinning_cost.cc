@@ -21,7 +21,8 @@ class Allocations {
     Allocate();
     const std::size_t block = device.pinned_block_bytes();
     if (bytes >= block) return;
-    block_seconds_ = std::min(SecondsToAllocate(block), SecondsToAllocate(block));
+    block_seconds_ =
+        std::min({SecondsToAllocate(block), SecondsToAllocate(block), SecondsToAllocate(block)});
     most_fillers_ = kMostFilledBlocks * block / std::max(bytes, kSmallestPiece);
   }
 
@@ -29,11 +30,11 @@ class Allocations {
   void Free() { buffer_.reset(); }
   Bytes last() const { return buffer_->bytes(); }
 
-  // The driver does not say where an allocation came from, but its time does. Room is left until
-  // two in a row are slow, since one may only have been interrupted.
+  // The driver does not say where an allocation came from, but its time does: a tenth of a block's
+  // is midway. Room is left until two in a row are slow, since one may only have been interrupted.
   void FillRoom() {
     for (int slow = 0; slow < 2 && fillers_.size() < most_fillers_;) {
-      slow = SecondsToAllocate(bytes_) > block_seconds_ / 5 ? slow + 1 : 0;
+      slow = SecondsToAllocate(bytes_) > block_seconds_ / 10 ? slow + 1 : 0;
       if (slow == 0) fillers_.push_back(std::move(*buffer_));
     }
     Free();
