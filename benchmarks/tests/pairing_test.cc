@@ -115,8 +115,8 @@ std::vector<std::vector<int>> NamedLinks(const Layout& layout, const Pairs& link
   }
   const CounterInfo rate{"GBps", "GB/s", Better::kHigher, false, "", kSlowLinkFactor};
   std::vector<std::vector<int>> named;
-  for (const Outlier& outlier : FindOutliers(std::vector{NamedRow(row)}, {{"pairs", {{rate}}}},
-                                             layout, /*ranks_take_turns=*/false)) {
+  for (const Outlier& outlier : FindOutliers(std::vector{Row(row)}, {{"pairs", {{rate}}}}, layout,
+                                             /*ranks_take_turns=*/false)) {
     named.push_back(outlier.ids);
   }
   return named;

@@ -28,15 +28,15 @@ std::optional<int> ReadNumber(const char* variable) {
 
 }  // namespace
 
-std::optional<Launch> ReadLaunch() {
+std::optional<LauncherInfo> ReadLaunch() {
   for (const Variables& variables : kLaunchers) {
     const auto rank = ReadNumber(variables.rank);
     const auto size = ReadNumber(variables.size);
     if (!rank || !size) continue;
-    return Launch{.rank = *rank,
-                  .size = *size,
-                  .on_one_host = ReadNumber(variables.size_on_host) == size,
-                  .by_open_mpi = std::string_view(variables.rank).starts_with("OMPI")};
+    return LauncherInfo{.rank = *rank,
+                        .size = *size,
+                        .on_one_host = ReadNumber(variables.size_on_host) == size,
+                        .by_open_mpi = std::string_view(variables.rank).starts_with("OMPI")};
   }
   return std::nullopt;
 }

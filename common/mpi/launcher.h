@@ -5,7 +5,7 @@
 namespace rankbench {
 
 // What the launcher says of this process, whether or not the MPI library understands it.
-struct Launch {
+struct LauncherInfo {
   int rank = 0;
   int size = 1;
   bool on_one_host = false;  // False also where the launcher does not say.
@@ -13,6 +13,6 @@ struct Launch {
 };
 
 // Empty where no known launcher started this process.
-std::optional<Launch> ReadLaunch();
+std::optional<LauncherInfo> ReadLaunch();
 
 }  // namespace rankbench

@@ -37,7 +37,7 @@ MPI_Comm DuplicateWorld() {
 }  // namespace
 
 // The watchdog reaches other hosts through MPI, from its own thread. On one host it has no need to.
-World::Library::Library() : concurrent(!ReadLaunch().value_or(Launch{}).on_one_host) {
+World::Library::Library() : concurrent(!ReadLaunch().value_or(LauncherInfo{}).on_one_host) {
   const int needed = concurrent ? MPI_THREAD_MULTIPLE : LevelForOneCallingThread();
   int provided = 0;
   RANKBENCH_CHECK_MPI(MPI_Init_thread(nullptr, nullptr, needed, &provided));
@@ -93,7 +93,7 @@ std::string MpiVersion() {
 // Open MPI's launcher speaks only PMIx, and MPICH 5 aborts on that unless it was configured for it.
 bool MpiRejectsLauncher() {
   const std::string library = DescribeLibrary();
-  return ReadLaunch().value_or(Launch{}).by_open_mpi && library.starts_with("MPICH") &&
+  return ReadLaunch().value_or(LauncherInfo{}).by_open_mpi && library.starts_with("MPICH") &&
          library.find("pmix") == std::string::npos;
 }
 

@@ -69,9 +69,9 @@ std::string RenderCalls(const std::vector<Calls>& all) {
 
 }  // namespace
 
-std::vector<NamedRow> WithoutCalls(std::span<const NamedRow> rows) {
-  std::vector<NamedRow> stripped(rows.begin(), rows.end());
-  for (NamedRow& row : stripped) {
+std::vector<Row> WithoutCalls(std::span<const Row> rows) {
+  std::vector<Row> stripped(rows.begin(), rows.end());
+  for (Row& row : stripped) {
     for (std::size_t i = 0; row.Counter(CallCounter(i, "ms")); ++i) {
       for (const std::string_view metric : kCallMetrics) row.counters.erase(CallCounter(i, metric));
     }
@@ -79,12 +79,12 @@ std::vector<NamedRow> WithoutCalls(std::span<const NamedRow> rows) {
   return stripped;
 }
 
-std::string RenderCallsTables(std::span<const NamedRow> rows, const FamilyInfo& family) {
+std::string RenderCallsTables(std::span<const Row> rows, const FamilyInfo& family) {
   std::string tables;
-  for (const NamedRow& row : rows) {
+  for (const Row& row : rows) {
     const std::vector<Calls> calls = CallsOf(row, family);
     if (calls.empty()) continue;
-    tables += '\n' + Printable(Join(row.parts.variants(), "/")) + '\n' + RenderCalls(calls);
+    tables += '\n' + Printable(Join(row.name.variants(), "/")) + '\n' + RenderCalls(calls);
   }
   return tables;
 }

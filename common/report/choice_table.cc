@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/report/header.h"
 #include "rankbench/common/report/narrow_table.h"
 #include "rankbench/common/report/tables.h"
+#include "rankbench/common/result/row.h"
 
 namespace rankbench {
 namespace {
@@ -37,7 +37,7 @@ constexpr double kMostNoise = 0.1;
 // Rows that differ in one flag alone, by its value.
 struct Alternatives {
   std::string setting;
-  std::map<std::size_t, const NamedRow*> rows;
+  std::map<std::size_t, const Row*> rows;
 };
 
 struct Candidate {
@@ -48,14 +48,13 @@ struct Candidate {
   std::optional<MedianBounds> error;
 };
 
-std::vector<Alternatives> AlternativesOf(std::span<const NamedRow> rows,
-                                         std::string_view parameter) {
+std::vector<Alternatives> AlternativesOf(std::span<const Row> rows, std::string_view parameter) {
   std::vector<Alternatives> all;
-  for (const NamedRow& row : rows) {
-    const auto value = row.parts.Number(parameter);
+  for (const Row& row : rows) {
+    const auto value = row.name.Number(parameter);
     if (!value) continue;
-    std::vector<std::string> parts = row.parts.variants();
-    for (const auto& [key, text] : row.parts.parameters()) {
+    std::vector<std::string> parts = row.name.variants();
+    for (const auto& [key, text] : row.name.parameters()) {
       if (key != parameter) parts.push_back(fmt::format("{}:{}", key, text));
     }
     const std::string setting = Join(parts, "/");
@@ -147,7 +146,7 @@ std::string RenderChoiceTable(const std::vector<Alternatives>& lines, bool took_
 
 }  // namespace
 
-std::string RenderChoiceTables(std::span<const NamedRow> rows, const Context& context) {
+std::string RenderChoiceTables(std::span<const Row> rows, const Context& context) {
   const std::string preset = ValueOf(context, "preset");
   const bool took_turns = !preset.empty() && preset != "none";
   std::string text;

@@ -87,9 +87,4 @@ std::string DescribeHardware(const Context& context) {
   return ValueOf(context, "gpu_name") + (shared ? ", shared by ranks: not a fabric" : "");
 }
 
-std::string ValueOf(const Context& context, std::string_view key) {
-  const auto entry = context.find(key);
-  return entry == context.end() ? "" : entry->second;
-}
-
 }  // namespace rankbench

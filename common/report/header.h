@@ -16,7 +16,4 @@ std::string RenderNcclChoices(const Context& context);
 // GPU's name, or that ranks shared it. Empty for a file that rankbench did not write.
 std::string DescribeHardware(const Context& context);
 
-// Empty where the context lacks `key`.
-std::string ValueOf(const Context& context, std::string_view key);
-
 }  // namespace rankbench

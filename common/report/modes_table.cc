@@ -9,9 +9,9 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/header.h"
 #include "rankbench/common/report/narrow_table.h"
 #include "rankbench/common/report/tables.h"
+#include "rankbench/common/result/row.h"
 
 namespace rankbench {
 namespace {
@@ -28,24 +28,24 @@ constexpr auto kParts = std::to_array<Part>({{"data_wait_ms", "data wait", "wait
 // Rows that differ in their mode alone, which is their last variant.
 struct Setting {
   std::string title;
-  std::vector<const NamedRow*> modes;
+  std::vector<const Row*> modes;
 
   const Row* Measured(std::string_view mode) const {
-    const auto found = std::ranges::find_if(modes, [&](const NamedRow* row) {
-      return row->parts.variants().back() == mode && row->status == Status::kMeasured;
+    const auto found = std::ranges::find_if(modes, [&](const Row* row) {
+      return row->name.variants().back() == mode && row->status == Status::kMeasured;
     });
     return found == modes.end() ? nullptr : *found;
   }
 };
 
-bool HasMode(const NamedRow& row) { return row.parts.variants().size() >= 2; }
+bool HasMode(const Row& row) { return row.name.variants().size() >= 2; }
 
-std::vector<Setting> SettingsOf(std::span<const NamedRow> rows, bool with_ranks) {
+std::vector<Setting> SettingsOf(std::span<const Row> rows, bool with_ranks) {
   std::vector<Setting> settings;
-  for (const NamedRow& row : rows) {
-    std::vector<std::string> parts = row.parts.variants();
+  for (const Row& row : rows) {
+    std::vector<std::string> parts = row.name.variants();
     parts.pop_back();
-    for (const auto& [key, value] : row.parts.parameters()) {
+    for (const auto& [key, value] : row.name.parameters()) {
       if (key != "ranks" || with_ranks) parts.push_back(fmt::format("{} {}", key, value));
     }
     const std::string title = Join(parts, ", ");
@@ -76,11 +76,11 @@ std::string RenderModes(const Setting& setting) {
   columns.insert(columns.end(), {{"left out"}, {"+/-"}});
 
   NarrowTable table(columns);
-  for (const NamedRow* mode : setting.modes) {
-    const NamedRow& row = *mode;
-    std::vector<std::string> cells = {row.parts.variants().back()};
+  for (const Row* mode : setting.modes) {
+    const Row& row = *mode;
+    std::vector<std::string> cells = {row.name.variants().back()};
     if (row.status == Status::kMeasured) {
-      const bool alone = row.parts.Number("ranks") == 1U;
+      const bool alone = row.name.Number("ranks") == 1U;
       const auto gain = Gain(&row, setting.Measured("pageable"));
       const double epoch = row.Counter("epoch_seconds").value_or(0);
       const double left_out = row.Counter("images_left_out").value_or(0);
@@ -165,8 +165,7 @@ std::string RenderDataSet(const std::string& name, const Context& context) {
 
 }  // namespace
 
-std::optional<std::string> RenderModesTables(std::span<const NamedRow> rows,
-                                             const Context& context) {
+std::optional<std::string> RenderModesTables(std::span<const Row> rows, const Context& context) {
   if (!std::ranges::all_of(rows, HasMode)) return std::nullopt;
 
   const bool on_host = ValueOf(context, "backend") == "host";
@@ -174,7 +173,7 @@ std::optional<std::string> RenderModesTables(std::span<const NamedRow> rows,
   std::string heading;
   std::string tables;
   for (const Setting& setting : SettingsOf(rows, /*with_ranks=*/true)) {
-    const std::string& data_set = setting.modes.front()->parts.variants().front();
+    const std::string& data_set = setting.modes.front()->name.variants().front();
     if (std::ranges::count(data_sets, data_set) == 0) {
       heading += RenderDataSet(data_sets.emplace_back(data_set), context);
     }
@@ -185,15 +184,14 @@ std::optional<std::string> RenderModesTables(std::span<const NamedRow> rows,
   return WrapLines(heading + tables);
 }
 
-std::string SummarizeModes(std::span<const NamedRow> rows, const Context& context) {
+std::string SummarizeModes(std::span<const Row> rows, const Context& context) {
   if (!std::ranges::all_of(rows, HasMode) || ValueOf(context, "backend") == "host") return "";
-  const bool ranks_differ = std::ranges::any_of(rows, [&](const NamedRow& row) {
-    return row.parts.Number("ranks") != rows.front().parts.Number("ranks");
+  const bool ranks_differ = std::ranges::any_of(rows, [&](const Row& row) {
+    return row.name.Number("ranks") != rows.front().name.Number("ranks");
   });
-  NarrowTable table(
-      {{rows.front().parts.family() + ": does pinning help?", TextTable::Align::kLeft},
-       {"gain"},
-       {"95% interval"}});
+  NarrowTable table({{rows.front().name.family() + ": does pinning help?", TextTable::Align::kLeft},
+                     {"gain"},
+                     {"95% interval"}});
   bool has_answer = false;
   for (const Setting& setting : SettingsOf(rows, ranks_differ)) {
     const Row* const pinned = setting.Measured("pinned");

@@ -11,18 +11,18 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/header.h"
 #include "rankbench/common/report/narrow_table.h"
 #include "rankbench/common/report/tables.h"
 #include "rankbench/common/result/line_rates.h"
+#include "rankbench/common/result/row.h"
 
 namespace rankbench {
 namespace {
 
 constexpr auto kPercentiles = std::to_array<std::string_view>({"p50", "p75", "p90", "p95"});
 
-bool HasOurName(const NamedRow& row) {
-  const Name& name = row.parts;
+bool HasOurName(const Row& row) {
+  const Name& name = row.name;
   return name.variants().size() == 3 && name.Number("batch") && name.Number("ranks") &&
          (name.Number("size") || name.Number("sequence"));
 }
@@ -113,10 +113,10 @@ std::string RenderShare(std::optional<double> share) {
   return share ? fmt::format("{:.0f}%", *share * 100) : "";
 }
 
-std::optional<double> ShareOfPeak(const NamedRow& row, const FamilyInfo& family,
+std::optional<double> ShareOfPeak(const Row& row, const FamilyInfo& family,
                                   const Context& context) {
   const auto rate = row.Counter("model_tflops");
-  const auto limit = LimitOf(row.parts, family.Counter("model_tflops"), context);
+  const auto limit = LimitOf(row.name, family.Counter("model_tflops"), context);
   return rate && limit && limit->value ? std::optional(*rate / *limit->value) : std::nullopt;
 }
 
@@ -124,13 +124,13 @@ std::optional<double> ShareOfPeak(const NamedRow& row, const FamilyInfo& family,
 struct Workload {
   std::string title;
   BatchShape batch;
-  std::vector<const NamedRow*> rows;
+  std::vector<const Row*> rows;
 };
 
-std::vector<Workload> WorkloadsOf(std::span<const NamedRow> rows) {
+std::vector<Workload> WorkloadsOf(std::span<const Row> rows) {
   std::vector<Workload> all;
-  for (const NamedRow& row : rows) {
-    const Name& name = row.parts;
+  for (const Row& row : rows) {
+    const Name& name = row.name;
     const BatchShape batch = BatchShapeOf(name);
     const std::string title =
         fmt::format("{}, {}, batches of {}", name.variants()[0], name.variants()[2], batch.text);
@@ -153,8 +153,8 @@ std::string RenderPercentiles(const Workload& workload, bool with_bucket, const 
                                    {std::string(workload.batch.rate_title)}});
   }
   NarrowTable table(columns, /*keys=*/2);
-  for (const NamedRow* row : workload.rows) {
-    std::vector<std::string> cells = KeyCells(row->parts, with_bucket, context);
+  for (const Row* row : workload.rows) {
+    std::vector<std::string> cells = KeyCells(row->name, with_bucket, context);
     for (const std::string_view percentile : kPercentiles) {
       if (row->status != Status::kMeasured) break;
       const double seconds = row->Counter(fmt::format("{}_ms", percentile)).value_or(0) / 1e3;
@@ -179,9 +179,9 @@ std::string RenderTotals(const Workload& workload, bool with_bucket, const Famil
                      {"peak memory"},
                      {"+/-"}},
                     /*keys=*/2);
-  for (const NamedRow* row : workload.rows) {
+  for (const Row* row : workload.rows) {
     if (row->status != Status::kMeasured) continue;
-    std::vector<std::string> cells = KeyCells(row->parts, with_bucket, context);
+    std::vector<std::string> cells = KeyCells(row->name, with_bucket, context);
     const auto peak = row->Counter("peak_memory_bytes");
     cells.insert(
         cells.end(),
@@ -197,12 +197,12 @@ std::string RenderTotals(const Workload& workload, bool with_bucket, const Famil
 
 }  // namespace
 
-std::optional<std::string> RenderScalingTables(std::span<const NamedRow> rows,
-                                               const FamilyInfo& family, const Context& context) {
+std::optional<std::string> RenderScalingTables(std::span<const Row> rows, const FamilyInfo& family,
+                                               const Context& context) {
   if (!std::ranges::all_of(rows, HasOurName)) return std::nullopt;
   std::set<std::size_t> bucket_sizes;
-  for (const NamedRow& row : rows) {
-    if (const auto size = row.parts.Number("bucket_mb")) bucket_sizes.insert(*size);
+  for (const Row& row : rows) {
+    if (const auto size = row.name.Number("bucket_mb")) bucket_sizes.insert(*size);
   }
 
   const bool with_bucket = bucket_sizes.size() > 1;
@@ -215,25 +215,25 @@ std::optional<std::string> RenderScalingTables(std::span<const NamedRow> rows,
   return text;
 }
 
-std::string SummarizeScaling(std::span<const NamedRow> rows, const FamilyInfo& family,
+std::string SummarizeScaling(std::span<const Row> rows, const FamilyInfo& family,
                              const Context& context) {
-  std::vector<NamedRow> measured(rows.begin(), rows.end());
+  std::vector<Row> measured(rows.begin(), rows.end());
   std::erase_if(measured, [](const Row& row) { return row.status != Status::kMeasured; });
   if (measured.empty() || !std::ranges::all_of(rows, HasOurName)) return "";
-  NarrowTable table({{rows.front().parts.family(), TextTable::Align::kLeft},
+  NarrowTable table({{rows.front().name.family(), TextTable::Align::kLeft},
                      {"layout"},
                      {"step"},
                      {"total"},
                      {"scaling"},
                      {"of peak"}});
   for (const Workload& workload : WorkloadsOf(measured)) {
-    const NamedRow& row = *std::ranges::max(workload.rows, {}, [](const NamedRow* one) {
-      return std::tuple(one->parts.Number("ranks"), one->parts.variants()[1] != "no_ddp",
+    const Row& row = *std::ranges::max(workload.rows, {}, [](const Row* one) {
+      return std::tuple(one->name.Number("ranks"), one->name.variants()[1] != "no_ddp",
                         -one->seconds);
     });
     const std::string total = RenderCounter(row, workload.batch.total_counter);
-    const bool is_alone = row.parts.Number("ranks") == 1U;
-    table.Add({workload.title, LayoutOf(row.parts, context), FormatSeconds(row.seconds),
+    const bool is_alone = row.name.Number("ranks") == 1U;
+    table.Add({workload.title, LayoutOf(row.name, context), FormatSeconds(row.seconds),
                total.empty() ? "" : fmt::format("{} {}", total, workload.batch.rate_title),
                is_alone ? "" : RenderShare(row.Counter("scaling_efficiency")),
                RenderShare(ShareOfPeak(row, family, context))});

@@ -42,7 +42,7 @@ std::string RenderRow(const Name& name) {
 
 // The best value of a headline counter, by preference one that has a limit. A file does not keep
 // the order of the counters, so among equals the name decides.
-std::optional<Peak> PeakOf(std::span<const NamedRow> rows, const FamilyInfo& family,
+std::optional<Peak> PeakOf(std::span<const Row> rows, const FamilyInfo& family,
                            const Context& context) {
   std::vector<CounterInfo> counters = family.counters;
   std::ranges::sort(counters, {}, [](const CounterInfo& counter) {
@@ -51,11 +51,11 @@ std::optional<Peak> PeakOf(std::span<const NamedRow> rows, const FamilyInfo& fam
   for (const CounterInfo& described : counters) {
     if (!described.headline) continue;
     const CounterInfo counter = family.Counter(described.name);
-    const auto merit = [&](const NamedRow& row) {
+    const auto merit = [&](const Row& row) {
       const auto value = row.status == Status::kMeasured ? row.Counter(counter.name) : std::nullopt;
       return value && counter.better == Better::kLower ? std::optional(-*value) : value;
     };
-    const NamedRow& best = *std::ranges::max_element(rows, {}, merit);
+    const Row& best = *std::ranges::max_element(rows, {}, merit);
     if (!merit(best)) continue;
 
     // Where two headlines have one unit, as algbw and busbw do, the unit does not say which it is.
@@ -65,26 +65,26 @@ std::optional<Peak> PeakOf(std::span<const NamedRow> rows, const FamilyInfo& fam
     };
     const bool is_named = counter.unit.empty() || std::ranges::any_of(family.counters, is_rival);
     const std::string value = RenderCounter(best, counter.name) + ' ' + counter.unit;
-    return Peak{best.parts.family(), (is_named ? counter.title + ' ' : "") + value,
-                RenderShareOfLimit(best, counter, context), RenderRow(best.parts)};
+    return Peak{best.name.family(), (is_named ? counter.title + ' ' : "") + value,
+                RenderShareOfLimit(best, counter, context), RenderRow(best.name)};
   }
   return std::nullopt;
 }
 
 // For a family whose answer is a time, such as that of a replayed step.
-std::vector<Peak> TimesOf(std::span<const NamedRow> rows) {
+std::vector<Peak> TimesOf(std::span<const Row> rows) {
   constexpr std::size_t kMostListed = 2;
-  std::vector<const NamedRow*> timed;
-  for (const NamedRow& row : rows) {
+  std::vector<const Row*> timed;
+  for (const Row& row : rows) {
     if (row.status == Status::kMeasured && !IsOnlyLocal(row)) timed.push_back(&row);
   }
   const bool lists_all = timed.size() <= kMostListed;
   if (!lists_all) timed = {std::ranges::max(timed, {}, &Row::seconds)};
   std::vector<Peak> times;
   times.reserve(timed.size());
-  for (const NamedRow* row : timed) {
+  for (const Row* row : timed) {
     const std::string time = (lists_all ? "" : "longest ") + FormatSeconds(row->seconds);
-    times.push_back({row->parts.family(), time, "", RenderRow(row->parts)});
+    times.push_back({row->name.family(), time, "", RenderRow(row->name)});
   }
   return times;
 }
@@ -116,11 +116,11 @@ std::string RenderPeaksSideBySide(const std::vector<Peak>& peaks) {
   return table.Render();
 }
 
-bool AnyIs(std::span<const NamedRow> rows, Status status) {
+bool AnyIs(std::span<const Row> rows, Status status) {
   return std::ranges::count(rows, status, &Row::status) > 0;
 }
 
-std::string_view WhyNoFigure(std::span<const NamedRow> rows) {
+std::string_view WhyNoFigure(std::span<const Row> rows) {
   if (!AnyIs(rows, Status::kMeasured)) return "Skipped";
   return std::ranges::all_of(rows, IsOnlyLocal) ? "Only local copies on one rank"
                                                 : "Only in the tables";
@@ -128,13 +128,13 @@ std::string_view WhyNoFigure(std::span<const NamedRow> rows) {
 
 }  // namespace
 
-std::string RenderSummary(std::span<const NamedRow> rows, const Context& context,
+std::string RenderSummary(std::span<const Row> rows, const Context& context,
                           const Families& families) {
   std::vector<Peak> peaks;
   std::string answers;
   std::map<std::string_view, std::vector<std::string>> remarks;
-  for (const std::vector<NamedRow>& members : SplitByFamily(rows)) {
-    const std::string& name = members.front().parts.family();
+  for (const std::vector<Row>& members : SplitByFamily(rows)) {
+    const std::string& name = members.front().name.family();
     const FamilyInfo family = InfoOf(name, families);
     const bool has_failed = AnyIs(members, Status::kFailed);
     if (has_failed) remarks["FAILED rows in"].push_back(name);
@@ -170,7 +170,7 @@ std::string RenderSummary(std::span<const NamedRow> rows, const Context& context
   return '\n' + text;
 }
 
-std::string RenderCounts(std::span<const NamedRow> rows) {
+std::string RenderCounts(std::span<const Row> rows) {
   const auto count = [&](Status status) { return std::ranges::count(rows, status, &Row::status); };
   return fmt::format("{} measured, {} skipped, {} failed.", count(Status::kMeasured),
                      count(Status::kSkipped), count(Status::kFailed));

@@ -10,10 +10,10 @@ namespace rankbench {
 // A launch on one screen: the peak of each family's headline counter with its share of the limit,
 // the training steps, whether pinning helps, and the families that have no such figure. Empty if
 // no family has one.
-std::string RenderSummary(std::span<const NamedRow> rows, const Context& context,
+std::string RenderSummary(std::span<const Row> rows, const Context& context,
                           const Families& families);
 
 // "12 measured, 1 skipped, 0 failed."
-std::string RenderCounts(std::span<const NamedRow> rows);
+std::string RenderCounts(std::span<const Row> rows);
 
 }  // namespace rankbench

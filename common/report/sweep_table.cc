@@ -31,11 +31,11 @@ bool IsShown(std::string_view counter, const Name& name) {
 }
 
 // Headlines first, then other rates, then times, then the rest.
-std::vector<CounterInfo> ShownCounters(std::span<const NamedRow> rows, const FamilyInfo& family) {
+std::vector<CounterInfo> ShownCounters(std::span<const Row> rows, const FamilyInfo& family) {
   std::set<std::string> shown;
-  for (const NamedRow& row : rows) {
+  for (const Row& row : rows) {
     for (const auto& [counter, value] : row.counters) {
-      if (IsShown(counter, row.parts)) shown.insert(counter);
+      if (IsShown(counter, row.name)) shown.insert(counter);
     }
   }
   std::vector<CounterInfo> ordered;
@@ -70,7 +70,7 @@ std::string Cell(const Row& row, const CounterInfo& counter) {
 }
 
 // A family whose pairs have no direction names the lower rank first.
-bool HasDirections(std::span<const NamedRow> rows) {
+bool HasDirections(std::span<const Row> rows) {
   return std::ranges::any_of(rows, [](const Row& row) {
     return std::ranges::any_of(row.counters, [](const auto& entry) {
       const auto counter = PartCounter::Parse(entry.first);
@@ -125,10 +125,9 @@ void AddParts(const Row& row, const FamilyInfo& family, bool directed, NarrowTab
 
 }  // namespace
 
-std::string RenderShareOfLimit(const NamedRow& row, const CounterInfo& counter,
-                               const Context& context) {
+std::string RenderShareOfLimit(const Row& row, const CounterInfo& counter, const Context& context) {
   const std::optional<double> value = row.Counter(counter.name);
-  const std::optional<RowLimit> limit = LimitOf(row.parts, counter, context);
+  const std::optional<RowLimit> limit = LimitOf(row.name, counter, context);
   if (!value || !limit) return "";
   if (!limit->value) return "unknown";
   return fmt::format("{:.0f}% of {}", std::floor(*value / *limit->value * 100),
@@ -143,7 +142,7 @@ std::string RenderVariant(const Name& name) {
   return Join(parts, "/");
 }
 
-std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& family,
+std::string RenderSweepTable(std::span<const Row> rows, const FamilyInfo& family,
                              const Context& context) {
   const std::vector<CounterInfo> counters = ShownCounters(rows, family);
   std::vector<TextTable::Column> columns = {
@@ -154,8 +153,8 @@ std::string RenderSweepTable(std::span<const NamedRow> rows, const FamilyInfo& f
 
   const bool directed = HasDirections(rows);
   NarrowTable table(columns, /*keys=*/3);
-  for (const NamedRow& row : rows) {
-    const Name& name = row.parts;
+  for (const Row& row : rows) {
+    const Name& name = row.name;
     const auto bytes = name.Number("bytes");
     const auto ranks = name.Number("ranks");
     std::vector<std::string> cells = {RenderVariant(name), bytes ? FormatBytes(*bytes) : "",

@@ -20,7 +20,7 @@
 namespace rankbench {
 namespace {
 
-std::string RenderFamily(std::span<const NamedRow> rows, const FamilyInfo& family,
+std::string RenderFamily(std::span<const Row> rows, const FamilyInfo& family,
                          const Context& context) {
   std::optional<std::string> tables;
   if (family.table == TableLayout::kScaling) tables = RenderScalingTables(rows, family, context);
@@ -33,7 +33,7 @@ std::string RenderFamily(std::span<const NamedRow> rows, const FamilyInfo& famil
 }
 
 // Takes the rows that fold out of `rows`, and returns a line for each note among them.
-std::string Fold(std::vector<NamedRow>& rows, const FamilyInfo& family, Folding folding) {
+std::string Fold(std::vector<Row>& rows, const FamilyInfo& family, Folding folding) {
   // The other layouts set rows side by side, where a gap needs its reason.
   const bool may_fold = family.table == TableLayout::kSweep ||
                         std::ranges::count(rows, Status::kMeasured, &Row::status) == 0;
@@ -68,23 +68,23 @@ bool IsOnlyLocal(const Row& row) {
          (row.note == kLocalCopyLabel || row.note == kNoWorkLabel);
 }
 
-std::vector<std::vector<NamedRow>> SplitByFamily(std::span<const NamedRow> rows) {
-  std::vector<std::vector<NamedRow>> families;
+std::vector<std::vector<Row>> SplitByFamily(std::span<const Row> rows) {
+  std::vector<std::vector<Row>> families;
   std::map<std::string_view, std::size_t> places;
-  for (const NamedRow& row : rows) {
-    const auto [place, is_new] = places.try_emplace(row.parts.family(), families.size());
+  for (const Row& row : rows) {
+    const auto [place, is_new] = places.try_emplace(row.name.family(), families.size());
     if (is_new) families.emplace_back();
     families[place->second].push_back(row);
   }
   return families;
 }
 
-std::string RenderTables(std::span<const NamedRow> rows, const Context& context,
+std::string RenderTables(std::span<const Row> rows, const Context& context,
                          const Families& families, Folding folding) {
   const std::string hardware = DescribeHardware(context);
   std::string text;
-  for (std::vector<NamedRow>& members : SplitByFamily(rows)) {
-    const std::string name = members.front().parts.family();
+  for (std::vector<Row>& members : SplitByFamily(rows)) {
+    const std::string name = members.front().name.family();
     text += '\n' + Printable(name);
     if (!hardware.empty()) text += " (" + Printable(hardware) + ")";
     const FamilyInfo family = InfoOf(name, families);

@@ -20,11 +20,11 @@ constexpr Folding FoldingFor(std::size_t families) {
 bool IsOnlyLocal(const Row& row);
 
 // In the order of first appearance.
-std::vector<std::vector<NamedRow>> SplitByFamily(std::span<const NamedRow> rows);
+std::vector<std::vector<Row>> SplitByFamily(std::span<const Row> rows);
 
 // The tables of a launch, family by family in the order of first appearance. rankbench prints
 // them as it runs, and `rankbench-compare show` prints them again from the file.
-std::string RenderTables(std::span<const NamedRow> rows, const Context& context,
+std::string RenderTables(std::span<const Row> rows, const Context& context,
                          const Families& families = {}, Folding folding = Folding::kNone);
 
 // The range of each series of a burn-in. Empty for any other launch.

@@ -25,10 +25,10 @@ Json NumberOf(double value) {
   return whole ? Json(static_cast<std::int64_t>(value)) : Json(value);
 }
 
-Json ContextOf(const ResultFile& file) {
+Json ContextOf(const Launch& file) {
   Json context = Json::parse(file.library_context);
   context["rankbench_schema"] = "1";
-  context["rankbench_complete"] = file.complete ? "true" : "false";
+  context["rankbench_complete"] = file.incomplete.empty() ? "true" : "false";
   for (const auto& [key, value] : file.context) context.emplace(key, value);
   return context;
 }
@@ -107,7 +107,7 @@ Json CourseOf(const Timeline& timeline) {
 }
 
 // The members that follow "benchmarks".
-Json ClosingOf(const ResultFile& file) {
+Json ClosingOf(const Launch& file) {
   Json closing = {{"findings", Json::array()},
                   {"finding_details", Json::array()},
                   {"families", Json::object()}};
@@ -128,7 +128,7 @@ Json ClosingOf(const ResultFile& file) {
 
 }  // namespace
 
-OpenText WriteJson(const ResultFile& file, TimeUnit unit, bool aggregates_only) {
+OpenText WriteJson(const Launch& file, TimeUnit unit, bool aggregates_only) {
   std::string entries;
   const auto add = [&](const Result& result, const Record& record) {
     entries.append(entries.empty() ? "" : ",").append(WriteEntry(result, record, unit));
@@ -145,7 +145,7 @@ std::string WriteFurtherJsonEntry(const Result& result, const Record& record, Ti
   return ',' + WriteEntry(result, record, unit);
 }
 
-bool HasContextKey(const ResultFile& file, const std::string& key) {
+bool HasContextKey(const Launch& file, const std::string& key) {
   return ContextOf(file).contains(key);
 }
 

@@ -18,13 +18,13 @@ struct OpenText {
   std::string Whole() const { return opening + closing; }
 };
 
-OpenText WriteJson(const ResultFile& file, TimeUnit unit, bool aggregates_only = false);
+OpenText WriteJson(const Launch& file, TimeUnit unit, bool aggregates_only = false);
 
 // The text that adds one of the result's records to a file that has an entry already. For a result
 // that was not measured, the record is an empty one.
 std::string WriteFurtherJsonEntry(const Result& result, const Record& record, TimeUnit unit);
 
 // Whether the file's context has `key`, from any source.
-bool HasContextKey(const ResultFile& file, const std::string& key);
+bool HasContextKey(const Launch& file, const std::string& key);
 
 }  // namespace rankbench

@@ -9,18 +9,13 @@
 namespace rankbench {
 namespace {
 
-std::string_view TextAt(const Context& context, std::string_view key) {
-  const auto entry = context.find(key);
-  return entry == context.end() ? std::string_view() : entry->second;
-}
-
 std::string_view KeyOf(LineRate rate) { return kLineRateKeys.at(static_cast<std::size_t>(rate)); }
 
 // Release 0.1.0 recorded only the PCIe link. A GPU that copies over C2C has a single lane beside
 // it.
 double RateOfRecordedLink(const Context& context) {
-  const unsigned width = ParseNumber<unsigned>(TextAt(context, "pcie_width")).value_or(0);
-  return PcieRate(ParseNumber<unsigned>(TextAt(context, "pcie_generation")).value_or(0),
+  const unsigned width = ParseNumber<unsigned>(ValueOf(context, "pcie_width")).value_or(0);
+  return PcieRate(ParseNumber<unsigned>(ValueOf(context, "pcie_generation")).value_or(0),
                   width > 1 ? width : 0);
 }
 
@@ -39,7 +34,7 @@ void RecordLineRate(LineRate rate, double value, Context& context) {
 }
 
 std::optional<double> LineRateOf(LineRate rate, const Context& context) {
-  const double value = ParseNumber<double>(TextAt(context, KeyOf(rate)))
+  const double value = ParseNumber<double>(ValueOf(context, KeyOf(rate)))
                            .value_or(rate == LineRate::kHostLink ? RateOfRecordedLink(context) : 0);
   return value > 0 && std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
@@ -47,17 +42,19 @@ std::optional<double> LineRateOf(LineRate rate, const Context& context) {
 std::optional<RowLimit> LimitOf(const Name& row, const CounterInfo& counter,
                                 const Context& context) {
   const auto limit = std::ranges::find_if(counter.limits, [&](const Limit& candidate) {
-    if (candidate.rate == LineRate::kNetwork && TextAt(context, "hosts") == "1") return false;
+    if (candidate.rate == LineRate::kNetwork && ValueOf(context, "hosts") == "1") return false;
     return candidate.variant.empty() || std::ranges::count(row.variants(), candidate.variant) > 0;
   });
-  if (limit == counter.limits.end() || TextAt(context, "gpu_shared") == "true") return std::nullopt;
+  if (limit == counter.limits.end() || ValueOf(context, "gpu_shared") == "true")
+    return std::nullopt;
   const std::optional<double> rate = LineRateOf(limit->rate, context);
   if (!rate) {
-    return TextAt(context, "backend") == "host" ? std::nullopt
-                                                : std::optional(RowLimit{limit->rate});
+    return ValueOf(context, "backend") == "host" ? std::nullopt
+                                                 : std::optional(RowLimit{limit->rate});
   }
   // Without a switch, each partner gets only the links that lead to it, which may be none.
-  const bool in_reach = limit->rate != LineRate::kNvLink || TextAt(context, kNvSwitchKey) == "true";
+  const bool in_reach =
+      limit->rate != LineRate::kNvLink || ValueOf(context, kNvSwitchKey) == "true";
   return RowLimit{limit->rate, *rate * limit->factor, in_reach ? limit->healthy : 0};
 }
 

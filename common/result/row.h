@@ -1,15 +1,28 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "rankbench/common/base/statistics.h"
+#include "rankbench/common/result/name.h"
+
 namespace rankbench {
 
 using Context = std::map<std::string, std::string, std::less<>>;
 using Counters = std::map<std::string, double, std::less<>>;
+
+// Empty where the context lacks `key`.
+inline std::string ValueOf(const Context& context, std::string_view key) {
+  const auto entry = context.find(key);
+  return entry == context.end() ? "" : entry->second;
+}
+
+// Stands for a number that a file does not give.
+inline constexpr double kAbsent = std::numeric_limits<double>::quiet_NaN();
 
 // The counter that names a rank, and so has no mean or median.
 inline constexpr const char* kSlowestRank = "slowest_rank";
@@ -20,15 +33,23 @@ inline constexpr const char* kNoWork = "no_work";
 
 enum class Status { kMeasured, kSkipped, kFailed };
 
-// One benchmark of one launch, as a person reads it. With repetitions, the time and the counters
-// are their medians.
+// One benchmark of one launch, as tables, findings and the gate see it. With repetitions, the time
+// and the counters are their medians.
 struct Row {
-  std::string name;
+  Name name;
   Status status = Status::kMeasured;
   std::string note;  // The label of a measured row; otherwise the reason.
   double seconds = 0;
   std::optional<double> variation;  // Standard deviation over mean of the repetitions.
   Counters counters;
+
+  std::optional<MedianBounds> bounds;  // Of its seconds, where it has enough repetitions.
+  double spread = kAbsent;             // As `variation`, but one stalled repetition leaves it be.
+  Counters counter_spreads;
+  // A reference row is judged by the mean of the middle half of its repetitions. A CPU's clock
+  // moves in steps of about 4%, so their median lands on one step and hides how long the others
+  // lasted.
+  std::optional<double> midmean_seconds;
 
   std::optional<double> Counter(std::string_view counter) const {
     const auto found = counters.find(counter);

@@ -1,4 +1,4 @@
-#include "rankbench/tools/compare/input/summarize.h"
+// Result::Summary: how the repetitions of a benchmark become its row, in both programs.
 
 #include <algorithm>
 #include <cmath>
@@ -8,8 +8,10 @@
 #include <vector>
 
 #include "rankbench/common/base/statistics.h"
+#include "rankbench/common/result/known_families.h"
+#include "rankbench/common/result/result.h"
 
-namespace rankbench::compare {
+namespace rankbench {
 namespace {
 
 // Beyond these a time is a fault, and ratios of two times could overflow.
@@ -49,10 +51,12 @@ double Midmean(std::vector<double> values) {
   return Mean(std::span(values).subspan(dropped, values.size() - 2 * dropped));
 }
 
-void AddCounters(std::span<const Record* const> records, Measurement& summary) {
+void AddCounters(std::span<const Record* const> records, Row& summary) {
   std::map<std::string_view, std::vector<double>> counters;
   for (const Record* record : records) {
-    for (const auto& [name, value] : record->counters) counters[name].push_back(value);
+    for (const auto& [name, value] : record->counters) {
+      if (!std::isnan(value)) counters[name].push_back(value);
+    }
   }
   for (const auto& [name, values] : counters) {
     summary.counters.emplace(name, name == kSlowestRank ? MostFrequent(values) : Median(values));
@@ -62,7 +66,7 @@ void AddCounters(std::span<const Record* const> records, Measurement& summary) {
 
 // The median entry has what only all repetitions together can give: counters such as the gain over
 // another benchmark, and the percentiles of the operations of all slices.
-void AddOverallCounters(const Result& result, Measurement& summary) {
+void AddOverallCounters(const Result& result, Row& summary) {
   const Record* median = FindAggregate(result, "median");
   if (median == nullptr) return;
   for (const auto& [name, value] : median->counters) {
@@ -71,7 +75,7 @@ void AddOverallCounters(const Result& result, Measurement& summary) {
   }
 }
 
-void AddAggregatedSpread(const Result& result, Measurement& summary) {
+void AddAggregatedSpread(const Result& result, Row& summary) {
   if (const Record* deviation = FindAggregate(result, "stddev")) {
     summary.spread = std::abs(deviation->seconds) / summary.seconds;
   } else if (const Record* variation = FindAggregate(result, "cv")) {
@@ -82,12 +86,10 @@ void AddAggregatedSpread(const Result& result, Measurement& summary) {
 
 }  // namespace
 
-Measurement Summarize(const Result& result, bool is_reference) {
-  Measurement summary(result.name);
-  summary.status = result.status;
-  summary.note = result.note;
-  if (result.status != Status::kMeasured) return summary;
-  const std::vector<const Record*> timed = TimedRecords(result);
+Row Result::Summary(bool is_reference) const {
+  Row summary{name, status, note};
+  if (status != Status::kMeasured) return summary;
+  const std::vector<const Record*> timed = TimedRecords(*this);
   std::vector<double> times;
   times.reserve(timed.size());
   for (const Record* record : timed) times.push_back(record->seconds);
@@ -104,12 +106,12 @@ Measurement Summarize(const Result& result, bool is_reference) {
     summary.spread = RelativeSpread(times);
     summary.bounds = BoundsOfMedian(times);
   } else {
-    AddAggregatedSpread(result, summary);
+    AddAggregatedSpread(*this, summary);
   }
   AddCounters(timed, summary);
-  AddOverallCounters(result, summary);
-  if (result.note == kNoWorkLabel) summary.counters.emplace(kNoWork, 1);
+  AddOverallCounters(*this, summary);
+  if (note == kNoWorkLabel) summary.counters.emplace(kNoWork, 1);
   return summary;
 }
 
-}  // namespace rankbench::compare
+}  // namespace rankbench

@@ -10,7 +10,7 @@ namespace {
 
 using testing::HasSubstr;
 
-NamedRow RowOfSlices(int workers, const std::vector<double>& seconds, int batch = 100) {
+Row RowOfSlices(int workers, const std::vector<double>& seconds, int batch = 100) {
   Result result{Name::Parse("loading/pinned/batch:" + std::to_string(batch) +
                             "/workers:" + std::to_string(workers))};
   for (const double slice : seconds) result.repetitions.push_back({.seconds = slice});
@@ -22,19 +22,19 @@ NamedRow RowOfSlices(int workers, const std::vector<double>& seconds, int batch 
 }
 
 // Six slices, the outer two of which are `spread` from the rest.
-NamedRow WithWorkers(int workers, double throughput, double spread = 0.01, int batch = 100) {
+Row WithWorkers(int workers, double throughput, double spread = 0.01, int batch = 100) {
   std::vector<double> seconds(6, 1 / throughput);
   seconds.front() /= 1 + spread;
   seconds.back() *= 1 + spread;
   return RowOfSlices(workers, seconds, batch);
 }
 
-std::string Choices(const std::vector<NamedRow>& rows, const std::string& preset = "full") {
+std::string Choices(const std::vector<Row>& rows, const std::string& preset = "full") {
   return RenderChoiceTables(rows, {{"preset", preset}});
 }
 
 TEST(Choice, IsTheSmallestValueThatIsAsGoodAsTheBest) {
-  NamedRow skipped = WithWorkers(32, 1);
+  Row skipped = WithWorkers(32, 1);
   skipped.status = Status::kSkipped;
   // The noise is hypot(1%, 1%, 2%).
   EXPECT_EQ(Choices({WithWorkers(16, 1000), WithWorkers(4, 970), WithWorkers(8, 980), skipped}), R"(
@@ -81,7 +81,7 @@ TEST(Choice, SeldomPassesOverTheSmallestOfEqualValues) {
   for (const int repetitions : {6, 12, 24}) {
     int wrong = 0;
     for (int launch = 0; launch < 400; ++launch) {
-      std::vector<NamedRow> rows;
+      std::vector<Row> rows;
       for (const int workers : {1, 2, 4, 8}) {
         std::vector<double> slices(repetitions);
         for (double& seconds : slices) seconds = slice(random);

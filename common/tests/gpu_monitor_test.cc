@@ -32,7 +32,7 @@ class StandInNvml : public testing::Test {
     if (!monitor) Start();
     monitor->Sample();
     const std::vector<std::string> hosts = {"a"};
-    const ResultFile file{.findings = monitor->Problems()};
+    const Launch file{.findings = monitor->Problems()};
     std::string lines;
     for (const auto& [host, symptom] : Assess({{}, {}, {}}, file.findings, hosts).of_hosts) {
       lines.append(lines.empty() ? "" : "\n").append(NameOf(symptom.health)) += ": " + symptom.text;

@@ -13,11 +13,11 @@ namespace {
 
 TEST(Tables, AreAlignedAndSayWhatWasMeasured) {
   const std::vector<Row> rows = {
-      {.name = "h2d_copy/pinned/bytes:4096/ranks:2/manual_time",
+      {.name = Name::Parse("h2d_copy/pinned/bytes:4096/ranks:2/manual_time"),
        .seconds = 5.4e-6,
        .variation = 0.012,
        .counters = {{"algbw_GBps", 0.7585}, {"rank0_GBps", 1}, {"slowest_rank", 1}}},
-      {.name = "h2d_copy/pinned/bytes:1073741824/ranks:2/manual_time",
+      {.name = Name::Parse("h2d_copy/pinned/bytes:1073741824/ranks:2/manual_time"),
        .status = Status::kSkipped,
        .note = "no\x1b memory"}};
   EXPECT_EQ(RenderRows(rows, {{"backend", "host"}}),
@@ -29,7 +29,7 @@ TEST(Tables, AreAlignedAndSayWhatWasMeasured) {
 
 TEST(Tables, GiveEachGroupALine) {
   const std::vector<Row> rows = {
-      {.name = "all_reduce/per_host",
+      {.name = Name::Parse("all_reduce/per_host"),
        .seconds = 0.004,
        .counters = {{"group0_ms", 1}, {"group0_busbw_GBps", 40}, {"group1_ms", 4}}}};
   EXPECT_EQ(RenderRows(rows, {}),
@@ -41,8 +41,9 @@ TEST(Tables, GiveEachGroupALine) {
 }
 
 TEST(Tables, LeadWithTheHeadlineThatTheFamilyDescribes) {
-  const std::vector rows = {NamedRow(Row{
-      .name = "product/hidden:8", .seconds = 1, .counters = {{"hbm_GBps", 5}, {"tflops", 700}}})};
+  const std::vector rows = {Row{.name = Name::Parse("product/hidden:8"),
+                                .seconds = 1,
+                                .counters = {{"hbm_GBps", 5}, {"tflops", 700}}}};
   const Families families = {{"product", {{{"tflops", "TFLOP/s", Better::kHigher, true, "rate"}}}}};
   EXPECT_EQ(RenderTables(rows, {}, families),
             "\nproduct\n"
@@ -51,11 +52,11 @@ TEST(Tables, LeadWithTheHeadlineThatTheFamilyDescribes) {
 }
 
 TEST(Summary, OfManyFamiliesFitsAScreenAndTellsTwoTimesOfOneApart) {
-  std::vector rows = {NamedRow(Row{.name = "overlap/copy/product:8", .seconds = 1}),
-                      NamedRow(Row{.name = "overlap/reduce/product:8", .seconds = 2})};
+  std::vector rows = {Row{.name = Name::Parse("overlap/copy/product:8"), .seconds = 1},
+                      Row{.name = Name::Parse("overlap/reduce/product:8"), .seconds = 2}};
   Families families = {{"overlap", {}}};
   for (char letter = 'a'; letter <= 'z'; ++letter) {
-    rows.emplace_back(Row{.name = {letter}, .seconds = 3});
+    rows.emplace_back(Row{.name = Name::Parse(std::string{letter}), .seconds = 3});
     families[{letter}] = {};
   }
   const std::string text = RenderSummary(rows, {}, families);

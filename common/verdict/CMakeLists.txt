@@ -1,4 +1,4 @@
 rankbench_library(verdict
   SOURCES shares.cc verdict.cc
-  PUBLIC rankbench::report
+  PUBLIC rankbench::result
   PRIVATE fmt::fmt-header-only)

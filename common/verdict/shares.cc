@@ -9,10 +9,10 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/header.h"
 #include "rankbench/common/result/known_families.h"
 #include "rankbench/common/result/line_rates.h"
 #include "rankbench/common/result/part_counter.h"
+#include "rankbench/common/result/row.h"
 
 namespace rankbench {
 namespace {
@@ -65,14 +65,14 @@ std::map<std::optional<int>, double> RatesOf(const Row& row, const FamilyInfo& f
   return rates;
 }
 
-void AddPeaks(const NamedRow& row, const FamilyInfo& family, const Context& context, Peaks& peaks) {
+void AddPeaks(const Row& row, const FamilyInfo& family, const Context& context, Peaks& peaks) {
   for (const CounterInfo& counter : family.counters) {
     const std::optional<double> value = row.Counter(counter.name);
-    const std::optional<RowLimit> limit = LimitOf(row.parts, counter, context);
+    const std::optional<RowLimit> limit = LimitOf(row.name, counter, context);
     if (!value || !limit || !limit->value || !(limit->healthy > 0)) continue;
     if (!(row.seconds * *value / *limit->value >= kShortestJudgedSeconds)) continue;
-    std::string variant = row.parts.family();
-    for (const std::string& part : row.parts.variants()) variant += '/' + part;
+    std::string variant = row.name.family();
+    for (const std::string& part : row.name.variants()) variant += '/' + part;
     for (const auto& [rank, rate] : RatesOf(row, family, counter)) {
       Peak& peak = peaks[{variant, rank}];
       if (rate >= peak.value || !peak.limit.value) peak = {rate, counter.unit, *limit};
@@ -104,9 +104,9 @@ Shortfall DescribeShortfall(const std::string& variant, const Peak& peak, const 
 
 }  // namespace
 
-std::vector<const NamedRow*> PointersToRows(std::span<const NamedRow> rows) {
-  std::vector<const NamedRow*> pointers(rows.size());
-  std::ranges::transform(rows, pointers.begin(), [](const NamedRow& row) { return &row; });
+std::vector<const Row*> PointersToRows(std::span<const Row> rows) {
+  std::vector<const Row*> pointers(rows.size());
+  std::ranges::transform(rows, pointers.begin(), [](const Row& row) { return &row; });
   return pointers;
 }
 
@@ -115,9 +115,9 @@ Shares JudgeShares(const LaunchView& launch,
   // One iteration without a warm-up says nothing of speed.
   if (ValueOf(launch.context, "dry_run") == "true") return {};
   Peaks peaks;
-  for (const NamedRow* row : launch.rows) {
+  for (const Row* row : launch.rows) {
     if (row->status != Status::kMeasured) continue;
-    AddPeaks(*row, InfoOf(row->parts.family(), launch.families), launch.context, peaks);
+    AddPeaks(*row, InfoOf(row->name.family(), launch.families), launch.context, peaks);
   }
 
   // By variant and host.

@@ -20,12 +20,12 @@ inline constexpr std::string_view kVeryLowShare = "very_low_share";
 
 // What a launch measured, whether it is still running or was read from a file.
 struct LaunchView {
-  std::vector<const NamedRow*> rows;
+  std::vector<const Row*> rows;
   const Families& families;
   const Context& context;
 };
 
-std::vector<const NamedRow*> PointersToRows(std::span<const NamedRow> rows);
+std::vector<const Row*> PointersToRows(std::span<const Row> rows);
 
 struct Shortfall {
   Finding finding;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/row.h"
 
 namespace rankbench {
 namespace {
@@ -77,9 +77,9 @@ bool HostHealth::IsWorseThan(const HostHealth& other) const {
 
 bool IsRemark(const Finding& finding) { return HealthAfter(finding) == Health::kHealthy; }
 
-Symptom SymptomOfFailure(const NamedRow& failed) {
-  return {Health::kFailed, 0, failed.name + " failed: " + failed.note,
-          failed.parts.family() + " failed"};
+Symptom SymptomOfFailure(const Row& failed) {
+  return {Health::kFailed, 0, failed.name.text() + " failed: " + failed.note,
+          failed.name.family() + " failed"};
 }
 
 Assessment Assess(const LaunchView& launch, std::span<const Finding> findings,
@@ -111,11 +111,11 @@ Assessment Assess(const LaunchView& launch, std::span<const Finding> findings,
   return assessment;
 }
 
-std::vector<HostHealth> JudgeHosts(const ResultFile& file, std::span<const std::string> hosts) {
-  const std::vector<NamedRow> rows = file.Rows();
+std::vector<HostHealth> JudgeHosts(const Launch& file, std::span<const std::string> hosts) {
+  const std::vector<Row>& rows = file.rows;
   Assessment assessment =
       Assess({PointersToRows(rows), file.families, file.context}, file.findings, hosts);
-  for (const NamedRow& row : rows) {
+  for (const Row& row : rows) {
     if (row.status == Status::kFailed) assessment.of_launch.push_back(SymptomOfFailure(row));
   }
   std::map<std::string, HostHealth> by_name;

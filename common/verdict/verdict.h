@@ -58,7 +58,7 @@ struct HostHealth {
 // Whether the finding is worth knowing, but no sign of a fault.
 bool IsRemark(const Finding& finding);
 
-Symptom SymptomOfFailure(const NamedRow& failed);
+Symptom SymptomOfFailure(const Row& failed);
 
 // What the limits and the findings of a launch show.
 struct Assessment {
@@ -73,7 +73,7 @@ Assessment Assess(const LaunchView& launch, std::span<const Finding> findings,
                   std::span<const std::string> hosts);
 
 // The verdict on each of a whole launch's `hosts`, the worst first.
-std::vector<HostHealth> JudgeHosts(const ResultFile& file, std::span<const std::string> hosts);
+std::vector<HostHealth> JudgeHosts(const Launch& file, std::span<const std::string> hosts);
 
 // "of 8 hosts, 1 failed, 7 healthy".
 std::string CountVerdicts(std::span<const HostHealth> hosts);

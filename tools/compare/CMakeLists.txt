@@ -13,7 +13,7 @@ rankbench_library(compare
     input/json_entries.cc input/json_mender.cc input/json_parser.cc input/json_results.cc
     input/load.cc input/log_lines.cc input/nccl_collective.cc input/nccl_json.cc input/nccl_log.cc
     input/nccl_output.cc input/nccl_results.cc input/nccl_run.cc input/nccl_table.cc
-    input/summarize.cc input/text_file.cc
+    input/text_file.cc
     model/date.cc model/format.cc model/parallel.cc model/pattern.cc model/rate.cc model/sweep.cc
     model/table.cc
     plot/axis.cc plot/bar_chart.cc plot/heat_map.cc plot/line_chart.cc plot/svg.cc
@@ -27,7 +27,7 @@ rankbench_library(compare
     stats/launch_effect.cc stats/levels.cc stats/outliers.cc stats/partition.cc
     stats/plain_change.cc stats/steps.cc stats/variance.cc
     tuning/tuning.cc
-  PUBLIC rankbench::verdict fmt::fmt-header-only
+  PUBLIC rankbench::report rankbench::verdict fmt::fmt-header-only
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 # Only reading and statistics run for long. The rest compiles in half the time like this, but a
 # unity build would not join files that have options of their own.

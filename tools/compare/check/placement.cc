@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "rankbench/common/base/error.h"
-#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/gate/limits.h"
 #include "rankbench/tools/compare/history/notices.h"
 #include "rankbench/tools/compare/history/series.h"
@@ -93,7 +93,7 @@ class Examiner {
     for (std::size_t i = 0; i < size(); ++i) {
       Placement& placement = group_.placements[i];
       const Case::Results results = ResultsOf(track, i);
-      const auto failed = std::ranges::find_if(results, [](const Measurement* result) {
+      const auto failed = std::ranges::find_if(results, [](const Row* result) {
         return result != nullptr && result->status == Status::kFailed;
       });
       if (failed != results.end()) {
@@ -190,7 +190,7 @@ class Examiner {
     for (std::size_t i = 0; const Launch* run : placement.runs) {
       LaunchView view{{}, run->families, run->context};
       for (const Track& track : tracks_) {
-        if (const Measurement* row = ResultsOf(track, index)[i]) view.rows.push_back(row);
+        if (const Row* row = ResultsOf(track, index)[i]) view.rows.push_back(row);
       }
       const Assessment& own =
           placement.assessments.emplace_back(Assess(view, run->findings, placement.hosts));
@@ -259,7 +259,7 @@ std::vector<PeerGroup> ExaminePlacements(const std::vector<Launch>& launches, Ga
     benchmarks += Examiner(group).Examine(options, warnings);
   }
   // Runs that all crashed at once have a verdict, and nothing that a rule could match.
-  if (std::ranges::all_of(launches, [](const Launch& run) { return run.results.empty(); })) {
+  if (std::ranges::all_of(launches, [](const Launch& run) { return run.rows.empty(); })) {
     return groups;
   }
   if (benchmarks == 0) throw InputError("--filter and the rules leave no benchmark");

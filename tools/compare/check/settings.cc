@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <set>
 
-#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/history/notices.h"
 #include "rankbench/tools/compare/model/format.h"

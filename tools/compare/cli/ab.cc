@@ -14,7 +14,7 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/cli/output.h"
 #include "rankbench/tools/compare/cli/recorder.h"
 #include "rankbench/tools/compare/gate/forecast.h"

@@ -129,10 +129,9 @@ int RunShow(Options& options, Warnings& warnings) {
                             Count(launches.size(), "launch")));
   }
   Launch& launch = launches.front();
-  std::erase_if(launch.results, [&](const Measurement& result) {
-    return !options.gate.filter.Admits(result.name);
-  });
-  if (launch.results.empty()) throw InputError("--filter matches no benchmark");
+  std::erase_if(launch.rows,
+                [&](const Row& result) { return !options.gate.filter.Admits(result.name.text()); });
+  if (launch.rows.empty()) throw InputError("--filter matches no benchmark");
   WriteOutputs(options.outputs, {.document = [&](Medium medium) {
                  return ReportLaunch(launch, medium, options.all_rows);
                }});
@@ -190,13 +189,13 @@ void SelectForExport(const Options& options, std::vector<Launch>& launches, Warn
   std::size_t after = 0;
   for (Launch& launch : launches) {
     if (!launch.incomplete.empty()) warnings.push_back(launch.path + ": " + launch.incomplete);
-    before += launch.results.size();
-    std::erase_if(launch.results, [&](const Measurement& result) {
-      return !options.gate.filter.Admits(result.name);
+    before += launch.rows.size();
+    std::erase_if(launch.rows, [&](const Row& result) {
+      return !options.gate.filter.Admits(result.name.text());
     });
-    after += launch.results.size();
+    after += launch.rows.size();
     if (options.all_rows) continue;
-    for (Measurement& result : launch.results) {
+    for (Row& result : launch.rows) {
       std::erase_if(result.counters, [](const auto& counter) {
         return PartCounter::Parse(counter.first).has_value();
       });
@@ -225,15 +224,15 @@ int RunExport(Options& options, Warnings& warnings) {
 }
 
 int RunConvert(const Options& options, Warnings& warnings) {
-  ParsedFile file = LoadFile(options.baseline, options.read);
+  Launch file = LoadFile(options.baseline, options.read);
   if (!file.from_nccl_tests) {
     throw InputError(Format("{}: it is Google Benchmark's JSON already", options.baseline));
   }
   if (file.results.empty()) {
     throw InputError(Format("{}: it has no complete row; {}", options.baseline, file.incomplete));
   }
-  ToLaunch(file, options.baseline, warnings);  // For its warnings.
-  file.complete = file.incomplete.empty();
+  file.path = options.baseline;
+  AddWarnings(file, warnings);
   const auto write = [&] { return rankbench::WriteJson(file, {"us", 1e6}).Whole(); };
   WriteOutputs(options.outputs, {.json = write});
   return kExitOk;

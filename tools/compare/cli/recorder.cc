@@ -131,8 +131,7 @@ Launch Recorder::Next(Warnings& warnings) {
     warnings.push_back(Format("{} is set aside as {}", result, launch.path));
   }
   // A benchmark that failed explains the status, and the rules may allow it.
-  const bool explained =
-      std::ranges::count(launch.results, Status::kFailed, &Measurement::status) > 0;
+  const bool explained = std::ranges::count(launch.rows, Status::kFailed, &Row::status) > 0;
   if (failure && !explained && launch.incomplete.empty()) {
     launch.incomplete = "the command ended with " + *failure;
   }

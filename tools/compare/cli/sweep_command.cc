@@ -10,7 +10,7 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/variables.h"
-#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/cli/output.h"
 #include "rankbench/tools/compare/cli/recorder.h"
 #include "rankbench/tools/compare/input/text_file.h"
@@ -163,9 +163,8 @@ class SweepStage {
     // Settings may slow the host down, and must get no credit for that as if it were drift.
     for (std::vector<Launch>* side : {&sides.baseline, &sides.contender}) {
       for (Launch& launch : *side) {
-        std::erase_if(launch.results,
-                      [&](const Measurement& row) { return launch.IsReference(row.parts); });
-        if (launch.results.empty()) return;
+        std::erase_if(launch.rows, [&](const Row& row) { return launch.IsReference(row.name); });
+        if (launch.rows.empty()) return;
       }
     }
     Comparison comparison = Compare(std::move(sides), gate, warnings_);

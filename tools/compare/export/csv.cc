@@ -6,7 +6,7 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/document/escape.h"
 #include "rankbench/tools/compare/export/export.h"
 #include "rankbench/tools/compare/gate/context.h"
@@ -75,11 +75,11 @@ class CsvLines {
   std::vector<std::pair<std::string, std::size_t>> lines_;  // With the columns known by then.
 };
 
-void PutBenchmark(const Measurement& result, CsvLines& lines) {
+void PutBenchmark(const Row& result, CsvLines& lines) {
   const bool measured = result.status == Status::kMeasured;
-  lines.Put("name", result.name);
-  lines.Put("family", result.parts.family());
-  lines.Put("variant", Join(result.parts.variants(), "/"));
+  lines.Put("name", result.name.text());
+  lines.Put("family", result.name.family());
+  lines.Put("variant", Join(result.name.variants(), "/"));
   lines.Put("status", kStatusCells.at(static_cast<std::size_t>(result.status)));
   lines.Put("note", result.note);
   lines.Put("seconds", NumberCell(measured ? result.seconds : kAbsent));
@@ -95,7 +95,7 @@ std::string WriteTidyCsv(const std::vector<Launch>& launches,
     // Spreadsheets take this form for a date, but not one with a time zone.
     const std::string date =
         Format("{}:{:02.0f}", FormatDate(*launch.date), std::fmod(*launch.date, 60));
-    for (const Measurement& result : launch.results) {
+    for (const Row& result : launch.rows) {
       lines.Put("file", launch.path);
       lines.Put("date", date);
       lines.Put("complete", launch.incomplete.empty() ? "true" : "false");
@@ -105,7 +105,7 @@ std::string WriteTidyCsv(const std::vector<Launch>& launches,
       }
       PutBenchmark(result, lines);
       for (const std::string& key : more_context) lines.Put(key, ValueOf(launch.context, key));
-      for (const auto& [axis, value] : result.parts.parameters()) lines.Put(axis, value, "axis_");
+      for (const auto& [axis, value] : result.name.parameters()) lines.Put(axis, value, "axis_");
       for (const auto& [counter, value] : result.counters) {
         lines.Put(counter, NumberCell(value), "counter_");
       }

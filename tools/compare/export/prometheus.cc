@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/report/header.h"
 #include "rankbench/common/result/call_counter.h"
 #include "rankbench/common/result/part_counter.h"
+#include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/document/escape.h"
 #include "rankbench/tools/compare/export/export.h"
 #include "rankbench/tools/compare/gate/context.h"
@@ -158,10 +158,10 @@ bool AddCounterGauge(const FamilyInfo& family, const std::string& counter, doubl
   return !std::isfinite(value) || gauges.Add(name, help, labels, value);
 }
 
-void AddBenchmarkGauges(const Launch& launch, const Measurement& result, MetricLabels labels,
+void AddBenchmarkGauges(const Launch& launch, const Row& result, MetricLabels labels,
                         Gauges& gauges, Warnings& warnings) {
-  const Name& name = result.parts;
-  labels.Add("name", result.name).Add("family", name.family());
+  const Name& name = result.name;
+  labels.Add("name", result.name.text()).Add("family", name.family());
   labels.Add("variant", Join(name.variants(), "/"));
   for (const auto& [axis, value] : name.parameters()) labels.Add(axis, value);
   gauges.Add("benchmark_failed", "1 if a benchmark failed or gave wrong data.", labels,
@@ -204,7 +204,7 @@ std::string WritePrometheus(const std::vector<Launch>& launches,
     gauges.Add("run_info", "The context of the newest run.", context, 1);
 
     labels.Add("backend", ValueOf(launch->context, "backend"));
-    for (const Measurement& result : launch->results) {
+    for (const Row& result : launch->rows) {
       AddBenchmarkGauges(*launch, result, labels, gauges, warnings);
     }
   }

@@ -58,8 +58,8 @@ std::vector<Case> MakeCases(const std::vector<Track>& tracks, const Sides& sides
     throw InputError(
         Format("{} and {} have no benchmark name in common: they start with '{}' and '{}'",
                sides.baseline_label, sides.contender_label,
-               Excerpt(sides.baseline.front().results.front().name),
-               Excerpt(sides.contender.front().results.front().name)));
+               Excerpt(sides.baseline.front().rows.front().name.text()),
+               Excerpt(sides.contender.front().rows.front().name.text())));
   }
   return cases;
 }
@@ -266,20 +266,19 @@ void Confirm(Comparison& comparison, const Comparison& fresh) {
 void SelectAndRename(std::vector<Launch>& launches, const Pattern& pattern,
                      std::string_view replacement) {
   for (Launch& launch : launches) {
-    std::erase_if(launch.results,
-                  [&](const Measurement& result) { return !pattern.FoundIn(result.name); });
-    if (launch.results.empty()) {
+    std::erase_if(launch.rows,
+                  [&](const Row& result) { return !pattern.FoundIn(result.name.text()); });
+    if (launch.rows.empty()) {
       throw InputError(Format("{}: no benchmark matches '{}'", launch.path, pattern.text()));
     }
     std::unordered_set<std::string_view> names;
-    for (Measurement& result : launch.results) {
-      result.name = pattern.ReplaceAll(result.name, replacement);
-      result.parts = Name::Parse(result.name);
-      if (!names.insert(result.name).second) {
+    for (Row& result : launch.rows) {
+      result.name = Name::Parse(pattern.ReplaceAll(result.name.text(), replacement));
+      if (!names.insert(result.name.text()).second) {
         throw InputError(
             Format("{}: '{}' gives two benchmarks the name '{}'. Match only the part of the name "
                    "that differs between the sides",
-                   launch.path, pattern.text(), Excerpt(result.name)));
+                   launch.path, pattern.text(), Excerpt(result.name.text())));
       }
     }
   }

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/input/parsed_file.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/sweep.h"
@@ -189,7 +189,7 @@ bool UseRankMeansIfMixed(std::initializer_list<std::vector<Launch>*> groups) {
   if (sources.size() < 2) return false;
   for (auto* group : groups) {
     for (Launch& launch : *group) {
-      for (Measurement& result : launch.results) {
+      for (Row& result : launch.rows) {
         if (const auto mean = result.Counter(kRankMeanMs); mean > 0) result.seconds = *mean / 1e3;
       }
     }

@@ -152,7 +152,7 @@ Matrix Fleet::HostChangesOf(std::span<const Case> cases) const {
 std::vector<Outcome> Fleet::JudgeHost(std::size_t index, std::span<const Case> cases,
                                       const Matrix& changes, const Design& design) const {
   const Host& host = hosts_[index];
-  std::vector<std::vector<const Measurement*>> results;  // What the cases of this host point into.
+  std::vector<std::vector<const Row*>> results;  // What the cases of this host point into.
   results.reserve(2 * cases.size());
   std::vector<Case> own(cases.begin(), cases.end());
   for (Case& benchmark : own) {

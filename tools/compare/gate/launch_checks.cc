@@ -10,7 +10,7 @@
 
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/row.h"
 #include "rankbench/common/verdict/verdict.h"
 #include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/model/format.h"

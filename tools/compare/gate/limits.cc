@@ -12,7 +12,7 @@ namespace {
 
 void FailUnchecked(const Case& benchmark, Outcome& outcome) {
   const Policy& policy = benchmark.policy;
-  const bool failed = std::ranges::any_of(benchmark.contender, [](const Measurement* result) {
+  const bool failed = std::ranges::any_of(benchmark.contender, [](const Row* result) {
     return result != nullptr && result->status == Status::kFailed;
   });
   const bool excused =

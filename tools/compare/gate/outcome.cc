@@ -19,15 +19,14 @@ struct Tally {
   std::size_t measured = 0;
   std::size_t failed = 0;
   std::size_t skipped = 0;
-  const Measurement* sample =
-      nullptr;  // One that failed, or else one that was skipped, or else any.
+  const Row* sample = nullptr;  // One that failed, or else one that was skipped, or else any.
 
   std::size_t total() const { return measured + failed + skipped; }
 };
 
 Tally TallyOf(Case::Results results) {
   Tally tally;
-  for (const Measurement* result : results) {
+  for (const Row* result : results) {
     if (result == nullptr) continue;
     ++(result->status == Status::kMeasured ? tally.measured
        : result->status == Status::kFailed ? tally.failed
@@ -39,7 +38,7 @@ Tally TallyOf(Case::Results results) {
 
 std::vector<double> ValuesOf(Case::Results results, std::string_view counter) {
   std::vector<double> values;
-  for (const Measurement* result : results) {
+  for (const Row* result : results) {
     if (const double value = Measured(result, counter); !std::isnan(value)) values.push_back(value);
   }
   return values;
@@ -47,7 +46,7 @@ std::vector<double> ValuesOf(Case::Results results, std::string_view counter) {
 
 // Of the first launch that has one.
 double SpreadOf(Case::Results results, std::string_view counter) {
-  for (const Measurement* result : results) {
+  for (const Row* result : results) {
     if (std::isnan(Measured(result, counter))) continue;
     const auto own = result->counter_spreads.find(counter);
     return own == result->counter_spreads.end() ? result->spread : own->second;
@@ -63,15 +62,15 @@ SideLevel LevelOf(Case::Results results, std::string_view counter) {
   level.low_seconds = std::ranges::min(times) / factor;
   level.high_seconds = std::ranges::max(times) * factor;
   level.value = counter == kRealTime ? level.seconds : TypicalValue(results, counter);
-  const auto timed = [](const Measurement* result) { return !std::isnan(Measured(result)); };
+  const auto timed = [](const Row* result) { return !std::isnan(Measured(result)); };
   level.speed = Speed::At(level.seconds, *std::ranges::find_if(results, timed));
   return level;
 }
 
 // What the launches of one side say of NCCL's choice: "Ring/LL", or "Ring/LL | Tree/LL".
-std::string Chosen(Case::Results results, std::string (*describe)(const Measurement&)) {
+std::string Chosen(Case::Results results, std::string (*describe)(const Row&)) {
   std::set<std::string> distinct;
-  for (const Measurement* result : results) {
+  for (const Row* result : results) {
     if (!std::isnan(Measured(result, kChannels))) distinct.insert(describe(*result));
   }
   return Join(std::vector(distinct.begin(), distinct.end()), " | ");
@@ -79,16 +78,16 @@ std::string Chosen(Case::Results results, std::string (*describe)(const Measurem
 
 // Channels vary from size to size, so they are named only where nothing else has changed.
 std::string DescribeChangedChoice(const Case& benchmark) {
-  const auto change = [&](std::string (*describe)(const Measurement&)) {
+  const auto change = [&](std::string (*describe)(const Row&)) {
     const std::string before = Chosen(benchmark.baseline, describe);
     const std::string after = Chosen(benchmark.contender, describe);
     if (before == after || before.empty() || after.empty()) return std::string();
     return Format("{} -> {}", Excerpt(before), Excerpt(after));
   };
-  std::string names = change([](const Measurement& result) { return result.note; });
+  std::string names = change([](const Row& result) { return result.note; });
   if (!names.empty()) return names;
-  const std::string channels = change(
-      [](const Measurement& result) { return Format("{:g}", Measured(&result, kChannels)); });
+  const std::string channels =
+      change([](const Row& result) { return Format("{:g}", Measured(&result, kChannels)); });
   return channels.empty() ? "" : channels + " channels";
 }
 
@@ -217,7 +216,7 @@ std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
 // `first` is the number of the side's first launch.
 SideLevel LevelWithout(std::span<const Outlier> outliers, Case::Results side, std::size_t first,
                        std::string_view counter) {
-  std::vector<const Measurement*> kept(side.begin(), side.end());
+  std::vector<const Row*> kept(side.begin(), side.end());
   for (const Outlier& outlier : outliers) {
     if (outlier.launch >= first && outlier.launch < first + kept.size()) {
       kept[outlier.launch - first] = nullptr;
@@ -278,12 +277,12 @@ std::vector<Outcome> JudgeCases(std::span<const Case> cases, const Design& desig
 }
 
 bool HasAny(Case::Results results) {
-  return std::ranges::any_of(results, [](const Measurement* result) { return result != nullptr; });
+  return std::ranges::any_of(results, [](const Row* result) { return result != nullptr; });
 }
 
 bool HasNoWork(Case::Results results) {
-  return std::ranges::any_of(
-      results, [](const Measurement* result) { return Measured(result, kNoWork) > 0; });
+  return std::ranges::any_of(results,
+                             [](const Row* result) { return Measured(result, kNoWork) > 0; });
 }
 
 double TypicalValue(Case::Results results, std::string_view counter) {

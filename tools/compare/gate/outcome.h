@@ -65,7 +65,7 @@ struct Outcome {
 
 // A benchmark's results on each side, one per launch.
 struct Case {
-  using Results = std::span<const Measurement* const>;
+  using Results = std::span<const Row* const>;
 
   std::string_view name;
   Name parts;

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "rankbench/common/base/statistics.h"
-#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/gate/outcome.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/parallel.h"
@@ -106,7 +106,7 @@ class ColumnMaker {
   std::optional<Verdict> WhyNoTime(std::size_t track, const Runs& runs) const {
     std::optional<Verdict> verdict;
     for (const std::size_t run : runs) {
-      const Measurement* result = series_.tracks[track].results[run];
+      const Row* result = series_.tracks[track].results[run];
       if (result != nullptr && result->status == Status::kFailed) return Verdict::kFailed;
       if (result == nullptr && !series_.runs[run]->incomplete.empty()) verdict = Verdict::kMissing;
     }
@@ -114,7 +114,7 @@ class ColumnMaker {
   }
 
   double Spread(std::size_t track, const Runs& runs) const {
-    const Measurement* result = series_.tracks[track].results[runs.front()];
+    const Row* result = series_.tracks[track].results[runs.front()];
     return result == nullptr ? kAbsent : result->spread;
   }
 

@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/row.h"
 #include "rankbench/common/verdict/verdict.h"
 
 namespace rankbench::compare {

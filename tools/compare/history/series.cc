@@ -100,7 +100,7 @@ std::vector<Series> SplitIntoSeries(const std::vector<Launch>& launches,
     series.sweeps = SweepsOf(series.tracks);
     if (!series.tracks.empty()) all.push_back(std::move(series));
   }
-  if (std::ranges::all_of(launches, [](const Launch& run) { return run.results.empty(); })) {
+  if (std::ranges::all_of(launches, [](const Launch& run) { return run.rows.empty(); })) {
     throw InputError("every run ended before its first benchmark");
   }
   if (all.empty()) throw InputError("--filter matches no benchmark");

@@ -21,9 +21,9 @@ std::optional<double> DateOf(const Launch& launch) {
 
 bool IsSameLaunch(const Launch& a, const Launch& b) {
   return DateOf(a) == DateOf(b) && a.incomplete == b.incomplete && a.context == b.context &&
-         std::ranges::equal(a.results, b.results, [](const Measurement& x, const Measurement& y) {
-           return x.seconds == y.seconds && x.status == y.status && x.name == y.name &&
-                  x.counters == y.counters;
+         std::ranges::equal(a.rows, b.rows, [](const Row& x, const Row& y) {
+           return x.seconds == y.seconds && x.status == y.status &&
+                  x.name.text() == y.name.text() && x.counters == y.counters;
          });
 }
 
@@ -31,7 +31,7 @@ void DropCopies(std::vector<Launch>& launches, Warnings& warnings) {
   std::vector<Launch> kept;
   std::map<std::pair<std::optional<double>, double>, std::vector<std::size_t>> candidates;
   for (Launch& launch : launches) {
-    const double first_seconds = launch.results.empty() ? 0 : launch.results.front().seconds;
+    const double first_seconds = launch.rows.empty() ? 0 : launch.rows.front().seconds;
     auto& alike = candidates[{DateOf(launch), first_seconds}];
     const auto same =
         std::ranges::find_if(alike, [&](std::size_t i) { return IsSameLaunch(kept[i], launch); });

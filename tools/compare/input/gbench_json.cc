@@ -150,11 +150,11 @@ Context ReadContext(const JsonValue& json) {
 
 }  // namespace
 
-void ReadGoogleBenchmark(const JsonValue& document, ParsedFile& file) {
+void ReadGoogleBenchmark(const JsonValue& document, Launch& file) {
   const JsonValue& context = Member(document, "context");
   if (file.context.empty()) file.context = ReadContext(context);
   if (file.incomplete.empty() && TextOf(Member(context, "rankbench_complete")) == "false") {
-    file.incomplete = "it is cut short: the run that wrote it did not finish";
+    file.incomplete = kUnfinished;
   }
   std::ranges::move(ReadFindings(document), std::back_inserter(file.findings));
   file.families.merge(ReadFamilies(Member(document, "families")));

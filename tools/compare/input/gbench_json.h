@@ -10,7 +10,7 @@ namespace rankbench::compare {
 
 // Adds what Google Benchmark's JSON holds beside its rows. The first program in a file gives the
 // context.
-void ReadGoogleBenchmark(const JsonValue& document, ParsedFile& file);
+void ReadGoogleBenchmark(const JsonValue& document, Launch& file);
 
 // A row of any version of Google Benchmark. Empty for a fit of complexity, and for an object that a
 // program logged. Throws InputError.

@@ -40,8 +40,8 @@ bool MayHoldJsonResult(std::string_view text) {
   return Contains(text, kRowsKey) || Contains(text, kHostKey) || Contains(text, kNcclKey);
 }
 
-std::optional<ParsedFile> ReadJsonResults(std::string_view text, const ReadOptions& options) {
-  ParsedFile file;
+std::optional<Launch> ReadJsonResults(std::string_view text, const ReadOptions& options) {
+  Launch file;
   std::vector<JsonEntry> entries;
   const auto read_row = [&](JsonRow& row) {
     if (auto entry = ReadGoogleBenchmarkRow(row, options)) entries.push_back(std::move(*entry));

@@ -12,6 +12,6 @@ bool MayHoldJsonResult(std::string_view text);
 
 // Reads the JSON of Google Benchmark or of nccl-tests, after mending it if it is not valid. Empty
 // if `text` holds neither. Throws InputError.
-std::optional<ParsedFile> ReadJsonResults(std::string_view text, const ReadOptions& options);
+std::optional<Launch> ReadJsonResults(std::string_view text, const ReadOptions& options);
 
 }  // namespace rankbench::compare

@@ -15,12 +15,11 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/input/copies.h"
 #include "rankbench/tools/compare/input/json_results.h"
 #include "rankbench/tools/compare/input/log_lines.h"
 #include "rankbench/tools/compare/input/nccl_log.h"
-#include "rankbench/tools/compare/input/summarize.h"
 #include "rankbench/tools/compare/input/text_file.h"
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/format.h"
@@ -47,17 +46,22 @@ auto Naming(const std::string& path, const Read& read) {
   }
 }
 
-std::optional<ParsedFile> ReadFile(const fs::path& path, ReadOptions options,
-                                   bool must_have_content) {
+std::optional<Launch> ReadFile(const fs::path& path, ReadOptions options, bool must_have_content) {
   std::ifstream file = OpenFile(path);
   options.file_name = path.filename();
   return ParseFile(file, options, must_have_content);
 }
 
 void RequireBenchmarks(const Launch& launch) {
-  if (!launch.results.empty()) return;
+  if (!launch.rows.empty()) return;
   throw InputError("it has no benchmarks" +
                    (launch.incomplete.empty() ? "" : "; " + launch.incomplete));
+}
+
+Warnings WarningsAbout(const Launch& launch, bool with_incomplete = true) {
+  Warnings warnings = launch.warnings;
+  if (with_incomplete && !launch.incomplete.empty()) warnings.push_back(launch.incomplete);
+  return warnings;
 }
 
 // What became of one entry of a folder.
@@ -79,7 +83,7 @@ void Load(Entry& entry, const ReadOptions& options, bool is_archive) {
   if (!is_text && fs::file_size(path, ignored) > kMaxFileBytes) return;
   auto file = ReadFile(path, options, /*must_have_content=*/is_json);
   if (!file) return;
-  Launch launch = ToLaunch(std::move(*file), entry.path, entry.warnings);
+  Launch launch = WithRows(std::move(*file), entry.path);
   // A crash before the first row is all that some hosts of a fleet have to show.
   const bool names_crashed_hosts =
       !launch.incomplete.empty() && launch.context.contains("host_names");
@@ -110,19 +114,18 @@ std::vector<Entry> ListFolder(const std::string& folder, bool recursive) {
 }
 
 // Years of runs of one program would repeat its warning for each file.
-void MergeRepeatedWarnings(std::vector<Entry>& entries) {
+void MergeRepeatedWarnings(std::vector<Entry>& entries, bool with_incomplete) {
   std::map<std::string, std::vector<Entry*>> by_text;
   for (Entry& entry : entries) {
     if (!entry.launch) continue;  // Each file that is left out is named.
-    for (const std::string& warning : std::exchange(entry.warnings, {})) {
-      by_text[warning.substr(entry.path.size())].push_back(
-          &entry);  // ToLaunch puts the path first.
+    for (const std::string& warning : WarningsAbout(*entry.launch, with_incomplete)) {
+      by_text[warning].push_back(&entry);
     }
   }
   for (const auto& [text, files] : by_text) {
     const std::string others =
         files.size() > 1 ? " and " + Count(files.size() - 1, "other file") : "";
-    files.front()->warnings.push_back(Format("{}{}{}", files.front()->path, others, text));
+    files.front()->warnings.push_back(Format("{}{}: {}", files.front()->path, others, text));
   }
 }
 
@@ -139,12 +142,13 @@ std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& opt
       entry.warnings = {Format("left out {}", error.what())};
     }
   });
-  if (is_archive) MergeRepeatedWarnings(entries);
+  if (is_archive) MergeRepeatedWarnings(entries, /*with_incomplete=*/unusable == nullptr);
   std::vector<Launch> launches;
   std::vector<std::string> others;
   for (Entry& entry : entries) {
     warnings.insert(warnings.end(), entry.warnings.begin(), entry.warnings.end());
     if (entry.launch) {
+      if (!is_archive) AddWarnings(*entry.launch, warnings);
       launches.push_back(std::move(*entry.launch));
     } else if (entry.warnings.empty()) {
       others.push_back(fs::path(entry.path).lexically_relative(folder));
@@ -165,8 +169,8 @@ std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& opt
 
 }  // namespace
 
-std::optional<ParsedFile> ParseFile(std::istream& bytes, const ReadOptions& options,
-                                    bool must_have_content) {
+std::optional<Launch> ParseFile(std::istream& bytes, const ReadOptions& options,
+                                bool must_have_content) {
   TextStream text(bytes);
   NcclLog log;
   LogLines lines([&](std::string line, std::size_t number) { log.Read(std::move(line), number); });
@@ -194,24 +198,18 @@ std::optional<ParsedFile> ParseFile(std::istream& bytes, const ReadOptions& opti
   return log.Finish(options);
 }
 
-Launch ToLaunch(ParsedFile file, std::string path, Warnings& warnings) {
-  Launch launch{.path = std::move(path),
-                .context = std::move(file.context),
-                .findings = std::move(file.findings),
-                .families = std::move(file.families),
-                .incomplete = std::move(file.incomplete),
-                .threaded = file.threaded,
-                .timeline = std::move(file.timeline)};
-  launch.results.reserve(file.results.size());
-  for (const Result& result : file.results) {
-    launch.results.push_back(Summarize(result, launch.IsReference(result.name)));
-  }
+Launch WithRows(Launch launch, std::string path) {
+  launch.path = std::move(path);
+  launch.rows = launch.Summarize();
+  launch.results = std::vector<Result>();
   launch.date = ParseDate(ValueOf(launch.context, "date"));
-  if (!launch.incomplete.empty()) file.warnings.push_back(launch.incomplete);
-  for (const std::string& warning : file.warnings) {
+  return launch;
+}
+
+void AddWarnings(const Launch& launch, Warnings& warnings) {
+  for (const std::string& warning : WarningsAbout(launch)) {
     warnings.push_back(Format("{}: {}", launch.path, warning));
   }
-  return launch;
 }
 
 Contents ContentsOf(const std::string& path) {
@@ -226,7 +224,7 @@ Contents ContentsOf(const std::string& path) {
   }
 }
 
-ParsedFile LoadFile(const std::string& path, const ReadOptions& options) {
+Launch LoadFile(const std::string& path, const ReadOptions& options) {
   return Naming(path, [&] {
     auto file = ReadFile(path, options, /*must_have_content=*/true);
     if (!file) throw InputError(std::string(kNoResult));
@@ -238,12 +236,10 @@ std::vector<Launch> LoadLaunches(const std::string& path, const ReadOptions& opt
                                  Warnings& warnings) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) return LoadFolder(path, options, false, warnings);
-  ParsedFile file = LoadFile(path, options);
   std::vector<Launch> launches;
-  Warnings own;
-  launches.push_back(ToLaunch(std::move(file), path, own));
+  launches.push_back(WithRows(LoadFile(path, options), path));
   Naming(path, [&] { RequireBenchmarks(launches.front()); });
-  warnings.insert(warnings.end(), own.begin(), own.end());
+  AddWarnings(launches.front(), warnings);
   return launches;
 }
 
@@ -263,16 +259,12 @@ std::vector<Launch> LoadFleet(const std::vector<std::string>& paths, const ReadO
                         std::back_inserter(launches));
       continue;
     }
-    const Launch& launch = launches.emplace_back(ToLaunch(LoadFile(path, options), path, warnings));
+    const Launch& launch = launches.emplace_back(WithRows(LoadFile(path, options), path));
+    for (const std::string& warning : launch.warnings)
+      warnings.push_back(Format("{}: {}", path, warning));
     if (launch.incomplete.empty()) Naming(path, [&] { RequireBenchmarks(launch); });
   }
   DropCopies(launches, warnings);
-  for (const Launch& launch : launches) {
-    if (launch.incomplete.empty()) continue;
-    std::erase_if(warnings, [&](const std::string& warning) {
-      return warning.starts_with(launch.path) && warning.ends_with(launch.incomplete);
-    });
-  }
   return launches;
 }
 

@@ -11,11 +11,14 @@ namespace rankbench::compare {
 
 // The records in a file's bytes, whichever format they have. Empty if they are no result at all.
 // Throws InputError for a result that cannot be used.
-std::optional<ParsedFile> ParseFile(std::istream& bytes, const ReadOptions& options,
-                                    bool must_have_content = false);
+std::optional<Launch> ParseFile(std::istream& bytes, const ReadOptions& options,
+                                bool must_have_content = false);
 
-// The launch may have no results.
-Launch ToLaunch(ParsedFile file, std::string path, Warnings& warnings);
+// Replaces the records that ParseFile found with their rows, of which there may be none.
+Launch WithRows(Launch launch, std::string path);
+
+// Adds what the reader says about the launch, and that it is incomplete, each after its path.
+void AddWarnings(const Launch& launch, Warnings& warnings);
 
 // The subfolder in which `ab` keeps what its commands print. Folders are read without it.
 inline constexpr std::string_view kLogFolder = "launch_logs";
@@ -30,7 +33,7 @@ Contents ContentsOf(const std::string& path);
 
 // The following throw InputError with the file's name in the message.
 
-ParsedFile LoadFile(const std::string& path, const ReadOptions& options);
+Launch LoadFile(const std::string& path, const ReadOptions& options);
 
 // A file, or the files of a folder. What is no result is left out with a warning.
 std::vector<Launch> LoadLaunches(const std::string& path, const ReadOptions& options,

@@ -96,8 +96,8 @@ NcclRun ReadRun(const JsonValue& document) {
 
 }  // namespace
 
-ParsedFile ReadNcclJson(std::span<const JsonValue* const> documents, const std::string& damage,
-                        const ReadOptions& options) {
+Launch ReadNcclJson(std::span<const JsonValue* const> documents, const std::string& damage,
+                    const ReadOptions& options) {
   std::vector<NcclRun> runs;
   for (const JsonValue* document : documents) runs.push_back(ReadRun(*document));
   if (!damage.empty()) runs.back().crash = damage;

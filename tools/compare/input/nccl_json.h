@@ -10,7 +10,7 @@ namespace rankbench::compare {
 
 // Reads what nccl-tests writes with -J, one document a run. `damage` says where the file is broken,
 // if it is. Throws InputError.
-ParsedFile ReadNcclJson(std::span<const JsonValue* const> documents, const std::string& damage,
-                        const ReadOptions& options);
+Launch ReadNcclJson(std::span<const JsonValue* const> documents, const std::string& damage,
+                    const ReadOptions& options);
 
 }  // namespace rankbench::compare

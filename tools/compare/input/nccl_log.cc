@@ -95,7 +95,7 @@ void NcclLog::ReadLibraryMessage(std::string_view message) {
   }
 }
 
-std::optional<ParsedFile> NcclLog::Finish(const ReadOptions& options) {
+std::optional<Launch> NcclLog::Finish(const ReadOptions& options) {
   std::vector<NcclRun> runs;
   Warnings warnings;
   for (NcclOutput& job : jobs_) job.Finish(runs, warnings);

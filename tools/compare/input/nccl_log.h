@@ -20,7 +20,7 @@ class NcclLog {
   void Read(std::string line, std::size_t number);
 
   // Empty if it was no such log. Throws InputError.
-  std::optional<ParsedFile> Finish(const ReadOptions& options);
+  std::optional<Launch> Finish(const ReadOptions& options);
 
  private:
   void ReadLibraryMessage(std::string_view message);

@@ -12,7 +12,7 @@
 #include "rankbench/common/base/layout.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/header.h"
+#include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/input/nccl_collective.h"
 #include "rankbench/tools/compare/model/format.h"
 
@@ -152,7 +152,7 @@ void AddRows(const NcclRun& run, const NcclCollective& collective, std::vector<R
   }
 }
 
-void AddRun(const NcclRun& run, const ReadOptions& options, ParsedFile& file) {
+void AddRun(const NcclRun& run, const ReadOptions& options, Launch& file) {
   const std::string& crash = run.crash.empty() && !run.has_footer ? run.launcher_error : run.crash;
   if (!crash.empty()) {
     file.incomplete = Format("nccl-tests ended early: {}", Excerpt(crash));
@@ -189,9 +189,8 @@ std::vector<Result> JoinRepetitions(const std::vector<Result>& rows) {
 
 }  // namespace
 
-ParsedFile ToResults(const std::vector<NcclRun>& runs, const ReadOptions& options,
-                     Warnings warnings) {
-  ParsedFile file{.from_nccl_tests = true, .warnings = std::move(warnings)};
+Launch ToResults(const std::vector<NcclRun>& runs, const ReadOptions& options, Warnings warnings) {
+  Launch file{.from_nccl_tests = true, .warnings = std::move(warnings)};
   file.context = {{"backend", "cuda"}, {"rankbench_schema", "1"}};
   file.context.emplace(kSourceKey, kNcclTests);
   RefuseMixedLayouts(runs);

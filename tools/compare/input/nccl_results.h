@@ -9,7 +9,6 @@ namespace rankbench::compare {
 
 // Puts the runs of one file under our names and context keys. A file that reports a crash may have
 // no row. Throws InputError.
-ParsedFile ToResults(const std::vector<NcclRun>& runs, const ReadOptions& options,
-                     Warnings warnings);
+Launch ToResults(const std::vector<NcclRun>& runs, const ReadOptions& options, Warnings warnings);
 
 }  // namespace rankbench::compare

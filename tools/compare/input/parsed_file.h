@@ -15,14 +15,6 @@ namespace rankbench::compare {
 inline constexpr std::string_view kSourceKey = "source";
 inline constexpr std::string_view kNcclTests = "nccl-tests";
 
-// What a reader finds in a file, whatever its format. No two results have one name.
-struct ParsedFile : ResultFile {
-  std::string incomplete;  // Why, if the file does not hold the whole run.
-  bool threaded = false;
-  bool from_nccl_tests = false;
-  Warnings warnings;
-};
-
 // Takes each name apart once, however many files hold it. Threads may share it.
 class NameCache {
  public:

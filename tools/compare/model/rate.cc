@@ -7,11 +7,11 @@
 
 namespace rankbench::compare {
 
-Speed Speed::At(double seconds, const Measurement* result) {
+Speed Speed::At(double seconds, const Row* result) {
   // The time of a smaller message is mostly latency, and users quote it as a time.
   constexpr std::size_t kSmallest = kMiB;
   if (result == nullptr || std::isnan(seconds) || result->Counter(kNoWork) ||
-      result->parts.Number("bytes").value_or(kSmallest) < kSmallest) {
+      result->name.Number("bytes").value_or(kSmallest) < kSmallest) {
     return {seconds};
   }
   for (const RateCounter& counter : kRateCounters) {

@@ -27,7 +27,7 @@ struct Speed {
   const RateCounter* counter = nullptr;  // Null if it has no rate, or is too small to go by one.
 
   // At the time `seconds`, for the work that `result` did. That may be null.
-  static Speed At(double seconds, const Measurement* result);
+  static Speed At(double seconds, const Row* result);
 
   // "362 GB/s", or else "5.40 us", or else empty.
   std::string Describe() const;

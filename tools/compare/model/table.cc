@@ -36,20 +36,20 @@ class Aligner {
 
   // Exact names go first, so that one launch may hold a benchmark at two run lengths.
   void Add(const Launch& launch, std::size_t column) {
-    std::vector<const Measurement*> unmatched;
-    for (std::size_t i = 0; i < launch.results.size(); ++i) {
-      const Measurement& result = launch.results[i];
-      if (Track* track = FindExact(result.name, i)) {
+    std::vector<const Row*> unmatched;
+    for (std::size_t i = 0; i < launch.rows.size(); ++i) {
+      const Row& result = launch.rows[i];
+      if (Track* track = FindExact(result.name.text(), i)) {
         track->results[column] = &result;
       } else {
         unmatched.push_back(&result);
       }
     }
-    for (const Measurement* result : unmatched) {
-      Track* track = column > 0 ? FindAlike(result->name) : nullptr;
+    for (const Row* result : unmatched) {
+      Track* track = column > 0 ? FindAlike(result->name.text()) : nullptr;
       if (track == nullptr || track->results[column] != nullptr) {
         track = &tracks_.emplace_back(
-            Track{result->name, result->parts, std::vector<const Measurement*>(launches_)});
+            Track{result->name.text(), result->name, std::vector<const Row*>(launches_)});
       }
       track->results[column] = result;
     }
@@ -92,18 +92,17 @@ std::vector<Track> Align(const Launches& launches) {
   return std::move(aligner).Finish();
 }
 
-double Measured(const Measurement* result, std::string_view counter) {
+double Measured(const Row* result, std::string_view counter) {
   if (result == nullptr || result->status != Status::kMeasured) return kAbsent;
   if (counter == kRealTime) return result->midmean_seconds.value_or(result->seconds);
   const auto found = result->counters.find(counter);
   return found == result->counters.end() ? kAbsent : found->second;
 }
 
-std::vector<double> Logarithms(std::span<const Measurement* const> results,
-                               std::string_view counter) {
+std::vector<double> Logarithms(std::span<const Row* const> results, std::string_view counter) {
   std::vector<double> logarithms;
   logarithms.reserve(results.size());
-  for (const Measurement* result : results) {
+  for (const Row* result : results) {
     const double value = Measured(result, counter);
     logarithms.push_back(value > 0 ? std::log(value) : kAbsent);
   }

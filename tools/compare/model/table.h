@@ -12,7 +12,7 @@ namespace rankbench::compare {
 struct Track {
   std::string_view name;
   Name parts;
-  std::vector<const Measurement*> results;  // One per launch, null where the launch lacks it.
+  std::vector<const Row*> results;  // One per launch, null where the launch lacks it.
 };
 
 // Matches the launches' benchmarks by name, in the order of first appearance. Names that differ
@@ -20,10 +20,10 @@ struct Track {
 std::vector<Track> Align(const Launches& launches);
 
 // The time or a counter of a measured result; otherwise kAbsent.
-double Measured(const Measurement* result, std::string_view counter = kRealTime);
+double Measured(const Row* result, std::string_view counter = kRealTime);
 
 // The logarithm of Measured for each result, kAbsent where it has none.
-std::vector<double> Logarithms(std::span<const Measurement* const> results,
+std::vector<double> Logarithms(std::span<const Row* const> results,
                                std::string_view counter = kRealTime);
 
 // `values` without the absent ones.

@@ -21,7 +21,7 @@ constexpr std::size_t kMostFleetFindings = 20;
 // For the work that the benchmark did in its newest run. Full names go with times.
 Speed SpeedOfTrack(const Track& track, double seconds, const ShortNames& names) {
   const auto newest = std::find_if(track.results.rbegin(), track.results.rend(),
-                                   [](const Measurement* result) { return Measured(result) > 0; });
+                                   [](const Row* result) { return Measured(result) > 0; });
   const bool has_rate = newest != track.results.rend() && names.Shortens(track.parts);
   return Speed::At(seconds, has_rate ? *newest : nullptr);
 }

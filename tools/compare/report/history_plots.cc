@@ -81,7 +81,7 @@ std::vector<Step> StartsOf(const Changes& changes) {
 // Turns the times of a chart into the rate by which users know the benchmark, if it has one.
 void ShowAsRate(const Track& track, LineChart& chart) {
   const auto timed = std::ranges::find_if(
-      track.results, [](const Measurement* result) { return !std::isnan(Measured(result)); });
+      track.results, [](const Row* result) { return !std::isnan(Measured(result)); });
   if (timed == track.results.end()) return;
   const Speed in_a_second = Speed::At(1, *timed);
   if (in_a_second.counter == nullptr) return;

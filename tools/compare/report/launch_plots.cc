@@ -26,7 +26,7 @@
 namespace rankbench::compare {
 namespace {
 
-using Results = std::vector<const Measurement*>;
+using Results = std::vector<const Row*>;
 
 struct Metric {
   std::string counter;
@@ -35,8 +35,8 @@ struct Metric {
   double factor = 1;  // From the counter's unit to that of the axis.
   std::function<double(const Name&)> limit_of = [](const Name& /*row*/) { return kAbsent; };
 
-  double Of(const Measurement* result) const { return Measured(result, counter) * factor; }
-  bool IsIn(const Measurement* result) const { return !std::isnan(Of(result)); }
+  double Of(const Row* result) const { return Measured(result, counter) * factor; }
+  bool IsIn(const Row* result) const { return !std::isnan(Of(result)); }
 };
 using Metrics = std::vector<Metric>;
 
@@ -64,7 +64,7 @@ Metric MetricOf(const CounterInfo& counter, const Launch& launch) {
 Metrics HeadlinesOf(const Launch& launch, const Results& results) {
   Metrics headlines;
   const auto add = [&](const Metric& metric) {
-    const auto has_own_value = [&](const Measurement* result) {
+    const auto has_own_value = [&](const Row* result) {
       return metric.IsIn(result) && std::ranges::none_of(headlines, [&](const Metric& earlier) {
                return earlier.Of(result) == metric.Of(result);
              });
@@ -72,7 +72,7 @@ Metrics HeadlinesOf(const Launch& launch, const Results& results) {
     if (std::ranges::any_of(results, has_own_value)) headlines.push_back(metric);
   };
   std::set<std::string_view> families;
-  for (const Measurement* result : results) families.insert(result->parts.family());
+  for (const Row* result : results) families.insert(result->name.family());
   for (const std::string_view name : families) {
     const FamilyInfo family = launch.Describe(name);
     for (const CounterInfo& counter : family.counters) {
@@ -94,7 +94,7 @@ std::string Titled(std::string_view title, std::vector<Entry>& entries) {
 }
 
 // The results of each curve by their place on the horizontal axis, under the curve's label.
-using Curves = std::vector<std::pair<std::string, std::multimap<std::size_t, const Measurement*>>>;
+using Curves = std::vector<std::pair<std::string, std::multimap<std::size_t, const Row*>>>;
 
 void DrawCurves(const Metric& metric, const Axis& x, const Curves& curves,
                 std::vector<Block>& blocks) {
@@ -103,7 +103,7 @@ void DrawCurves(const Metric& metric, const Axis& x, const Curves& curves,
     if (std::ranges::none_of(results, [&](const auto& at) { return metric.IsIn(at.second); })) {
       continue;
     }
-    const double limit = metric.limit_of(results.begin()->second->parts);
+    const double limit = metric.limit_of(results.begin()->second->name);
     if (!std::isnan(limit) && std::ranges::count(chart.limits, limit, &Tick::value) == 0) {
       chart.limits.push_back({limit, "the hardware's limit: " + FormatNumber(limit)});
     }
@@ -122,10 +122,10 @@ void DrawCurves(const Metric& metric, const Axis& x, const Curves& curves,
 
 void DrawRows(BarChart chart, const Results& results, std::span<const Metric> metrics,
               std::vector<Block>& blocks) {
-  for (const Measurement* result : results) {
+  for (const Row* result : results) {
     if (!metrics.front().IsIn(result)) continue;
     BarRow& row = chart.rows.emplace_back(
-        BarRow{.label = result->name, .limit = metrics.front().limit_of(result->parts)});
+        BarRow{.label = result->name.text(), .limit = metrics.front().limit_of(result->name)});
     if (row.label.ends_with("/manual_time")) row.label.resize(row.label.rfind('/'));
     for (const Metric& metric : metrics) row.pieces.push_back({metric.Of(result)});
   }
@@ -140,8 +140,8 @@ void DrawRows(BarChart chart, const Results& results, std::span<const Metric> me
 // place for 0.
 Curves CurvesAlong(const std::string& key, const Results& results) {
   std::map<std::string, Curves::value_type::second_type> by_label;
-  for (const Measurement* result : results) {
-    const SweepPoint point = SweepPoint::Along(result->parts, key);
+  for (const Row* result : results) {
+    const SweepPoint point = SweepPoint::Along(result->name, key);
     if (point.size > 0U) by_label[point.sweep].emplace(*point.size, result);
   }
   std::erase_if(by_label, [](const auto& curve) { return curve.second.size() < 2; });
@@ -153,8 +153,8 @@ Curves CurvesAlong(const std::string& key, const Results& results) {
 Results PlotAlongParameter(Results results, Metrics metrics, bool is_scaling,
                            std::vector<Block>& blocks) {
   std::set<std::string> keys;
-  for (const Measurement* result : results) {
-    for (const auto& [key, value] : result->parts.parameters()) {
+  for (const Row* result : results) {
+    for (const auto& [key, value] : result->name.parameters()) {
       if (!is_scaling || key == "ranks") keys.insert(key);
     }
   }
@@ -174,11 +174,11 @@ Results PlotAlongParameter(Results results, Metrics metrics, bool is_scaling,
   metrics.push_back({"scaling_efficiency", "Scaling efficiency", {"efficiency", Quantity::kShare}});
   for (const Metric& metric : metrics) DrawCurves(metric, axis, best, blocks);
 
-  std::set<const Measurement*> drawn;
+  std::set<const Row*> drawn;
   for (const auto& [label, points] : best) {
     for (const auto& [place, result] : points) drawn.insert(result);
   }
-  std::erase_if(results, [&](const Measurement* result) { return drawn.contains(result); });
+  std::erase_if(results, [&](const Row* result) { return drawn.contains(result); });
   return results;
 }
 
@@ -190,7 +190,7 @@ void PlotBars(Results results, const Metrics& headlines, std::vector<Block>& blo
              {&metric, 1}, blocks);
   };
   for (const Metric& metric : headlines) draw(metric);
-  std::erase_if(results, [&](const Measurement* result) {
+  std::erase_if(results, [&](const Row* result) {
     return std::ranges::any_of(headlines,
                                [&](const Metric& metric) { return metric.IsIn(result); });
   });
@@ -216,20 +216,20 @@ void PlotTimesWithin(const Results& results, std::vector<Block>& blocks) {
 // size.
 bool PlotPairs(const Launch& launch, const Results& results, std::vector<Block>& blocks) {
   std::map<std::tuple<std::string, std::string, double>, HeatMap> maps;
-  for (const Measurement* result : results) {
-    const double size = SizeOf(result->parts);
-    const std::string variant = Join(result->parts.variants(), "/");
+  for (const Row* result : results) {
+    const double size = SizeOf(result->name);
+    const std::string variant = Join(result->name.variants(), "/");
     for (const auto& [name, value] : result->counters) {
       const auto counter = PartCounter::Parse(name);
       if (!counter || counter->kind != "pair" || value <= 0) continue;
       HeatMap& map = maps[{variant, counter->metric, size}];
       map.pairs[{counter->ids[0], counter->ids[1]}] = value;
       if (!map.title.empty()) continue;
-      const CounterInfo info = launch.Describe(result->parts.family()).Counter(counter->metric);
+      const CounterInfo info = launch.Describe(result->name.family()).Counter(counter->metric);
       map.unit = info.unit.empty() ? info.title : info.unit;
       map.title = Format("{} between pairs of ranks", map.unit);
       if (!variant.empty()) map.title += ", " + variant;
-      if (size > 0) map.title += ", " + SweepPoint::Of(result->parts).SizeText();
+      if (size > 0) map.title += ", " + SweepPoint::Of(result->name).SizeText();
     }
   }
   for (const auto& [key, map] : maps) blocks.emplace_back(Draw(map));
@@ -245,13 +245,13 @@ std::vector<Block> PlotChapter(const Launch& launch, const Chapter& chapter) {
   Results all;
   for (const auto& sweep : chapter.sweeps) {
     for (const std::size_t index : sweep) {
-      const Measurement* result = all.emplace_back(&launch.results[index]);
+      const Row* result = all.emplace_back(&launch.rows[index]);
       if (sweep.size() == 1) {
         singles.push_back(result);
         continue;
       }
-      const SweepPoint point = SweepPoint::Of(result->parts);
-      if (sweeps.empty()) sizes = SizeAxis(result->parts);
+      const SweepPoint point = SweepPoint::Of(result->name);
+      if (sweeps.empty()) sizes = SizeAxis(result->name);
       if (index == sweep.front()) sweeps.emplace_back().first = point.sweep;
       sweeps.back().second.emplace(*point.size, result);
     }
@@ -262,7 +262,7 @@ std::vector<Block> PlotChapter(const Launch& launch, const Chapter& chapter) {
   for (const Metric& metric : headlines) DrawCurves(metric, sizes, sweeps, blocks);
   DrawCurves(TimeMetric(), sizes, sweeps, blocks);
   const bool is_scaling =
-      launch.Describe(all.front()->parts.family()).table == TableLayout::kScaling;
+      launch.Describe(all.front()->name.family()).table == TableLayout::kScaling;
   PlotBars(PlotAlongParameter(singles, headlines, is_scaling, blocks), headlines, blocks);
   PlotTimesWithin(singles, blocks);
   return blocks;

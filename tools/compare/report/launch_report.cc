@@ -31,14 +31,14 @@ Section ContextSection(const Context& context) {
   return {"Machine and settings", std::move(blocks)};
 }
 
-std::vector<NamedRow> RowsOf(const Launch& launch, const Sweeps& sweeps) {
+std::vector<Row> RowsOf(const Launch& launch, const Sweeps& sweeps) {
   std::vector<std::size_t> indices;
   for (const auto& sweep : sweeps) indices.insert(indices.end(), sweep.begin(), sweep.end());
   std::ranges::sort(indices);
-  std::vector<NamedRow> rows;
+  std::vector<Row> rows;
   rows.reserve(indices.size());
   for (const std::size_t index : indices) {
-    rows.push_back(static_cast<const NamedRow&>(launch.results[index]));
+    rows.push_back(launch.rows[index]);
   }
   return rows;
 }
@@ -49,7 +49,7 @@ void AddChapters(const Launch& launch, const Sweeps& sweeps, Folding folding, Do
   const std::string hardware = DescribeHardware(launch.context);
   Section tables{.title = "Tables", .folded = true};
   for (const Chapter& chapter :
-       MakeChapters(sweeps, [&](std::size_t i) { return launch.results[i].parts; })) {
+       MakeChapters(sweeps, [&](std::size_t i) { return launch.rows[i].name; })) {
     std::vector<Block> figures = PlotChapter(launch, chapter);
     // A picture cut out of the page still says what it was measured on.
     if (!figures.empty() && !hardware.empty()) figures.insert(figures.begin(), Paragraph{hardware});
@@ -62,9 +62,9 @@ void AddChapters(const Launch& launch, const Sweeps& sweeps, Folding folding, Do
 
 List Troubles(const Launch& launch) {
   List troubles;
-  for (const Measurement& result : launch.results) {
+  for (const Row& result : launch.rows) {
     if (result.status == Status::kFailed) {
-      troubles.items.push_back({Format("{}: {}", result.name, result.note), Tone::kBad});
+      troubles.items.push_back({Format("{}: {}", result.name.text(), result.note), Tone::kBad});
     }
   }
   return troubles;
@@ -85,8 +85,8 @@ std::string TitleOf(const Context& context) {
 }  // namespace
 
 Document ReportLaunch(const Launch& launch, Medium medium, bool all_rows) {
-  const Sweeps sweeps = SweepsOf(launch.results);
-  const std::vector<NamedRow> rows = RowsOf(launch, sweeps);
+  const Sweeps sweeps = SweepsOf(launch.rows);
+  const std::vector<Row> rows = RowsOf(launch, sweeps);
   const Folding folding = all_rows ? Folding::kNone : FoldingFor(SplitByFamily(rows).size());
   const std::string summary =
       RenderSummary(rows, launch.context, launch.families) + '\n' + RenderCounts(rows) + '\n';

@@ -88,12 +88,11 @@ std::string Mutate(std::string_view seed, std::mt19937& random) {
 
 std::optional<Launch> Read(std::string bytes) {
   try {
-    Warnings warnings;
     std::istringstream stream(std::move(bytes));
     auto file = ParseFile(stream, {.all_counters = true});
     if (!file) return std::nullopt;
-    Launch launch = ToLaunch(std::move(*file), "mutant", warnings);
-    if (!launch.results.empty()) return launch;
+    Launch launch = WithRows(std::move(*file), "mutant");
+    if (!launch.rows.empty()) return launch;
   } catch (const InputError& error) {
     EXPECT_STRNE(error.what(), "");
     EXPECT_STRNE(error.what(), "its JSON is damaged beyond repair");
@@ -130,7 +129,7 @@ TEST_P(Reader, RefusesAMutantOrReadsItSoundly) {
     const std::optional<Launch> launch = Read(mutant);
     if (!launch) continue;
     ++read;
-    for (const Measurement& result : launch->results) {
+    for (const Row& result : launch->rows) {
       EXPECT_TRUE(result.status != Status::kMeasured ||
                   (result.seconds > 0 && std::isfinite(result.seconds)));
     }

@@ -26,8 +26,9 @@ TEST(Sweep, DoublesRanksAndThenHosts) {
 }
 
 Row DdpRow(int ranks, int bucket_mb = 25) {
-  return {.name = "ddp_step/resnet50/ddp/eager/batch:32/size:224/bucket_mb:" +
-                  std::to_string(bucket_mb) + "/ranks:" + std::to_string(ranks) + "/manual_time",
+  return {.name = Name::Parse("ddp_step/resnet50/ddp/eager/batch:32/size:224/bucket_mb:" +
+                              std::to_string(bucket_mb) + "/ranks:" + std::to_string(ranks) +
+                              "/manual_time"),
           .seconds = 0.02,
           .counters = {{"p50_ms", 20},
                        {"p75_ms", 25},
@@ -57,9 +58,10 @@ testing::AssertionResult Shows(const std::string& text, const std::string& words
 }
 
 TEST(DdpTable, GivesSecondsAndExamplesAtEachPercentile) {
-  const Row plain = {.name = "ddp_step/resnet50/no_ddp/eager/batch:32/size:224/ranks:1/manual_time",
-                     .status = Status::kSkipped,
-                     .note = "out of memory"};
+  const Row plain = {
+      .name = Name::Parse("ddp_step/resnet50/no_ddp/eager/batch:32/size:224/ranks:1/manual_time"),
+      .status = Status::kSkipped,
+      .note = "out of memory"};
   const std::string text = RenderRows(std::vector{plain, DdpRow(1), DdpRow(16)}, OnGpus("4x8"));
   EXPECT_TRUE(
       Shows(text, "PyTorch 2.11, CUDA 13.0, NCCL 2.28.9, backend cuda (NCCL), buckets of 25 MiB"));
@@ -72,8 +74,9 @@ TEST(DdpTable, GivesSecondsAndExamplesAtEachPercentile) {
 }
 
 TEST(DdpTable, GivesATransformersTokensAndItsShareOfAKnownPeak) {
-  const std::vector rows = {NamedRow(
-      Row{.name = "ddp_step/gpt2/ddp/tuned/batch:8/sequence:1000/bucket_mb:25/ranks:2/manual_time",
+  const std::vector rows = {Row(
+      Row{.name = Name::Parse(
+              "ddp_step/gpt2/ddp/tuned/batch:8/sequence:1000/bucket_mb:25/ranks:2/manual_time"),
           .counters = {{"p50_ms", 40}, {"total_tokens_per_second", 4e5}, {"model_tflops", 200}}})};
   const Families families = {
       {"ddp_step",
@@ -110,7 +113,8 @@ TEST(DdpTable, ShowsTheRowsOfAnOddFile) {
     EXPECT_TRUE(Shows(RenderRows(std::vector{DdpRow(2)}, OnGpus(layout)), "2G 0.02000"));
   }
   EXPECT_TRUE(
-      Shows(RenderRows(std::vector{Row{.name = "ddp_step/own", .seconds = 2}}, {}), "own 2.00 s"));
+      Shows(RenderRows(std::vector{Row{.name = Name::Parse("ddp_step/own"), .seconds = 2}}, {}),
+            "own 2.00 s"));
 }
 
 }  // namespace

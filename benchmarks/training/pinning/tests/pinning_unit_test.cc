@@ -51,14 +51,14 @@ TEST(CheckBatch, FindsAWrongLabelAndWrongPixels) {
 }
 
 Row RowOf(const std::string& mode, double rate) {
-  return {
-      .name = "memory_pinning/imagenet/small/" + mode + "/size:256/batch:100/ranks:1/manual_time",
-      .seconds = 100 / rate,
-      .counters = {{"examples_per_second", rate},
-                   {"epoch_seconds", 5000 / rate},
-                   {"data_wait_ms", 60},
-                   {"copy_ms", 15},
-                   {"compute_ms", 25}}};
+  return {.name = Name::Parse("memory_pinning/imagenet/small/" + mode +
+                              "/size:256/batch:100/ranks:1/manual_time"),
+          .seconds = 100 / rate,
+          .counters = {{"examples_per_second", rate},
+                       {"epoch_seconds", 5000 / rate},
+                       {"data_wait_ms", 60},
+                       {"copy_ms", 15},
+                       {"compute_ms", 25}}};
 }
 
 TEST(PinningTable, SetsTheModesSideBySide) {
