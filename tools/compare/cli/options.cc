@@ -12,14 +12,14 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/tools/compare/check/health.h"
-#include "rankbench/tools/compare/cli/ab.h"
 #include "rankbench/tools/compare/cli/help.h"
-#include "rankbench/tools/compare/cli/output.h"
-#include "rankbench/tools/compare/cli/typed_arguments.h"
-#include "rankbench/tools/compare/input/nccl_collective.h"
+#include "rankbench/tools/compare/commands/ab/ab.h"
+#include "rankbench/tools/compare/commands/check/health.h"
+#include "rankbench/tools/compare/main/arguments.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/rate.h"
+#include "rankbench/tools/compare/read/nccl_collective.h"
+#include "rankbench/tools/compare/write/output.h"
 
 namespace rankbench::compare {
 namespace {

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "rankbench/tools/compare/commands/history/series.h"
+#include "rankbench/tools/compare/commands/sweep/tuning.h"
 #include "rankbench/tools/compare/gate/comparison.h"
-#include "rankbench/tools/compare/history/series.h"
-#include "rankbench/tools/compare/input/parsed_file.h"
+#include "rankbench/tools/compare/read/parsed_file.h"
 #include "rankbench/tools/compare/stats/calibration.h"
-#include "rankbench/tools/compare/tuning/tuning.h"
 
 namespace rankbench::compare {
 

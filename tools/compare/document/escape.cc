@@ -4,8 +4,8 @@
 #include <cstddef>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/tools/compare/input/text_file.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/read/text_file.h"
 
 namespace rankbench::compare {
 namespace {

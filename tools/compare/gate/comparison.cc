@@ -11,8 +11,8 @@
 #include "rankbench/common/report/header.h"
 #include "rankbench/tools/compare/gate/launch_checks.h"
 #include "rankbench/tools/compare/gate/limits.h"
-#include "rankbench/tools/compare/input/copies.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/read/copies.h"
 
 namespace rankbench::compare {
 namespace {

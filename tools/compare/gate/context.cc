@@ -10,9 +10,9 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/result/row.h"
-#include "rankbench/tools/compare/input/parsed_file.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/sweep.h"
+#include "rankbench/tools/compare/read/parsed_file.h"
 
 namespace rankbench::compare {
 namespace {

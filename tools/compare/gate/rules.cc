@@ -9,9 +9,9 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/tools/compare/input/text_file.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/sweep.h"
+#include "rankbench/tools/compare/read/text_file.h"
 
 namespace rankbench::compare {
 namespace {

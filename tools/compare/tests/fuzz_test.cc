@@ -11,13 +11,13 @@
 #include <utility>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/tools/compare/commands/compare/json.h"
+#include "rankbench/tools/compare/commands/compare/junit.h"
+#include "rankbench/tools/compare/commands/compare/report.h"
+#include "rankbench/tools/compare/commands/show/report.h"
 #include "rankbench/tools/compare/gate/comparison.h"
-#include "rankbench/tools/compare/input/load.h"
-#include "rankbench/tools/compare/input/text_file.h"
-#include "rankbench/tools/compare/report/comparison_report.h"
-#include "rankbench/tools/compare/report/json.h"
-#include "rankbench/tools/compare/report/junit.h"
-#include "rankbench/tools/compare/report/launch_report.h"
+#include "rankbench/tools/compare/read/load.h"
+#include "rankbench/tools/compare/read/text_file.h"
 
 namespace rankbench::compare {
 namespace {

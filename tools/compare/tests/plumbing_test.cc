@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "rankbench/common/base/error.h"
-#include "rankbench/tools/compare/input/parsed_file.h"
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/parallel.h"
 #include "rankbench/tools/compare/model/pattern.h"
+#include "rankbench/tools/compare/read/parsed_file.h"
 
 namespace rankbench::compare {
 namespace {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "rankbench/tools/compare/commands/check/health.h"
+#include "rankbench/tools/compare/document/document.h"
+
+namespace rankbench::compare {
+
+// Only a page is complete without `all_rows`. Text and Markdown keep to the worst of each list.
+Document ReportHealth(const FleetHealth& fleet, Medium medium, bool all_rows);
+
+// The failed hosts, separated by commas. Empty if there is none.
+std::string WriteHostList(const FleetHealth& fleet);
+
+}  // namespace rankbench::compare

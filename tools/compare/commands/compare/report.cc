@@ -1,0 +1,166 @@
+#include "rankbench/tools/compare/commands/compare/report.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <iterator>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rankbench/common/base/units.h"
+#include "rankbench/tools/compare/commands/compare/findings.h"
+#include "rankbench/tools/compare/commands/compare/plots.h"
+#include "rankbench/tools/compare/commands/compare/wording.h"
+#include "rankbench/tools/compare/document/terminal_table.h"
+#include "rankbench/tools/compare/model/format.h"
+
+namespace rankbench::compare {
+namespace {
+
+constexpr std::size_t kShortTable = 30;
+constexpr std::size_t kMostQuietRows = 10;
+
+std::string Describe(std::string_view role, const SideSummary& side) {
+  return Format("{} {} ({}{}{})", role, side.label, Count(side.launches, "launch"),
+                side.hardware.empty() ? "" : "; ", side.hardware);
+}
+
+Section Opening(const Comparison& comparison, const ShortNames& names) {
+  List lines = Alerts(comparison, names);
+  lines.items.push_back({Describe("baseline: ", comparison.baseline)});
+  lines.items.push_back({Describe("contender:", comparison.contender)});
+  const double geomean = comparison.GeomeanChange();
+  lines.items.push_back(
+      {"threshold: " + FormatShare(comparison.threshold) +
+       (std::isnan(geomean) ? "" : "; geometric mean of the times: " + FormatChange(geomean))});
+  for (const std::string& caveat : comparison.caveats) {
+    lines.items.push_back({"warning: " + caveat, Tone::kUnsure});
+  }
+  return {"", {std::move(lines)}};
+}
+
+Table::Row RowOf(const Outcome& outcome, const ShortNames& names) {
+  const auto value = [&](const SideLevel& level) {
+    if (std::isnan(level.value)) return std::string();
+    if (outcome.counter.empty() && names.Shortens(outcome.parts)) return level.speed.Describe();
+    return outcome.counter.empty() || outcome.counter == kCpuTime ? FormatSeconds(level.value)
+                                                                  : FormatNumber(level.value);
+  };
+  const std::string interval = DescribeInterval(outcome.low, outcome.high);
+  return {
+      {names.Of(outcome.parts), outcome.counter, value(outcome.baseline), value(outcome.contender),
+       std::isnan(outcome.change) ? "" : FormatChange(outcome.RawChange()),
+       outcome.following ? FormatChange(outcome.change) : "", outcome.noise_known ? interval : "",
+       outcome.noise_known ? "" : interval, std::string(NameOf(outcome.verdict))},
+      Excerpt(DescribeNote(outcome), 300),
+      ToneOf(outcome.verdict)};
+}
+
+// Where a terminal is too narrow, each verdict gets a table, and heads its names.
+std::vector<Block> SplitByVerdict(const Table& table) {
+  std::vector<Block> blocks;
+  for (Table::Row row : table.rows) {
+    const std::string verdict = std::exchange(row.cells.back(), "");
+    if (blocks.empty() || std::get<Table>(blocks.back()).columns.front().title != verdict) {
+      if (!blocks.empty()) blocks.emplace_back(Paragraph{});
+      blocks.emplace_back(Table{.columns = table.columns});
+      std::get<Table>(blocks.back()).columns.front().title = verdict;
+    }
+    std::get<Table>(blocks.back()).rows.push_back(std::move(row));
+  }
+  return blocks;
+}
+
+Section TableSection(const Comparison& comparison, const ShortNames& names, Medium medium,
+                     bool all_rows) {
+  std::vector<const Outcome*> order;
+  order.reserve(comparison.outcomes.size());
+  for (const Outcome& outcome : comparison.outcomes) order.push_back(&outcome);
+  // Of the inconclusive ones, those that may be the worst come first.
+  std::ranges::stable_sort(order, {}, [](const Outcome* outcome) {
+    return std::pair(outcome->verdict,
+                     outcome->verdict == Verdict::kInconclusive && !std::isnan(outcome->change)
+                         ? -outcome->change
+                         : 0);
+  });
+  // A rate falls as the time grows, so beside rates the column says which one changed.
+  const bool only_times =
+      std::ranges::all_of(order, [](const Outcome* outcome) { return outcome->counter.empty(); });
+  const std::string legend = names.Legend();
+  Table table{.columns = {{"benchmark", kLeft},
+                          {"counter", kLeft},
+                          {"baseline"},
+                          {"contender"},
+                          {only_times && !legend.empty() ? "time" : "change"},
+                          {"without drift"},
+                          {"95% interval"},
+                          {"repetitions span"},
+                          {"verdict", kLeft}}};
+  std::map<Verdict, std::size_t> seen;
+  for (const Outcome* outcome : order) {
+    const bool is_quiet = outcome->verdict > Verdict::kImproved && !comparison.Fails(*outcome);
+    const bool fits =
+        outcome->verdict != Verdict::kUnchanged && ++seen[outcome->verdict] <= kMostQuietRows;
+    if (all_rows || order.size() <= kShortTable || !is_quiet || fits) {
+      table.rows.push_back(RowOf(*outcome, names));
+    }
+  }
+  const std::size_t hidden = order.size() - table.rows.size();
+  Section section{.title = "Benchmarks"};
+  if (medium == Medium::kText && !FitsTerminal(table)) {
+    section.blocks = SplitByVerdict(table);
+  } else if (!table.rows.empty()) {
+    section.blocks.emplace_back(std::move(table));
+  }
+  if (!section.blocks.empty() && !legend.empty()) section.blocks.emplace_back(Paragraph{legend});
+  if (hidden > 0) {
+    section.blocks.emplace_back(
+        Paragraph{Format("Not listed: {} that did not fail the gate; --all lists them.",
+                         Count(hidden, "benchmark"))});
+  }
+  return section;
+}
+
+}  // namespace
+
+Document ReportComparison(const Comparison& comparison, Medium medium, bool all_rows,
+                          NameStyle style) {
+  const ShortNames names(comparison.outcomes, style);
+  const Tone passed = IsMostlyInconclusive(comparison) ? Tone::kUnsure : Tone::kGood;
+  Document document{.title = Headline(comparison),
+                    .tone = comparison.Passes() ? passed : Tone::kBad,
+                    .sections = {Opening(comparison, names)}};
+  std::vector<Section>& sections = document.sections;
+  List changes;
+  for (const ContextChange& change : comparison.context_changes) {
+    changes.items.push_back({change.Describe()});
+  }
+  if (!changes.items.empty()) {
+    sections.push_back({"What differs in the context", {std::move(changes)}});
+  }
+  if (List findings = Findings(comparison, names); !findings.items.empty()) {
+    sections.push_back({"Findings", {std::move(findings)}});
+  }
+
+  // A terminal shows the end of a report, and the others its start.
+  if (medium == Medium::kText) {
+    sections.push_back(TableSection(comparison, names, medium, all_rows));
+  }
+  if (const auto advice = Advice(comparison); !advice.empty()) {
+    sections.push_back({"Notes", {ListOf(advice)}});
+  }
+  if (medium == Medium::kHtml) {
+    std::ranges::move(PlotComparison(comparison, names), std::back_inserter(sections));
+  }
+  if (medium != Medium::kText) {
+    sections.push_back(
+        TableSection(comparison, names, medium, all_rows || medium == Medium::kHtml));
+  }
+  sections.back().folded = medium == Medium::kMarkdown && comparison.outcomes.size() > kShortTable;
+  return document;
+}
+
+}  // namespace rankbench::compare

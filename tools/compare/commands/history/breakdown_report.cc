@@ -1,0 +1,180 @@
+#include "rankbench/tools/compare/commands/history/breakdown_report.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <utility>
+
+#include "rankbench/common/base/text.h"
+#include "rankbench/common/base/units.h"
+#include "rankbench/tools/compare/commands/compare/wording.h"
+#include "rankbench/tools/compare/commands/history/history_notices.h"
+#include "rankbench/tools/compare/commands/history/wording.h"
+#include "rankbench/tools/compare/model/format.h"
+
+namespace rankbench::compare {
+namespace {
+
+constexpr std::size_t kMostMachineColumns = 6;
+constexpr std::size_t kMostFleetFindings = 20;
+
+// For the work that the benchmark did in its newest run. Full names go with times.
+Speed SpeedOfTrack(const Track& track, double seconds, const ShortNames& names) {
+  const auto newest = std::find_if(track.results.rbegin(), track.results.rend(),
+                                   [](const Row* result) { return Measured(result) > 0; });
+  const bool has_rate = newest != track.results.rend() && names.Shortens(track.parts);
+  return Speed::At(seconds, has_rate ? *newest : nullptr);
+}
+
+std::string DescribeCell(const Cell& cell, const Speed& speed) {
+  if (std::isnan(cell.seconds)) return cell.verdict ? std::string(NameOf(*cell.verdict)) : "";
+  std::string text = speed.Describe();
+  if (cell.verdict) text += ' ' + FormatChange(cell.change);
+  if (!std::isnan(cell.low)) text += Format(" ({})", DescribeInterval(cell.low, cell.high));
+  return text;
+}
+
+bool Differs(const Cell& cell) {
+  return cell.verdict == Verdict::kRegressed || cell.verdict == Verdict::kImproved;
+}
+
+bool IsNews(const Cell& cell) {
+  return Differs(cell) || cell.verdict == Verdict::kFailed || cell.verdict == Verdict::kMissing;
+}
+
+// A fleet's table is wide, so its odd machines go first.
+std::vector<const ValueColumn*> ColumnsAsShown(const Breakdown& breakdown) {
+  std::vector<const ValueColumn*> columns;
+  columns.reserve(breakdown.columns.size());
+  for (const ValueColumn& column : breakdown.columns) columns.push_back(&column);
+  if (breakdown.against_fleet) {
+    std::ranges::stable_partition(columns, [](const ValueColumn* column) {
+      return std::ranges::any_of(column->cells, IsNews);
+    });
+  }
+  return columns;
+}
+
+Table TableOf(const Breakdown& breakdown, const ShortNames& names) {
+  const std::vector<const ValueColumn*> columns = ColumnsAsShown(breakdown);
+  Table table{.columns = {{"benchmark", kLeft}}};
+  for (const ValueColumn* column : columns) {
+    table.columns.push_back(
+        {Format("{} ({})", Excerpt(column->value, 60), Count(column->runs, "run"))});
+  }
+  for (std::size_t track = 0; track < breakdown.series->tracks.size(); ++track) {
+    const Track& own = breakdown.series->tracks[track];
+    Table::Row& row = table.rows.emplace_back(Table::Row{{names.Of(own.parts)}});
+    std::vector<std::string> notes;
+    for (const ValueColumn* column : columns) {
+      const Cell& cell = column->cells[track];
+      if (IsNews(cell)) row.cell_tones[row.cells.size()] = ToneOf(*cell.verdict);
+      row.cells.push_back(DescribeCell(cell, SpeedOfTrack(own, cell.seconds, names)));
+      if (!Differs(cell)) continue;
+      notes.push_back(
+          Format("{} on {}", cell.change > 0 ? "slower" : "faster", Excerpt(column->value, 60)));
+    }
+    row.note = Join(notes, "; ");
+  }
+  return table;
+}
+
+// In place of a column for each machine, which only a page can scroll through.
+Table SummaryOf(const Breakdown& breakdown, const ShortNames& names) {
+  Table table{
+      .columns = {{"benchmark", kLeft}, {"fastest"}, {"median"}, {"slowest"}, {"on", kLeft}}};
+  for (std::size_t track = 0; track < breakdown.series->tracks.size(); ++track) {
+    std::vector<double> times;
+    times.reserve(breakdown.columns.size());
+    for (const ValueColumn& column : breakdown.columns) {
+      times.push_back(column.cells[track].seconds);
+    }
+    const std::vector<double> present = Present(times);
+    if (present.empty()) continue;
+    const auto [fastest, slowest] = std::ranges::minmax(present);
+    const ValueColumn& column =
+        breakdown.columns[std::ranges::find(times, slowest) - times.begin()];
+    const Track& own = breakdown.series->tracks[track];
+    const auto speed = [&](double seconds) { return SpeedOfTrack(own, seconds, names).Describe(); };
+    table.rows.push_back({{names.Of(own.parts), speed(fastest), speed(MedianOfPresent(present)),
+                           speed(slowest), Excerpt(column.value, 30)}});
+  }
+  return table;
+}
+
+List FindingsOf(const Breakdown& breakdown, const ShortNames& names) {
+  List findings;
+  const ValueColumn* previous = nullptr;
+  for (const ValueColumn& column : breakdown.columns) {
+    ChangesByTrack changes;
+    for (std::size_t track = 0; track < column.cells.size(); ++track) {
+      const Cell& cell = column.cells[track];
+      if (!Differs(cell)) continue;
+      const Track& own = breakdown.series->tracks[track];
+      changes[track] = {cell.change, SpeedOfTrack(own, cell.seconds / (1 + cell.change), names),
+                        SpeedOfTrack(own, cell.seconds, names)};
+    }
+    if (const auto failed = std::ranges::count(column.cells, Verdict::kFailed, &Cell::verdict)) {
+      findings.items.push_back(
+          {Format("{} failed on {}", Count(failed, "benchmark"), Excerpt(column.value, 60)),
+           Tone::kBad});
+    }
+    if (const auto missing = std::ranges::count(column.cells, Verdict::kMissing, &Cell::verdict)) {
+      findings.items.push_back({Format("{} missing on {}, where a run crashed or was cut short",
+                                       Count(missing, "benchmark"), Excerpt(column.value, 60)),
+                                Tone::kBad});
+    }
+    const bool against_fleet = breakdown.against_fleet || previous == nullptr;
+    const std::string suffix =
+        Format(" on {} than on {}", Excerpt(column.value, 60),
+               against_fleet ? "the other machines" : Excerpt(previous->value, 60));
+    std::ranges::move(FoldChanges(*breakdown.series, names, changes, suffix).items,
+                      std::back_inserter(findings.items));
+    previous = &column;
+  }
+  return findings;
+}
+
+}  // namespace
+
+Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notices& notices,
+                          Medium medium, NameStyle style) {
+  const Breakdown& first = breakdowns.front();
+  Document document{
+      .title = "History by " + first.key,
+      .sections = {
+          {"How to read this",
+           {Paragraph{Format("A percentage is the change of the time against {}, with the 95% "
+                             "interval. Where both have one run, run-to-run noise is unknown and "
+                             "the interval is the span of the repetitions.",
+                             first.against_fleet ? "the other machines" : "the column before")}}}}};
+  for (const Breakdown& breakdown : breakdowns) {
+    Section& section = document.sections.emplace_back(
+        Section{"Series: " + breakdown.series->label,
+                {Paragraph{DescribeSeries(*breakdown.series) + '.'}}});
+    const ShortNames names(breakdown.series->tracks, style);
+    if (!names.Legend().empty()) section.blocks.emplace_back(Paragraph{names.Legend()});
+    List findings = FindingsOf(breakdown, names);
+    if (findings.items.empty()) {
+      findings.items.push_back({breakdown.columns.size() > 1
+                                    ? "No difference is both significant and over the threshold."
+                                    : "There is only one value, so nothing was compared."});
+    }
+    const bool in_brief = medium != Medium::kHtml && breakdown.against_fleet &&
+                          breakdown.columns.size() > kMostMachineColumns;
+    if (in_brief && findings.items.size() > kMostFleetFindings) {
+      findings.items[kMostFleetFindings] = {
+          Format("And {} more, in the HTML page. `check` gives each host a verdict.",
+                 findings.items.size() - kMostFleetFindings)};
+      findings.items.resize(kMostFleetFindings + 1);
+    }
+    section.blocks.emplace_back(std::move(findings));
+    document.sections.push_back(
+        {"Times: " + breakdown.series->label,
+         {in_brief ? SummaryOf(breakdown, names) : TableOf(breakdown, names)}});
+  }
+  LeadWithNotices(notices, document);
+  return document;
+}
+
+}  // namespace rankbench::compare

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rankbench/tools/compare/commands/history/series.h"
+
+namespace rankbench::compare {
+
+// One benchmark under one value of a context key.
+struct Cell {
+  double seconds = kAbsent;
+  double change = kAbsent;  // Against the column's reference.
+  double low = kAbsent;
+  double high = kAbsent;
+  std::optional<Verdict> verdict;
+};
+
+struct ValueColumn {
+  std::string value;
+  std::size_t runs = 0;
+  std::vector<Cell> cells;  // By track.
+};
+
+// A series split by the values of one key, in their natural order.
+struct Breakdown {
+  const Series* series = nullptr;
+  std::string key;
+  // Machines have no order, so each is held against the rest of the fleet. Any other value is held
+  // against the one before it.
+  bool against_fleet = false;
+  std::vector<ValueColumn> columns;
+};
+
+Breakdown BreakDown(const Series& series, const HistoryOptions& options);
+
+}  // namespace rankbench::compare

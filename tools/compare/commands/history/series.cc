@@ -1,0 +1,148 @@
+#include "rankbench/tools/compare/commands/history/series.h"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <string_view>
+#include <utility>
+
+#include "rankbench/common/base/error.h"
+#include "rankbench/common/base/text.h"
+#include "rankbench/common/report/header.h"
+#include "rankbench/tools/compare/gate/outcome.h"
+#include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/model/pattern.h"
+
+namespace rankbench::compare {
+namespace {
+
+// Such as GIT_COMMIT_HASH, git_sha, gitRev or revision.
+bool NamesCommit(std::string key) {
+  static const Pattern words("commit|revision|changeset|(^|[^a-z])(git|(sha|rev|hash)([^a-z]|$))");
+  for (char& c : key) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return words.FoundIn(key);
+}
+
+void RequireKey(const std::vector<Launch>& launches, const std::string& key) {
+  if (std::ranges::any_of(launches,
+                          [&](const Launch& launch) { return launch.context.contains(key); })) {
+    return;
+  }
+  std::vector<std::string> keys;
+  for (const auto& [known, value] : launches.back().context) keys.push_back(known);
+  throw InputError(Format("no run has the context key '{}'. The latest has {}", key,
+                          Excerpt(Join(keys, ", "), 1000)));
+}
+
+std::vector<Outage> FindOutages(const std::vector<Track>& tracks) {
+  std::vector<Outage> outages;
+  for (std::size_t track = 0; track < tracks.size(); ++track) {
+    const auto& results = tracks[track].results;
+    const auto is = [&](std::size_t run, Status status) {
+      return run < results.size() && results[run] != nullptr && results[run]->status == status;
+    };
+    std::size_t worked = 0;
+    bool working = false;
+    for (std::size_t run = 0; run < results.size(); ++run) {
+      if (is(run, Status::kMeasured)) {
+        worked = run;
+        working = true;
+      } else if (working && is(run, Status::kFailed) && !is(run + 1, Status::kMeasured)) {
+        outages.push_back({track, worked, run});
+        working = false;
+      }
+    }
+  }
+  return outages;
+}
+
+}  // namespace
+
+std::string SeriesLabel(const Launch& launch, const HistoryOptions& options) {
+  std::vector<std::string> parts;
+  const auto add = [&](const std::string& key, std::string_view prefix) {
+    const std::string value = ValueOf(launch.context, key);
+    if (!value.empty() && key != options.by) parts.push_back(Format("{}{}", prefix, value));
+  };
+  for (const std::string& key : options.series_keys) add(key, key + ' ');
+  if (options.series_keys.empty()) {
+    Context context = launch.context;
+    context.erase(options.by);
+    if (const std::string hardware = DescribeHardware(context); !hardware.empty()) {
+      parts.push_back(hardware);
+    }
+    add("cpu_model", "");
+    // Google Benchmark records no CPU model, but cache sizes tell most CPUs apart. They do not
+    // split a table whose purpose is to set machines side by side.
+    const bool by_machine = NamesMachine(options.by) || options.by == "num_cpus";
+    if (ValueOf(launch.context, "cpu_model").empty() && !by_machine) add("caches", "caches ");
+    const bool by_shape = options.by == "ranks" || options.by == "hosts" || options.by == "layout";
+    const bool has_layout = launch.context.contains("layout");
+    if (!by_shape) add(has_layout ? "layout" : "ranks", has_layout ? "layout " : "ranks ");
+    if (!by_shape && !has_layout) add("hosts", "hosts ");
+  }
+  return Join(parts, ", ");
+}
+
+std::vector<Series> SplitIntoSeries(const std::vector<Launch>& launches,
+                                    const HistoryOptions& options) {
+  for (const std::string& key : options.series_keys) RequireKey(launches, key);
+  if (!options.by.empty()) RequireKey(launches, options.by);
+  std::map<std::string, Launches> kinds;
+  for (const Launch& launch : launches) kinds[SeriesLabel(launch, options)].push_back(&launch);
+
+  std::vector<Series> all;
+  for (const auto& [label, runs] : kinds) {
+    Series series{.label = label, .runs = runs, .tracks = Align(runs)};
+    if (label.empty()) series.label = kinds.size() == 1 ? "all runs" : "other runs";
+    std::erase_if(series.tracks,
+                  [&](const Track& track) { return !options.filter.Admits(track.name); });
+    series.sweeps = SweepsOf(series.tracks);
+    if (!series.tracks.empty()) all.push_back(std::move(series));
+  }
+  if (std::ranges::all_of(launches, [](const Launch& run) { return run.rows.empty(); })) {
+    throw InputError("every run ended before its first benchmark");
+  }
+  if (all.empty()) throw InputError("--filter matches no benchmark");
+  return all;
+}
+
+Timeline::Timeline(const Series& series, double threshold)
+    : series_(&series), outages_(FindOutages(series.tracks)) {
+  const std::size_t runs = series.runs.size();
+  std::map<std::string, std::vector<std::size_t>> runs_by_changed_key;
+  for (std::size_t run = 1; run < runs; ++run) {
+    for (const ContextChange& change : ChangesBetween(run - 1, run)) {
+      runs_by_changed_key[change.key].push_back(run);
+    }
+  }
+  std::vector<bool> eventful(runs);
+  for (const auto& [key, changed_at] : runs_by_changed_key) {
+    const bool on_most_runs = changed_at.size() > 2 && changed_at.size() > runs / 2;
+    // A folder with one run per driver changes the driver every time, and that is the news.
+    if (!on_most_runs || key.ends_with("_version")) {
+      for (const std::size_t run : changed_at) eventful[run] = true;
+    } else if (!NamesCommit(key)) {
+      // A commit on every run makes no step likelier, but where there is one, it says where to
+      // look.
+      routine_keys_.insert(key);
+    }
+  }
+  Matrix logarithms;
+  for (const Track& track : series.tracks) {
+    logarithms.push_back(HasNoWork(track.results) ? std::vector(runs, kAbsent)
+                                                  : Logarithms(track.results));
+  }
+  changes_ = FindChanges(logarithms, series.sweeps, eventful, threshold);
+}
+
+std::vector<ContextChange> Timeline::ChangesBetween(std::size_t earlier_run,
+                                                    std::size_t later_run) const {
+  auto changes =
+      DiffContexts(series_->runs[earlier_run]->context, series_->runs[later_run]->context);
+  std::erase_if(changes,
+                [&](const ContextChange& change) { return routine_keys_.contains(change.key); });
+  return changes;
+}
+
+}  // namespace rankbench::compare

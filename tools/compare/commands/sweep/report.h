@@ -1,0 +1,11 @@
+#pragma once
+
+#include "rankbench/tools/compare/commands/sweep/tuning.h"
+#include "rankbench/tools/compare/document/document.h"
+#include "rankbench/tools/compare/write/short_names.h"
+
+namespace rankbench::compare {
+
+Document ReportTuning(const Tuning& tuning, NameStyle style);
+
+}  // namespace rankbench::compare

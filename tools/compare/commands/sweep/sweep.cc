@@ -1,0 +1,222 @@
+#include "rankbench/tools/compare/commands/sweep/sweep.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+#include <random>
+#include <utility>
+
+#include "rankbench/common/base/error.h"
+#include "rankbench/common/base/text.h"
+#include "rankbench/common/base/variables.h"
+#include "rankbench/common/result/row.h"
+#include "rankbench/tools/compare/launch/recorder.h"
+#include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/read/text_file.h"
+#include "rankbench/tools/compare/write/output.h"
+
+namespace rankbench::compare {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The first launches only choose what to look at again, and there are many combinations.
+constexpr int kScreeningLaunches = 3;
+
+// A value may be a path, or have blanks.
+std::string FolderNameOf(const Settings& settings) {
+  std::string name;
+  for (const char c : DescribeSettings(settings)) {
+    name += c == '/' ? "%2F" : c == '%' ? "%25" : std::string(1, c == ' ' ? ',' : c);
+  }
+  return name;
+}
+
+// Launchers add their own lines after the program's, so the cause is the first, not the last.
+std::optional<std::string> FirstComplaintIn(const std::string& log) {
+  const Pattern complaint("^[^#]*(fail|[Ee]rror|NCCL WARN)");
+  const std::string text = fs::exists(log) ? ReadText(log) : "";
+  for (const std::string_view line : Split(text, '\n')) {
+    if (complaint.FoundIn(Excerpt(line, 1000))) return Excerpt(Trim(line), 400);
+  }
+  return std::nullopt;
+}
+
+// The launches of one combination in one stage.
+struct Entrant {
+  Candidate* candidate;
+  Recorder recorder;
+  std::vector<Launch> launches;
+};
+
+// Launches the default and some candidates in turns, and gives each candidate its outcomes.
+class SweepStage {
+ public:
+  SweepStage(const Options& options, const fs::path& folder, std::vector<Candidate*> candidates,
+             Warnings& warnings)
+      : options_(options), warnings_(warnings) {
+    candidates.insert(candidates.begin(), &default_);
+    for (Candidate* candidate : candidates) {
+      Recorder recorder(options, 0, folder / FolderNameOf(candidate->settings));
+      std::vector<Launch> earlier = recorder.Earlier(warnings);
+      entrants_.push_back({candidate, std::move(recorder), std::move(earlier)});
+      nominations_ += candidate->nominated.size();
+    }
+  }
+
+  // The first launch of all is the default's, so that a command that cannot run is tried once.
+  void Run(std::size_t launches, std::mt19937& random) {
+    std::vector<Entrant*> order;
+    order.reserve(entrants_.size());
+    for (Entrant& entrant : entrants_) order.push_back(&entrant);
+    for (std::size_t turn = 0; turn < launches; ++turn) {
+      std::shuffle(order.begin() + (turn == 0 ? 1 : 0), order.end(), random);
+      for (Entrant* entrant : order) {
+        if (entrant->candidate->failure.empty()) TakeTurn(*entrant, turn);
+      }
+    }
+    for (const Entrant& entrant : std::span(entrants_).subspan(1)) JudgeEntrant(entrant);
+  }
+
+  const std::vector<Launch>& defaults() const { return entrants_.front().launches; }
+
+ private:
+  void TakeTurn(Entrant& entrant, std::size_t turn) {
+    Candidate& candidate = *entrant.candidate;
+    try {
+      if (entrant.launches.size() <= turn) entrant.launches.push_back(LaunchOnce(entrant));
+      RequireSound(entrant.launches[turn]);
+    } catch (const InputError& error) {
+      if (&candidate == &default_) throw;
+      candidate.failure = error.what();
+      Say(Format("{} is left out: {}", DescribeSettings(candidate.settings), candidate.failure));
+      return;
+    }
+    RequireSettings(entrant.launches[turn], candidate.settings);
+  }
+
+  Launch LaunchOnce(Entrant& entrant) {
+    for (const auto& [name, values] : options_.variables) unsetenv(name.c_str());
+    for (const auto& [name, value] : entrant.candidate->settings) {
+      setenv(name.c_str(), value.c_str(), 1);
+    }
+    Warnings more;
+    Launch launch;
+    try {
+      launch = entrant.recorder.Next(more);
+    } catch (const InputError& error) {
+      if (entrant.candidate == &default_) throw;
+      launch.incomplete = error.what();
+    }
+    if (!launch.incomplete.empty()) {
+      const std::string& log = entrant.recorder.last_log();
+      throw InputError(
+          Format("{} (see {})", FirstComplaintIn(log).value_or(launch.incomplete), log));
+    }
+    warnings_.insert(warnings_.end(), more.begin(), more.end());
+    return launch;
+  }
+
+  // Settings under which one benchmark gets wrong data must win none.
+  void RequireSound(const Launch& launch) const {
+    Warnings unsaid;
+    const Sides sides{.baseline_label = defaults().front().path,
+                      .contender_label = launch.path,
+                      .baseline = {defaults().front()},
+                      .contender = {launch}};
+    for (const Outcome& outcome : Compare(sides, options_.gate, unsaid).outcomes) {
+      if (outcome.verdict == Verdict::kFailed && outcome.fails_gate) {
+        throw InputError(Format("{} failed: {}", outcome.name, Excerpt(outcome.note, 400)));
+      }
+    }
+  }
+
+  // rankbench, which alone has a method, records what each rank saw.
+  void RequireSettings(const Launch& launch, const Settings& settings) const {
+    if (MethodOf(launch).empty()) return;
+    for (const auto& [name, values] : options_.variables) {
+      const std::string seen = ValueOf(launch.context, "env." + name);
+      const std::string set = settings.contains(name) ? settings.at(name) : "";
+      if (!IsRecordedVariable(name) || seen == Trim(set)) continue;
+      throw InputError(Format(
+          "{} ran with {} as '{}', not '{}'. The command must leave the variable alone, and hand "
+          "it on to all hosts, as tools/run and Open MPI's -x {} do",
+          launch.path, name, Excerpt(seen), Excerpt(set), name));
+    }
+  }
+
+  // The chance of any false winner is shared among the candidates by their nominations, and the
+  // gate corrects for the number that each has.
+  void JudgeEntrant(const Entrant& entrant) {
+    Candidate& candidate = *entrant.candidate;
+    candidate.outcomes.clear();
+    if (!candidate.failure.empty()) return;
+    GateOptions gate = options_.gate;
+    gate.design = kConfirmation;
+    if (nominations_ > 0) {
+      gate.suspects = candidate.nominated;
+      gate.design->alpha *=
+          static_cast<double>(candidate.nominated.size()) / static_cast<double>(nominations_);
+    }
+    Sides sides{.baseline = defaults(), .contender = entrant.launches};
+    // Settings may slow the host down, and must get no credit for that as if it were drift.
+    for (std::vector<Launch>* side : {&sides.baseline, &sides.contender}) {
+      for (Launch& launch : *side) {
+        std::erase_if(launch.rows, [&](const Row& row) { return launch.IsReference(row.name); });
+        if (launch.rows.empty()) return;
+      }
+    }
+    Comparison comparison = Compare(std::move(sides), gate, warnings_);
+    for (Outcome& outcome : comparison.outcomes) {
+      if (!outcome.noise_known) continue;
+      Outcome& kept = candidate.outcomes[outcome.name];
+      kept = std::move(outcome);
+    }
+  }
+
+  const Options& options_;
+  Warnings& warnings_;
+  Candidate default_;
+  std::vector<Entrant> entrants_;  // The default's is the first.
+  std::size_t nominations_ = 0;
+};
+
+}  // namespace
+
+Tuning RunSweep(const Options& options, Warnings& warnings) {
+  Tuning tuning{.threshold = options.gate.defaults.threshold,
+                .launches = options.ab.launches.value_or(kScreeningLaunches)};
+  for (Settings& settings : Combinations(options.variables)) {
+    tuning.candidates.push_back({std::move(settings)});
+  }
+  if (tuning.candidates.empty()) throw InputError("--env gives no variable a value");
+  const fs::path folder = FolderOf(options);
+  if (!options.ab.resume && fs::exists(folder / FolderNameOf({}))) {
+    throw InputError(
+        Format("{} holds an earlier sweep. Give --out a new folder, or go on with --resume",
+               folder.string()));
+  }
+  std::mt19937 random(options.ab.seed ? *options.ab.seed : std::random_device()());
+  std::vector<Candidate*> chosen;
+  chosen.reserve(tuning.candidates.size());
+  for (Candidate& candidate : tuning.candidates) chosen.push_back(&candidate);
+
+  Say(Format("{} and the default, {} each", Count(chosen.size(), "combination"),
+             Count(tuning.launches, "launch")));
+  SweepStage screening(options, folder, chosen, warnings);
+  screening.Run(tuning.launches, random);
+  for (const Track& track : Align(PointersTo(screening.defaults()))) {
+    tuning.benchmarks.push_back(track.parts);
+  }
+  tuning.Nominate();
+
+  std::erase_if(chosen, [](const Candidate* candidate) { return candidate->nominated.empty(); });
+  if (chosen.empty()) return tuning;
+  tuning.confirmations = options.ab.confirmations.value_or(kDefaultLaunches);
+  Say(Format("confirming {} on fresh launches", Count(chosen.size(), "combination")));
+  SweepStage(options, folder / "confirm", chosen, warnings).Run(tuning.confirmations, random);
+  return tuning;
+}
+
+}  // namespace rankbench::compare

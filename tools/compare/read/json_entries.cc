@@ -1,0 +1,143 @@
+#include "rankbench/tools/compare/read/json_entries.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/read/aggregates.h"
+
+namespace rankbench::compare {
+namespace {
+
+using Group = std::vector<JsonEntry*>;
+
+// Splits the rows of one name and one family index wherever they start over.
+void SplitRestarts(std::span<JsonEntry* const> rows, std::vector<Group>& groups) {
+  const bool aggregated_twice = std::ranges::count_if(rows, [](const JsonEntry* row) {
+                                  return row->aggregate == "mean";
+                                }) > 1;
+  std::unordered_set<int> indices;
+  std::unordered_set<std::string_view> aggregates;
+  int repetitions = 0;
+  groups.emplace_back();
+  for (JsonEntry* row : rows) {
+    const bool is_repetition = row->aggregate.empty();
+    const bool is_surplus = (row->repetition_index >= 0 ? indices.contains(row->repetition_index)
+                                                        : row->repetitions > 0) &&
+                            repetitions >= std::max(1, row->repetitions);
+    if (is_repetition ? is_surplus || (aggregated_twice && !aggregates.empty())
+                      : aggregates.contains(row->aggregate)) {
+      groups.emplace_back();
+      indices = {};
+      aggregates = {};
+      repetitions = 0;
+    }
+    groups.back().push_back(row);
+    if (is_repetition) {
+      indices.insert(row->repetition_index);
+      ++repetitions;
+    } else {
+      aggregates.insert(row->aggregate);
+    }
+  }
+}
+
+std::vector<Group> SplitRegistrations(Group rows) {
+  std::vector<Group> groups;
+  if (rows.size() == 1) {
+    groups.push_back(std::move(rows));
+    return groups;
+  }
+  const auto registration = [](const JsonEntry* row) {
+    return std::pair(row->family_index, row->instance_index);
+  };
+  const bool all_indexed =
+      std::ranges::all_of(rows, [](const JsonEntry* row) { return row->family_index >= 0; });
+  if (all_indexed) std::ranges::stable_sort(rows, {}, registration);
+  for (auto first = rows.begin(); first != rows.end();) {
+    const auto last = all_indexed ? std::ranges::upper_bound(first, rows.end(),
+                                                             registration(*first), {}, registration)
+                                  : rows.end();
+    SplitRestarts({first, last}, groups);
+    first = last;
+  }
+  return groups;
+}
+
+// Google Benchmark numbers repetitions or follows them with aggregates.
+bool IsAmbiguous(const Group& group) {
+  return group.size() > 1 && std::ranges::all_of(group, [](const JsonEntry* row) {
+           return row->aggregate.empty() && row->repetitions < 0 && row->repetition_index < 0;
+         });
+}
+
+std::vector<Group> GroupByName(std::vector<JsonEntry>& rows,
+                               std::unordered_map<std::string_view, std::size_t>& numbers) {
+  std::vector<Group> groups;
+  for (JsonEntry& row : rows) {
+    const std::size_t number = numbers.try_emplace(row.name, groups.size()).first->second;
+    if (number == groups.size()) groups.emplace_back();
+    groups[number].push_back(&row);
+  }
+  return groups;
+}
+
+// Moves the records out of the entries.
+Result Assemble(const Group& group, const Name& name) {
+  Result result{.name = name, .note = group.front()->note};
+  for (const Status status : {Status::kFailed, Status::kSkipped}) {
+    if (const auto row = std::ranges::find(group, status, &JsonEntry::status); row != group.end()) {
+      result.status = status;
+      result.note = (*row)->note;
+      return result;
+    }
+  }
+  for (JsonEntry* row : group) {
+    if (row->is_ratio()) row->seconds /= row->seconds_per_unit;
+    Record& record = *row;
+    (record.aggregate.empty() ? result.repetitions : result.aggregates)
+        .push_back(std::move(record));
+  }
+  return result;
+}
+
+}  // namespace
+
+std::vector<Result> GroupEntries(std::vector<JsonEntry> entries, NameCache& names,
+                                 Warnings& warnings) {
+  ResolveAggregates(entries);
+  std::unordered_map<std::string_view, std::size_t> taken(entries.size());
+  std::vector<Group> named = GroupByName(entries, taken);
+  std::vector<Result> results;
+  results.reserve(named.size());
+  std::vector<std::string_view> twins;
+  std::vector<std::string_view> ambiguous;
+  for (Group& of_name : named) {
+    const std::string& name = of_name.front()->name;
+    int ordinal = 0;
+    for (const Group& group : SplitRegistrations(std::move(of_name))) {
+      if (IsAmbiguous(group)) ambiguous.emplace_back(name);
+      std::string unique = name;
+      if (++ordinal == 2) twins.emplace_back(name);
+      while (ordinal > 1 && taken.contains(unique = Format("{}#{}", name, ordinal))) ++ordinal;
+      results.push_back(Assemble(group, names.Get(unique)));
+    }
+  }
+  if (!twins.empty()) {
+    warnings.push_back(Format("{} registered more than once, such as '{}'; the second ends in #2",
+                              Count(twins.size(), "name"), Excerpt(twins.front())));
+  }
+  if (!ambiguous.empty()) {
+    warnings.push_back(
+        Format("{} on several unnumbered rows, such as '{}'; the rows are taken as repetitions",
+               Count(ambiguous.size(), "name"), Excerpt(ambiguous.front())));
+  }
+  return results;
+}
+
+}  // namespace rankbench::compare
