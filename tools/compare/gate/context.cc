@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/report/header.h"
 #include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/sweep.h"
@@ -83,6 +84,43 @@ std::string MethodOf(const Launch& launch) {
 
 std::string HostOf(const Launch& launch) {
   return Find(launch.context, "host_names").value_or(ValueOf(launch.context, "host_name"));
+}
+
+std::vector<std::string> HostsOf(const Launch& run) {
+  const std::string names =
+      ValueOf(run.context, run.context.contains("host_names") ? "host_names" : "host_name");
+  std::vector<std::string> hosts;
+  for (const std::string_view name : Split(names, ',')) {
+    if (!Trim(name).empty()) hosts.emplace_back(Trim(name));
+  }
+  return hosts;
+}
+
+std::string KindOf(const Launch& launch, const std::vector<std::string>& keys,
+                   const std::string& by) {
+  std::vector<std::string> parts;
+  const auto add = [&](const std::string& key, std::string_view prefix) {
+    const std::string value = ValueOf(launch.context, key);
+    if (!value.empty() && key != by) parts.push_back(Format("{}{}", prefix, value));
+  };
+  for (const std::string& key : keys) add(key, key + ' ');
+  if (keys.empty()) {
+    Context context = launch.context;
+    context.erase(by);
+    if (const std::string hardware = DescribeHardware(context); !hardware.empty()) {
+      parts.push_back(hardware);
+    }
+    add("cpu_model", "");
+    // Google Benchmark records no CPU model, but cache sizes tell most CPUs apart. They do not
+    // split a table whose purpose is to set machines side by side.
+    const bool by_machine = NamesMachine(by) || by == "num_cpus";
+    if (ValueOf(launch.context, "cpu_model").empty() && !by_machine) add("caches", "caches ");
+    const bool by_shape = by == "ranks" || by == "hosts" || by == "layout";
+    const bool has_layout = launch.context.contains("layout");
+    if (!by_shape) add(has_layout ? "layout" : "ranks", has_layout ? "layout " : "ranks ");
+    if (!by_shape && !has_layout) add("hosts", "hosts ");
+  }
+  return Join(parts, ", ");
 }
 
 bool IsSetting(std::string_view key) {

@@ -29,6 +29,14 @@ std::string MethodOf(const Launch& launch);
 // The host or hosts that a launch ran on, or empty.
 std::string HostOf(const Launch& launch);
 
+// The same, one by one.
+std::vector<std::string> HostsOf(const Launch& run);
+
+// What launches have in common that can be held against each other: the values of `keys`, or by
+// default their hardware and layout. The key `by` is left out.
+std::string KindOf(const Launch& launch, const std::vector<std::string>& keys = {},
+                   const std::string& by = "");
+
 // Whether `key` describes software or a setting that is known to change times.
 bool IsSetting(std::string_view key);
 

@@ -72,8 +72,8 @@ std::optional<Launch> LoadWhole(const std::string& path, const ReadOptions& opti
 
 }  // namespace
 
-Recorder::Recorder(const Options& options, std::size_t command, fs::path folder)
-    : options_(options), command_(options.ab.commands[command]), folder_(std::move(folder)) {
+Recorder::Recorder(const LaunchOptions& options, std::vector<std::string> command, fs::path folder)
+    : options_(options), command_(std::move(command)), folder_(std::move(folder)) {
   std::error_code error;
   fs::create_directories(folder_ / kLogFolder, error);
   if (error) throw InputError(Format("cannot create {}: {}", folder_.string(), error.message()));
@@ -81,7 +81,7 @@ Recorder::Recorder(const Options& options, std::size_t command, fs::path folder)
 
 std::vector<Launch> Recorder::Earlier(Warnings& warnings) const {
   // A captured log may be unusable only for want of --operation, which the earlier `ab` had.
-  const bool reads_alike = options_.ab.resume || !options_.ab.capture;
+  const bool reads_alike = options_.resume || !options_.capture;
   std::vector<Launch> launches;
   for (const std::string& path : FilesIn(folder_)) {
     if (std::optional<Launch> launch = LoadWhole(path, options_.read)) {
@@ -97,12 +97,12 @@ std::vector<Launch> Recorder::Earlier(Warnings& warnings) const {
 Launch Recorder::Next(Warnings& warnings) {
   std::string result;
   do {
-    result = folder_ / Format("launch_{:03}{}", ++number_, options_.ab.capture ? ".log" : ".json");
+    result = folder_ / Format("launch_{:03}{}", ++number_, options_.capture ? ".log" : ".json");
   } while (fs::exists(result) || fs::exists(LogOf(result)));
   const std::string& log = last_log_ = LogOf(result);
   Say("launching " + result);
   const SignalRelay relay;
-  const auto failure = options_.ab.capture
+  const auto failure = options_.capture
                            ? RunProcess(command_, result, log)
                            : RunProcess(WithOutput(command_, fs::absolute(result)), log, log);
   if (SignalRelay::Signalled()) {
@@ -151,13 +151,12 @@ std::string Recorder::SetAside(const fs::path& result, std::string_view why) con
   return aside;
 }
 
-fs::path FolderOf(const Options& options) {
-  if (!options.ab.folder.empty()) return options.ab.folder;
+std::string DatedFolder(std::string_view prefix) {
   const std::time_t now = std::time(nullptr);
   std::tm fields{};
   std::array<char, 32> date{};
   std::strftime(date.data(), date.size(), "%Y%m%d-%H%M%S", localtime_r(&now, &fields));
-  return Format("{}-{}", options.command == Command::kSweep ? "sweep" : "ab", date.data());
+  return Format("{}-{}", prefix, date.data());
 }
 
 std::vector<std::string> CrashesIn(const std::string& folder) {

@@ -1,20 +1,29 @@
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "rankbench/tools/compare/cli/options.h"
+#include "rankbench/tools/compare/read/parsed_file.h"
 
 namespace rankbench::compare {
+
+struct LaunchOptions {
+  std::string folder;
+  bool resume = false;
+  std::optional<unsigned> seed;
+  bool capture = false;  // The result is the command's standard output.
+  ReadOptions read;
+};
 
 // Launches one command again and again into one folder, and never overwrites a file there.
 // A result that is cut short goes among the logs, where no comparison takes it for a launch.
 class Recorder {
  public:
-  Recorder(const Options& options, std::size_t command, std::filesystem::path folder);
+  Recorder(const LaunchOptions& options, std::vector<std::string> command,
+           std::filesystem::path folder);
 
   // The launches that the folder holds. Sets aside those that an earlier `ab` left cut short, as it
   // does when it is killed.
@@ -35,16 +44,16 @@ class Recorder {
   // Moves launch_003.json to launch_logs/launch_003.WHY.json, and returns that path.
   std::string SetAside(const std::filesystem::path& result, std::string_view why) const;
 
-  const Options& options_;
-  const std::vector<std::string>& command_;
+  const LaunchOptions& options_;
+  std::vector<std::string> command_;
   std::filesystem::path folder_;
   int number_ = 0;
   bool succeeded_ = true;
   std::string last_log_;
 };
 
-// That of --out, or else one named after the command and the time.
-std::filesystem::path FolderOf(const Options& options);
+// "PREFIX-20260301-040506", for the present time.
+std::string DatedFolder(std::string_view prefix);
 
 // The results that a Recorder set aside in `folder` because the command crashed.
 std::vector<std::string> CrashesIn(const std::string& folder);

@@ -1,9 +1,20 @@
+// The command line, from the way that people type it to CLI11. No other file compiles that library.
+
 #include "rankbench/tools/compare/main/arguments.h"
 
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/spelling.h"
@@ -11,6 +22,36 @@
 
 namespace rankbench::compare {
 namespace {
+
+// Keeps the lines of a footer, which CLI11 may otherwise break anew in the middle of an example.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  std::string make_help(const CLI::App* app, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    return Formatter::make_help(app, std::move(name), mode) + Formatter::make_footer(app);
+  }
+  std::string make_footer(const CLI::App* /*app*/) const override { return {}; }
+};
+
+void Declare(const Option& option, CLI::App& app) {
+  const auto& [name, type, description, target, required] = option;
+  const bool is_positional = !name.starts_with('-');
+  if (const auto* flag = std::get_if<bool*>(&target)) {
+    app.add_flag(name, **flag, description);
+    return;
+  }
+  CLI::Option* added = nullptr;
+  if (const auto* text = std::get_if<std::string*>(&target)) {
+    added = app.add_option(name, **text, description);
+  } else if (const auto* list = std::get_if<std::vector<std::string>*>(&target)) {
+    added = app.add_option(name, **list, description)
+                ->allow_extra_args(is_positional)
+                ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  } else {
+    added = app.add_option_function(name, std::get<Option::Store>(target), description);
+  }
+  added->type_name(type)->required(required || is_positional);
+}
 
 void RefuseMistypedCommand(const std::string& word, const std::vector<const CLI::App*>& commands) {
   std::vector<std::string> names(commands.size());
@@ -21,8 +62,8 @@ void RefuseMistypedCommand(const std::string& word, const std::vector<const CLI:
   }
 }
 
-}  // namespace
-
+// Options may come before the command, as with compare.py, and the first command may be left out.
+// Throws InputError for a word that is nearly a command, and no file.
 void PutCommandFirst(const CLI::App& app, std::vector<std::string>& arguments) {
   if (arguments.empty()) {
     throw InputError("give a BASELINE and a CONTENDER, or a command; see --help");
@@ -39,7 +80,7 @@ void PutCommandFirst(const CLI::App& app, std::vector<std::string>& arguments) {
   while (at < arguments.size() && arguments[at].starts_with('-') && arguments[at] != "--") {
     at += takes_value(arguments[at]) ? 2 : 1;
   }
-  std::string name = "benchmarks";
+  std::string name = commands.front()->get_name();
   if (at < arguments.size() &&
       std::ranges::count(commands, arguments[at], &CLI::App::get_name) > 0) {
     name = arguments[at];
@@ -50,6 +91,7 @@ void PutCommandFirst(const CLI::App& app, std::vector<std::string>& arguments) {
   arguments.insert(arguments.begin(), name);
 }
 
+// Gives each option its known spelling. Throws InputError for one that `command` lacks.
 void RespellOptions(const CLI::App& command, std::vector<std::string>& arguments) {
   std::vector<std::string> known;
   for (const CLI::Option* option : command.get_options()) {
@@ -69,6 +111,45 @@ void RespellOptions(const CLI::App& command, std::vector<std::string>& arguments
     if (argument.size() == name.size() + 1) throw InputError(Format("{} needs a value", argument));
     if (argument == name && option->get_items_expected_max() > 0) ++i;
   }
+}
+
+}  // namespace
+
+Command* ParseArguments(const Program& program, std::vector<std::string> arguments) {
+  CLI::App app(program.description, "rankbench-compare");
+  app.formatter(std::make_shared<HelpFormatter>());
+  app.set_version_flag("--version", "rankbench-compare " RANKBENCH_VERSION);
+  app.require_subcommand(1);
+  std::map<std::string, Command*> by_name;
+  for (const auto& command : program.commands) {
+    const Command::Usage& usage = command->usage();
+    by_name[usage.name] = command.get();
+    CLI::App& own = *app.add_subcommand(usage.name, usage.summary)->footer(usage.footer);
+    own.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    for (const Option& option : command->options()) Declare(option, own);
+  }
+  app.footer(program.examples);
+
+  PutCommandFirst(app, arguments);
+  Command* const chosen = by_name[arguments.front()];  // Null for --help and --version.
+  if (chosen != nullptr) {
+    const auto dashes = std::ranges::find(arguments, "--");
+    if (auto* words = chosen->launched_words(); words != nullptr && dashes != arguments.end()) {
+      words->assign(dashes + 1, arguments.end());
+      arguments.erase(dashes, arguments.end());
+    }
+    RespellOptions(*app.get_subcommand(arguments.front()), arguments);
+  }
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(arguments);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(Format("{}; see --help", error.what()));
+  }
+  return chosen;
 }
 
 }  // namespace rankbench::compare

@@ -1,19 +1,21 @@
-// Brings arguments from the way that people type them into the way that CLI11 reads them.
-
 #pragma once
 
-#include <CLI/App.hpp>
-
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "rankbench/tools/compare/cli/command.h"
+
 namespace rankbench::compare {
 
-// Options may come before the command, as with compare.py, and `benchmarks` may be left out.
-// Throws InputError for a word that is nearly a command, and no file.
-void PutCommandFirst(const CLI::App& app, std::vector<std::string>& arguments);
+struct Program {
+  std::string description;
+  std::string examples;
+  std::vector<std::unique_ptr<Command>> commands;  // The first runs if none is named.
+};
 
-// Gives each option its known spelling. Throws InputError for one that `command` lacks.
-void RespellOptions(const CLI::App& command, std::vector<std::string>& arguments);
+// Gives the options of the chosen command their values, and returns it. Null once it has printed
+// the help or the version. Throws InputError.
+Command* ParseArguments(const Program& program, std::vector<std::string> arguments);
 
 }  // namespace rankbench::compare

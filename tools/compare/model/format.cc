@@ -27,6 +27,10 @@ std::string FormatChange(double change) {
   return std::abs(change) < 0.0005 ? "0.0%" : Format("{:+.1f}%", change * 100);
 }
 
+std::string DescribeInterval(double low, double high) {
+  return std::isnan(low) ? "" : Format("{} to {}", FormatChange(low), FormatChange(high));
+}
+
 std::string FormatShare(double share) { return Format("{:g}%", std::round(share * 1e4) / 100); }
 
 std::string Count(std::size_t number, std::string_view noun) {

@@ -20,6 +20,9 @@ std::string Format(fmt::format_string<const Values&...> pattern, const Values&..
 // 0.123 reads "+12.3%".
 std::string FormatChange(double change);
 
+// "+8.1% to +14.0%", or empty where there is no interval.
+std::string DescribeInterval(double low, double high);
+
 // 0.05 reads "5%", and 0.0125 "1.25%".
 std::string FormatShare(double share);
 

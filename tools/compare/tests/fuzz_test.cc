@@ -11,8 +11,6 @@
 #include <utility>
 
 #include "rankbench/common/base/error.h"
-#include "rankbench/tools/compare/commands/compare/json.h"
-#include "rankbench/tools/compare/commands/compare/junit.h"
 #include "rankbench/tools/compare/commands/compare/report.h"
 #include "rankbench/tools/compare/commands/show/report.h"
 #include "rankbench/tools/compare/gate/comparison.h"

@@ -1,3 +1,5 @@
+// Where a command's answer goes, and in which format.
+
 #pragma once
 
 #include <functional>
@@ -5,20 +7,31 @@
 #include <string_view>
 #include <vector>
 
-#include "rankbench/tools/compare/cli/options.h"
 #include "rankbench/tools/compare/document/document.h"
+#include "rankbench/tools/compare/model/verdict.h"
 
 namespace rankbench::compare {
 
+enum class OutputFormat { kText, kMarkdown, kHtml, kJson, kJunit, kHostList, kCsv, kPrometheus };
+
+// Those of one command. The first is its default.
+using OutputFormats = std::vector<OutputFormat>;
+
+// The formats of a Document, and `more`.
+OutputFormats DocumentFormats(const OutputFormats& more = {});
+
 // "text, markdown, html".
-std::string FormatsOf(Command command);
+std::string DescribeFormats(const OutputFormats& formats);
 
-// Standard output and the files of --output. Throws InputError.
-std::vector<Output> ChooseOutputs(Command command, const std::string& format,
+struct Output {
+  OutputFormat format = OutputFormat::kText;
+  std::string path;  // Empty for standard output.
+};
+
+// What --format and --output ask for. A report is always printed too; data for other programs only
+// if `format` is given or `files` is empty. Throws InputError.
+std::vector<Output> ChooseOutputs(const OutputFormats& formats, const std::string& format,
                                   const std::vector<std::string>& files);
-
-// Throws InputError for a file that cannot be written or that is an input, before any work is done.
-void CheckOutputs(const Options& options);
 
 // What a command can write. It leaves empty the formats that it does not have.
 struct Writers {
@@ -32,6 +45,9 @@ struct Writers {
 
 // Throws InputError.
 void WriteOutputs(const std::vector<Output>& outputs, const Writers& writers);
+
+// The colour of a verdict in a report.
+Tone ToneOf(Verdict verdict);
 
 // A line on standard error.
 void Say(std::string_view line);

@@ -1,10 +1,12 @@
 #pragma once
 
-#include "rankbench/tools/compare/document/document.h"
-#include "rankbench/tools/compare/stats/calibration.h"
+#include <memory>
+
+#include "rankbench/tools/compare/cli/command.h"
 
 namespace rankbench::compare {
 
-Document ReportCalibration(const Calibration& calibration);
+// `calibrate` measures false alarms and the smallest change found, on the user's own launches.
+std::unique_ptr<Command> MakeCalibrateCommand();
 
 }  // namespace rankbench::compare

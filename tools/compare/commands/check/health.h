@@ -10,9 +10,6 @@
 
 namespace rankbench::compare {
 
-// How much longer than the median a host may take. Healthy hosts differ more than launches do.
-inline constexpr std::string_view kDefaultHostThreshold = "20%";
-
 // Hosts whose joint runs went wrong, although none of them has failed.
 struct BadLink {
   std::vector<std::string> hosts;

@@ -9,8 +9,6 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/result/row.h"
-#include "rankbench/tools/compare/commands/history/notices.h"
-#include "rankbench/tools/compare/commands/history/series.h"
 #include "rankbench/tools/compare/gate/limits.h"
 #include "rankbench/tools/compare/model/format.h"
 
@@ -248,7 +246,7 @@ std::vector<PeerGroup> ExaminePlacements(const std::vector<Launch>& launches, Ga
     std::vector<std::string> hosts = HostsOf(launch);
     if (hosts.empty()) throw InputError(Format("{}: it names no host to judge", launch.path));
     std::ranges::sort(hosts, NaturalLess);
-    kinds[SeriesLabel(launch, {})][hosts].push_back(&launch);
+    kinds[KindOf(launch)][hosts].push_back(&launch);
   }
   std::vector<PeerGroup> groups;
   std::size_t benchmarks = 0;

@@ -13,6 +13,8 @@
 #include "rankbench/tools/compare/document/escape.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/plot/heat_map.h"
+#include "rankbench/tools/compare/write/json.h"
+#include "rankbench/tools/compare/write/junit.h"
 
 namespace rankbench::compare {
 namespace {
@@ -192,6 +194,45 @@ Document ReportHealth(const FleetHealth& fleet, Medium medium, bool all_rows) {
 std::string WriteHostList(const FleetHealth& fleet) {
   const std::vector<std::string> failed = fleet.HostsThatAre(Health::kFailed);
   return failed.empty() ? "" : EscapeTerminal(Join(failed, ",")) + '\n';
+}
+
+std::string WriteJson(const FleetHealth& fleet) {
+  const auto link = [](const BadLink& bad) {
+    return Json::Object{{"hosts", bad.hosts}, {"reasons", ArrayOf(bad.reasons, &Symptom::text)}};
+  };
+  const Json::Object head = {{"verdict", fleet.Passes() ? "pass" : "fail"},
+                             {"notes", fleet.notes},
+                             {"unusable_files", fleet.unusable_files},
+                             {"run_again", fleet.reruns},
+                             {"links", ArrayOf(fleet.links, link)}};
+  return WriteJsonReport(head, "hosts", [&](const auto& add) {
+    for (const HostHealth& host : fleet.hosts) {
+      add({{"name", host.name},
+           {"verdict", NameOf(host.health)},
+           {"reasons", ArrayOf(host.reasons, &Symptom::text)}});
+    }
+  });
+}
+
+std::string WriteJunit(const FleetHealth& fleet) {
+  std::string cases;
+  std::size_t failures = 0;
+  std::size_t skipped = 0;
+  for (const HostHealth& host : fleet.hosts) {
+    std::string content;
+    if (host.health != Health::kHealthy) {
+      ++(fleet.Fails(host.health) ? failures : skipped);
+      content = Format("<{} message=\"{}: {}\"/>", fleet.Fails(host.health) ? "failure" : "skipped",
+                       NameOf(host.health), EscapeXml(host.reasons.front().text));
+    }
+    cases += TestCase("hosts", host.name, 0, content);
+  }
+  for (const std::string& path : fleet.unusable_files) {
+    ++(fleet.strict ? failures : skipped);
+    cases += TestCase("files", path, 0,
+                      Format("<{} message=\"unusable\"/>", fleet.strict ? "failure" : "skipped"));
+  }
+  return TestSuite(cases, fleet.hosts.size() + fleet.unusable_files.size(), failures, skipped, "");
 }
 
 }  // namespace rankbench::compare

@@ -13,4 +13,9 @@ Document ReportHealth(const FleetHealth& fleet, Medium medium, bool all_rows);
 // The failed hosts, separated by commas. Empty if there is none.
 std::string WriteHostList(const FleetHealth& fleet);
 
+std::string WriteJson(const FleetHealth& fleet);
+
+// A test case per host. One that is not healthy is skipped, unless it fails the check.
+std::string WriteJunit(const FleetHealth& fleet);
+
 }  // namespace rankbench::compare

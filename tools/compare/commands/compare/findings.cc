@@ -1,5 +1,3 @@
-#include "rankbench/tools/compare/commands/compare/findings.h"
-
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -11,6 +9,7 @@
 #include <vector>
 
 #include "rankbench/common/base/text.h"
+#include "rankbench/tools/compare/commands/compare/report.h"
 #include "rankbench/tools/compare/commands/compare/wording.h"
 #include "rankbench/tools/compare/model/format.h"
 

@@ -1,9 +1,10 @@
-#include "rankbench/tools/compare/commands/compare/junit.h"
+#include "rankbench/tools/compare/write/junit.h"
 
 #include <cmath>
 #include <cstddef>
 #include <string_view>
 
+#include "rankbench/tools/compare/commands/compare/report.h"
 #include "rankbench/tools/compare/commands/compare/wording.h"
 #include "rankbench/tools/compare/document/escape.h"
 #include "rankbench/tools/compare/model/format.h"
@@ -23,26 +24,6 @@ std::string MessageOf(const Outcome& outcome) {
   }
   const std::string note = DescribeNote(outcome);
   return EscapeXml(note.empty() ? message : Format("{}; {}", message, note));
-}
-
-std::string TestCase(std::string_view family, std::string_view name, double seconds,
-                     std::string_view content) {
-  return Format("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.9f}\">{}</testcase>\n",
-                EscapeXml(family), EscapeXml(name), std::isnan(seconds) ? 0 : seconds, content);
-}
-
-std::string TestSuite(std::string_view cases, std::size_t tests, std::size_t failures,
-                      std::size_t skipped, std::string_view remarks) {
-  const std::string totals =
-      Format(R"(name="rankbench-compare" tests="{}" failures="{}" errors="0")", tests, failures);
-  return Format(R"(<?xml version="1.0" encoding="UTF-8"?>
-<testsuites {0}>
-  <testsuite {0} skipped="{1}">
-{2}    <system-out>{3}</system-out>
-  </testsuite>
-</testsuites>
-)",
-                totals, skipped, cases, remarks);
 }
 
 }  // namespace
@@ -81,27 +62,6 @@ std::string WriteJunit(const Comparison& comparison) {
   }
   return TestSuite(cases, comparison.outcomes.size() + comparison.problems.size(), failures,
                    skipped, remarks);
-}
-
-std::string WriteJunit(const FleetHealth& fleet) {
-  std::string cases;
-  std::size_t failures = 0;
-  std::size_t skipped = 0;
-  for (const HostHealth& host : fleet.hosts) {
-    std::string content;
-    if (host.health != Health::kHealthy) {
-      ++(fleet.Fails(host.health) ? failures : skipped);
-      content = Format("<{} message=\"{}: {}\"/>", fleet.Fails(host.health) ? "failure" : "skipped",
-                       NameOf(host.health), EscapeXml(host.reasons.front().text));
-    }
-    cases += TestCase("hosts", host.name, 0, content);
-  }
-  for (const std::string& path : fleet.unusable_files) {
-    ++(fleet.strict ? failures : skipped);
-    cases += TestCase("files", path, 0,
-                      Format("<{} message=\"unusable\"/>", fleet.strict ? "failure" : "skipped"));
-  }
-  return TestSuite(cases, fleet.hosts.size() + fleet.unusable_files.size(), failures, skipped, "");
 }
 
 }  // namespace rankbench::compare

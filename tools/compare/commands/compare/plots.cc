@@ -1,5 +1,3 @@
-#include "rankbench/tools/compare/commands/compare/plots.h"
-
 #include <algorithm>
 #include <cstddef>
 #include <span>
@@ -8,6 +6,7 @@
 #include <utility>
 
 #include "rankbench/common/base/units.h"
+#include "rankbench/tools/compare/commands/compare/report.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/plot/bar_chart.h"
 #include "rankbench/tools/compare/plot/chapters.h"

@@ -11,8 +11,6 @@
 #include <vector>
 
 #include "rankbench/common/base/units.h"
-#include "rankbench/tools/compare/commands/compare/findings.h"
-#include "rankbench/tools/compare/commands/compare/plots.h"
 #include "rankbench/tools/compare/commands/compare/wording.h"
 #include "rankbench/tools/compare/document/terminal_table.h"
 #include "rankbench/tools/compare/model/format.h"

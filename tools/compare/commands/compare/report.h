@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "rankbench/tools/compare/document/document.h"
 #include "rankbench/tools/compare/gate/comparison.h"
 #include "rankbench/tools/compare/write/short_names.h"
@@ -10,5 +13,18 @@ namespace rankbench::compare {
 // or it is a page, a long table leaves out the benchmarks to which nothing happened.
 Document ReportComparison(const Comparison& comparison, Medium medium, bool all_rows,
                           NameStyle style = NameStyle::kShort);
+
+// The problems, the hosts that fail on their own, and then what regressed, failed, went missing or
+// improved, in that order and with neighbouring sizes folded into one.
+List Findings(const Comparison& comparison, const ShortNames& names = {});
+
+// A section per family, with both sides overlaid and the changes. In a large suite, only those in
+// which something happened start open.
+std::vector<Section> PlotComparison(const Comparison& comparison, const ShortNames& names);
+
+std::string WriteJson(const Comparison& comparison);
+
+// A test case per benchmark. It fails exactly where the gate does.
+std::string WriteJunit(const Comparison& comparison);
 
 }  // namespace rankbench::compare

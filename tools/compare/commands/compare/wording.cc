@@ -59,16 +59,6 @@ std::string DescribeMore(int launches) {
 
 }  // namespace
 
-Tone ToneOf(Verdict verdict) {
-  if (verdict <= Verdict::kMissing) return Tone::kBad;
-  if (verdict == Verdict::kImproved) return Tone::kGood;
-  return verdict == Verdict::kInconclusive ? Tone::kUnsure : Tone::kPlain;
-}
-
-std::string DescribeInterval(double low, double high) {
-  return std::isnan(low) ? "" : Format("{} to {}", FormatChange(low), FormatChange(high));
-}
-
 std::array<std::size_t, kVerdictNames.size()> CountVerdicts(const Comparison& comparison) {
   std::array<std::size_t, kVerdictNames.size()> counts{};
   for (const Outcome& outcome : comparison.outcomes) {

@@ -7,16 +7,12 @@
 
 #include "rankbench/tools/compare/document/document.h"
 #include "rankbench/tools/compare/gate/comparison.h"
+#include "rankbench/tools/compare/write/output.h"
 #include "rankbench/tools/compare/write/short_names.h"
 
 namespace rankbench::compare {
 
 // The sentences that every format of a comparison shares.
-
-Tone ToneOf(Verdict verdict);
-
-// "+8.1% to +14.0%", or empty where there is no interval.
-std::string DescribeInterval(double low, double high);
 
 // "FAIL: 2 regressed, 1 missing, 37 unchanged". It also says if most benchmarks are inconclusive,
 // and if the host itself was slower.

@@ -1,5 +1,3 @@
-#include "rankbench/tools/compare/commands/history/breakdown_report.h"
-
 #include <algorithm>
 #include <cmath>
 #include <iterator>
@@ -7,10 +5,10 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/tools/compare/commands/compare/wording.h"
-#include "rankbench/tools/compare/commands/history/history_notices.h"
+#include "rankbench/tools/compare/commands/history/report.h"
 #include "rankbench/tools/compare/commands/history/wording.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/write/output.h"
 
 namespace rankbench::compare {
 namespace {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "rankbench/tools/compare/document/document.h"
 #include "rankbench/tools/compare/model/launch.h"
 
 namespace rankbench::compare {
@@ -23,7 +24,8 @@ struct Notices {
 // `runs` are oldest first.
 Notices NoticesOf(const std::vector<Launch>& runs);
 
-// Empty if the file names none.
-std::vector<std::string> HostsOf(const Launch& run);
+// Puts the notices in front of the document's sections, and counts them in its title. Those beyond
+// the newest few go to its end, so that they do not bury the steps.
+void LeadWithNotices(const Notices& notices, Document& document);
 
 }  // namespace rankbench::compare

@@ -1,5 +1,3 @@
-#include "rankbench/tools/compare/commands/history/plots.h"
-
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -9,6 +7,7 @@
 #include <utility>
 
 #include "rankbench/common/base/text.h"
+#include "rankbench/tools/compare/commands/history/report.h"
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/rate.h"

@@ -14,8 +14,6 @@
 #include <utility>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/tools/compare/commands/history/history_notices.h"
-#include "rankbench/tools/compare/commands/history/plots.h"
 #include "rankbench/tools/compare/commands/history/wording.h"
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/format.h"

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <string>
+#include <string_view>
 #include <vector>
 
+#include "rankbench/tools/compare/commands/history/columns.h"
 #include "rankbench/tools/compare/commands/history/notices.h"
 #include "rankbench/tools/compare/commands/history/series.h"
 #include "rankbench/tools/compare/document/document.h"
@@ -12,5 +15,16 @@ namespace rankbench::compare {
 // The runs at which benchmarks change, newest first, and what changed in the context there.
 Document ReportHistory(const std::vector<Timeline>& timelines, const Notices& notices,
                        Medium medium, NameStyle style);
+
+// A section per family with a time line for each benchmark. `title_prefix` tells series apart.
+std::vector<Section> PlotTimeline(const Timeline& timeline, NameStyle style,
+                                  std::string_view title_prefix);
+
+// What --by prints.
+Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notices& notices,
+                          Medium medium, NameStyle style);
+
+std::string WriteJson(const std::vector<Timeline>& timelines, const Notices& notices);
+std::string WriteJson(const std::vector<Breakdown>& breakdowns, const Notices& notices);
 
 }  // namespace rankbench::compare

@@ -58,38 +58,13 @@ std::vector<Outage> FindOutages(const std::vector<Track>& tracks) {
 
 }  // namespace
 
-std::string SeriesLabel(const Launch& launch, const HistoryOptions& options) {
-  std::vector<std::string> parts;
-  const auto add = [&](const std::string& key, std::string_view prefix) {
-    const std::string value = ValueOf(launch.context, key);
-    if (!value.empty() && key != options.by) parts.push_back(Format("{}{}", prefix, value));
-  };
-  for (const std::string& key : options.series_keys) add(key, key + ' ');
-  if (options.series_keys.empty()) {
-    Context context = launch.context;
-    context.erase(options.by);
-    if (const std::string hardware = DescribeHardware(context); !hardware.empty()) {
-      parts.push_back(hardware);
-    }
-    add("cpu_model", "");
-    // Google Benchmark records no CPU model, but cache sizes tell most CPUs apart. They do not
-    // split a table whose purpose is to set machines side by side.
-    const bool by_machine = NamesMachine(options.by) || options.by == "num_cpus";
-    if (ValueOf(launch.context, "cpu_model").empty() && !by_machine) add("caches", "caches ");
-    const bool by_shape = options.by == "ranks" || options.by == "hosts" || options.by == "layout";
-    const bool has_layout = launch.context.contains("layout");
-    if (!by_shape) add(has_layout ? "layout" : "ranks", has_layout ? "layout " : "ranks ");
-    if (!by_shape && !has_layout) add("hosts", "hosts ");
-  }
-  return Join(parts, ", ");
-}
-
 std::vector<Series> SplitIntoSeries(const std::vector<Launch>& launches,
                                     const HistoryOptions& options) {
   for (const std::string& key : options.series_keys) RequireKey(launches, key);
   if (!options.by.empty()) RequireKey(launches, options.by);
   std::map<std::string, Launches> kinds;
-  for (const Launch& launch : launches) kinds[SeriesLabel(launch, options)].push_back(&launch);
+  for (const Launch& launch : launches)
+    kinds[KindOf(launch, options.series_keys, options.by)].push_back(&launch);
 
   std::vector<Series> all;
   for (const auto& [label, runs] : kinds) {

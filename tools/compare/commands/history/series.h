@@ -26,9 +26,6 @@ struct Series {
   Sweeps sweeps;
 };
 
-// What the runs of one series have in common: by default their hardware and layout.
-std::string SeriesLabel(const Launch& launch, const HistoryOptions& options);
-
 // Throws InputError for a key that no run has, or a filter that matches nothing.
 std::vector<Series> SplitIntoSeries(const std::vector<Launch>& launches,
                                     const HistoryOptions& options);

@@ -6,8 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "rankbench/tools/compare/commands/compare/wording.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/write/json.h"
+#include "rankbench/tools/compare/write/output.h"
 
 namespace rankbench::compare {
 namespace {
@@ -79,6 +80,29 @@ Document ReportTuning(const Tuning& tuning, NameStyle style) {
           .sections = {{"", {std::move(results)}},
                        {"Each combination, over all benchmarks", {ListCandidates(tuning)}},
                        {"Notes", {ListOf(notes)}}}};
+}
+
+std::string WriteJson(const Tuning& tuning) {
+  const auto settings = [](const Settings& set) { return Json::Object(set.begin(), set.end()); };
+  const auto combination = [&](const Candidate& candidate) {
+    return Json::Object{{"settings", settings(candidate.settings)},
+                        {"failure", candidate.failure.empty() ? Json() : Json(candidate.failure)}};
+  };
+  const Json::Object head = {{"threshold", tuning.threshold},
+                             {"launches", tuning.launches},
+                             {"confirmations", tuning.confirmations},
+                             {"combinations", ArrayOf(tuning.candidates, combination)}};
+  return WriteJsonReport(head, "ranges", [&](const auto& add) {
+    for (const SizeRange& range : tuning.Ranges()) {
+      add({{"first_name", range.first.text()},
+           {"first_size", SweepPoint::Of(range.first).size},
+           {"last_size", SweepPoint::Of(range.last).size},
+           {"verdict", NameOf(range.verdict)},
+           {"settings", settings(range.settings)},
+           {"gain", range.gain},
+           {"interval", IntervalJson(range.low, range.high)}});
+    }
+  });
 }
 
 }  // namespace rankbench::compare

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "rankbench/tools/compare/commands/sweep/tuning.h"
 #include "rankbench/tools/compare/document/document.h"
 #include "rankbench/tools/compare/write/short_names.h"
@@ -7,5 +9,7 @@
 namespace rankbench::compare {
 
 Document ReportTuning(const Tuning& tuning, NameStyle style);
+
+std::string WriteJson(const Tuning& tuning);
 
 }  // namespace rankbench::compare

@@ -1,20 +1,26 @@
 #include "rankbench/tools/compare/commands/sweep/sweep.h"
 
 #include <algorithm>
-#include <cmath>
+#include <cstddef>
 #include <cstdlib>
 #include <filesystem>
+#include <memory>
+#include <optional>
 #include <random>
+#include <span>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/variables.h"
-#include "rankbench/common/result/row.h"
+#include "rankbench/tools/compare/cli/launching_command.h"
+#include "rankbench/tools/compare/commands/sweep/report.h"
 #include "rankbench/tools/compare/launch/recorder.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/read/text_file.h"
-#include "rankbench/tools/compare/write/output.h"
 
 namespace rankbench::compare {
 namespace {
@@ -23,6 +29,21 @@ namespace fs = std::filesystem;
 
 // The first launches only choose what to look at again, and there are many combinations.
 constexpr int kScreeningLaunches = 3;
+
+constexpr const char* kSweepHelp = R"(The command follows the options, after a --:
+  rankbench-compare sweep --env=NCCL_ALGO=Ring,Tree --env=NCCL_PROTO=LL,Simple -- COMMAND...
+
+It is launched as by `ab`, under every combination of the values and with none of the
+variables set. An empty value leaves its variable unset, and \, is a comma within a value.)";
+
+struct SweepOptions {
+  LaunchOptions launching;
+  GateOptions gate;
+  std::vector<std::string> command;
+  Variables variables;
+  std::optional<int> launches;
+  std::optional<int> confirmations;
+};
 
 // A value may be a path, or have blanks.
 std::string FolderNameOf(const Settings& settings) {
@@ -53,12 +74,13 @@ struct Entrant {
 // Launches the default and some candidates in turns, and gives each candidate its outcomes.
 class SweepStage {
  public:
-  SweepStage(const Options& options, const fs::path& folder, std::vector<Candidate*> candidates,
-             Warnings& warnings)
+  SweepStage(const SweepOptions& options, const fs::path& folder,
+             std::vector<Candidate*> candidates, Warnings& warnings)
       : options_(options), warnings_(warnings) {
     candidates.insert(candidates.begin(), &default_);
     for (Candidate* candidate : candidates) {
-      Recorder recorder(options, 0, folder / FolderNameOf(candidate->settings));
+      Recorder recorder(options.launching, options.command,
+                        folder / FolderNameOf(candidate->settings));
       std::vector<Launch> earlier = recorder.Earlier(warnings);
       entrants_.push_back({candidate, std::move(recorder), std::move(earlier)});
       nominations_ += candidate->nominated.size();
@@ -175,29 +197,30 @@ class SweepStage {
     }
   }
 
-  const Options& options_;
+  const SweepOptions& options_;
   Warnings& warnings_;
   Candidate default_;
   std::vector<Entrant> entrants_;  // The default's is the first.
   std::size_t nominations_ = 0;
 };
 
-}  // namespace
-
-Tuning RunSweep(const Options& options, Warnings& warnings) {
+// Launches the command in turns under each combination of the variables and under none, and then
+// the default and the nominated ones again. Throws InputError if the default fails, or if a setting
+// does not reach all of rankbench's ranks.
+Tuning RunSweep(const SweepOptions& options, Warnings& warnings) {
   Tuning tuning{.threshold = options.gate.defaults.threshold,
-                .launches = options.ab.launches.value_or(kScreeningLaunches)};
+                .launches = options.launches.value_or(kScreeningLaunches)};
   for (Settings& settings : Combinations(options.variables)) {
     tuning.candidates.push_back({std::move(settings)});
   }
   if (tuning.candidates.empty()) throw InputError("--env gives no variable a value");
-  const fs::path folder = FolderOf(options);
-  if (!options.ab.resume && fs::exists(folder / FolderNameOf({}))) {
+  const fs::path folder = options.launching.folder;
+  if (!options.launching.resume && fs::exists(folder / FolderNameOf({}))) {
     throw InputError(
         Format("{} holds an earlier sweep. Give --out a new folder, or go on with --resume",
                folder.string()));
   }
-  std::mt19937 random(options.ab.seed ? *options.ab.seed : std::random_device()());
+  std::mt19937 random(options.launching.seed ? *options.launching.seed : std::random_device()());
   std::vector<Candidate*> chosen;
   chosen.reserve(tuning.candidates.size());
   for (Candidate& candidate : tuning.candidates) chosen.push_back(&candidate);
@@ -213,10 +236,49 @@ Tuning RunSweep(const Options& options, Warnings& warnings) {
 
   std::erase_if(chosen, [](const Candidate* candidate) { return candidate->nominated.empty(); });
   if (chosen.empty()) return tuning;
-  tuning.confirmations = options.ab.confirmations.value_or(kDefaultLaunches);
+  tuning.confirmations = options.confirmations.value_or(kDefaultLaunches);
   Say(Format("confirming {} on fresh launches", Count(chosen.size(), "combination")));
   SweepStage(options, folder / "confirm", chosen, warnings).Run(tuning.confirmations, random);
   return tuning;
 }
+
+class SweepCommand : public LaunchingCommand<Command> {
+ public:
+  SweepCommand()
+      : LaunchingCommand(Usage{
+            .name = "sweep",
+            .summary = "Launch a command under combinations of variables, and find the fastest",
+            .formats = DocumentFormats({OutputFormat::kJson}),
+            .threshold = FormatShare(kDefaultThreshold),
+            .footer = kSweepHelp}) {
+    Add({"--env", "NAME=A,B,...", "A variable and the values to try; may be repeated", &variables_,
+         /*required=*/true});
+    AddLaunching();
+    AddNumber("--launches", sweep_.launches, 2, 10'000, "Launches of each combination (3)");
+    AddNumber("--confirm", sweep_.confirmations, 2, 10'000,
+              "Fresh launches of the default and of each combination that led (5)");
+    AddFullNames();
+  }
+
+ private:
+  int Run(Warnings& warnings) override {
+    sweep_.launching = SettleLaunching();
+    sweep_.gate = gate();
+    sweep_.command = words();
+    if (words().empty()) throw InputError("sweep takes a command after a --; see `sweep --help`");
+    for (const std::string& text : variables_) AddVariable(text, sweep_.variables);
+    const Tuning tuning = RunSweep(sweep_, warnings);
+    Write({.document = [&](Medium) { return ReportTuning(tuning, name_style()); },
+           .json = [&] { return WriteJson(tuning); }});
+    return tuning.Ranges().empty() ? kExitFailed : kExitOk;
+  }
+
+  SweepOptions sweep_;
+  std::vector<std::string> variables_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeSweepCommand() { return std::make_unique<SweepCommand>(); }
 
 }  // namespace rankbench::compare

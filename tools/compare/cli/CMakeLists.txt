@@ -1,0 +1,3 @@
+compare_library(cli -O1
+  SOURCES command.cc
+  PUBLIC rankbench::compare_launch)

@@ -1,0 +1,3 @@
+compare_library(ab -O1
+  SOURCES ab.cc
+  PUBLIC rankbench::compare_compare)

@@ -1,0 +1,3 @@
+compare_library(calibrate -O1
+  SOURCES calibrate.cc
+  PUBLIC rankbench::compare_cli)

@@ -1,0 +1,3 @@
+compare_library(export -O1
+  SOURCES csv.cc export.cc prometheus.cc
+  PUBLIC rankbench::compare_cli)

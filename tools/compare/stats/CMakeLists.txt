@@ -1,0 +1,15 @@
+compare_library(stats -O2
+  SOURCES
+    calibration.cc
+    distributions.cc
+    host_drift.cc
+    judge.cc
+    launch_effect.cc
+    levels.cc
+    outliers.cc
+    partition.cc
+    plain_change.cc
+    steps.cc
+    variance.cc
+  PUBLIC rankbench::compare_model
+  PRIVATE Boost::headers)
