@@ -4,25 +4,9 @@
 #include <map>
 #include <span>
 
-#include "rankbench/common/base/text.h"
-#include "rankbench/common/base/units.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
-namespace {
-
-// Joins parts of a name, with "4 KiB" for "bytes:4096".
-std::string JoinSpoken(std::vector<std::string> parts) {
-  constexpr std::string_view kSize = "bytes:";
-  for (std::string& part : parts) {
-    if (!part.starts_with(kSize)) continue;
-    const auto bytes = ParseNumber<std::size_t>(std::string_view(part).substr(kSize.size()));
-    if (bytes) part = FormatBytes(*bytes);
-  }
-  return Join(parts, "/");
-}
-
-}  // namespace
 
 std::vector<Chapter> MakeChapters(const Sweeps& sweeps,
                                   const std::function<Name(std::size_t)>& name_of) {
@@ -64,28 +48,6 @@ Axis SizeAxis(const Name& name) {
 
 double SizeOf(const Name& name) {
   return static_cast<double>(SweepPoint::Of(name).size.value_or(0));
-}
-
-std::string FactorOut(const std::vector<std::string*>& labels) {
-  if (labels.empty()) return "";
-  const auto has = [](const std::string& label, std::string_view part) {
-    return std::ranges::count(Split(label, '/'), part) > 0;
-  };
-  std::vector<std::string> shared;
-  for (const std::string_view part : Split(*labels.front(), '/')) {
-    if (std::ranges::all_of(labels, [&](const std::string* label) { return has(*label, part); })) {
-      shared.emplace_back(part);
-    }
-  }
-  for (std::string* label : labels) {
-    std::vector<std::string> own;
-    for (const std::string_view part : Split(*label, '/')) {
-      if (std::ranges::count(shared, part) == 0) own.emplace_back(part);
-    }
-    *label = own.empty() && labels.size() > 1 ? "plain" : JoinSpoken(own);
-  }
-  std::erase(shared, "manual_time");
-  return JoinSpoken(shared);
 }
 
 }  // namespace rankbench::compare

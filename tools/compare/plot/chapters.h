@@ -26,7 +26,4 @@ Axis SizeAxis(const Name& name);
 
 double SizeOf(const Name& name);
 
-// Takes the parts that all `labels` share out of them, and returns those: "float32/sum/ranks:8".
-std::string FactorOut(const std::vector<std::string*>& labels);
-
 }  // namespace rankbench::compare

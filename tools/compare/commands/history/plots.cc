@@ -39,21 +39,23 @@ Axis RunAxis(const Launches& runs) {
 // The changes of driver and libraries. If they are too many, those of the driver are kept first.
 std::vector<Tick> EventsOf(const Timeline& timeline) {
   std::vector<Tick> events;
+  std::vector<Tick> of_driver;
   for (std::size_t run = 1; run < timeline.series().runs.size(); ++run) {
     std::vector<std::string> changes;
+    bool has_driver = false;
     for (const ContextChange& change : timeline.ChangesBetween(run - 1, run)) {
       if (change.key.ends_with("_version") || change.key == "kernel") {
         changes.push_back(change.Describe());
       }
+      has_driver |= change.key == "driver_version";
     }
-    if (!changes.empty()) events.push_back({static_cast<double>(run) - 0.5, Join(changes, "; ")});
+    if (changes.empty()) continue;
+    (has_driver ? of_driver : events)
+        .push_back({static_cast<double>(run) - 0.5, Join(changes, "; ")});
   }
-  if (events.size() > kMostEvents) {
-    std::ranges::stable_partition(
-        events, [](const Tick& event) { return !event.label.starts_with("driver_version"); });
-    events.erase(events.begin(), events.end() - kMostEvents);
-    std::ranges::sort(events, {}, &Tick::value);
-  }
+  events.insert(events.end(), of_driver.begin(), of_driver.end());
+  if (events.size() > kMostEvents) events.erase(events.begin(), events.end() - kMostEvents);
+  std::ranges::sort(events, {}, &Tick::value);
   return events;
 }
 

@@ -83,23 +83,56 @@ Metrics HeadlinesOf(const Launch& launch, const Results& results) {
   return headlines;
 }
 
-// Moves what all entries' labels share into the title.
-template <typename Entry>
-std::string Titled(std::string_view title, std::vector<Entry>& entries) {
-  std::vector<std::string*> labels;
-  labels.reserve(entries.size());
-  for (Entry& entry : entries) labels.push_back(&entry.label);
-  const std::string shared = FactorOut(labels);
-  return shared.empty() ? std::string(title) : Format("{}: {}", title, shared);
+// The parts of a name that label a curve or a bar, with "4 KiB" for a size.
+using Label = std::vector<std::string>;
+
+Label LabelOf(const Name& name) {
+  Label label = {name.family()};
+  label.insert(label.end(), name.variants().begin(), name.variants().end());
+  for (const auto& [key, value] : name.parameters()) {
+    const auto bytes = key == "bytes" ? name.Number(key) : std::nullopt;
+    label.push_back(bytes ? FormatBytes(*bytes) : Format("{}:{}", key, value));
+  }
+  return label;
 }
 
-// The results of each curve by their place on the horizontal axis, under the curve's label.
-using Curves = std::vector<std::pair<std::string, std::multimap<std::size_t, const Row*>>>;
+// The results of a curve by their place on the horizontal axis.
+using CurveResults = std::multimap<std::size_t, const Row*>;
+using Curves = std::vector<CurveResults>;
+
+// Their names differ only in that place, so this leaves it out.
+Label LabelOf(const CurveResults& results) {
+  const Label first = LabelOf(results.begin()->second->name);
+  const Label last = LabelOf(results.rbegin()->second->name);
+  Label same;
+  for (std::size_t i = 0; i < std::min(first.size(), last.size()); ++i) {
+    if (first[i] == last[i]) same.push_back(first[i]);
+  }
+  return same;
+}
+
+// Gives each of `entries` what is particular to its label. What all share goes into the title.
+template <typename Entry>
+std::string Titled(std::string_view title, std::vector<Label> labels, std::vector<Entry>& entries) {
+  const auto has = [](const Label& label, const std::string& part) {
+    return std::ranges::count(label, part) > 0;
+  };
+  Label shared = labels.empty() ? Label() : labels.front();
+  for (const Label& label : labels) {
+    std::erase_if(shared, [&](const std::string& part) { return !has(label, part); });
+  }
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    std::erase_if(labels[i], [&](const std::string& part) { return has(shared, part); });
+    entries[i].label = labels[i].empty() && labels.size() > 1 ? "plain" : Join(labels[i], "/");
+  }
+  return shared.empty() ? std::string(title) : Format("{}: {}", title, Join(shared, "/"));
+}
 
 void DrawCurves(const Metric& metric, const Axis& x, const Curves& curves,
                 std::vector<Block>& blocks) {
   LineChart chart{.x = x, .y = metric.axis};
-  for (const auto& [label, results] : curves) {
+  std::vector<Label> labels;
+  for (const CurveResults& results : curves) {
     if (std::ranges::none_of(results, [&](const auto& at) { return metric.IsIn(at.second); })) {
       continue;
     }
@@ -107,7 +140,8 @@ void DrawCurves(const Metric& metric, const Axis& x, const Curves& curves,
     if (!std::isnan(limit) && std::ranges::count(chart.limits, limit, &Tick::value) == 0) {
       chart.limits.push_back({limit, "the hardware's limit: " + FormatNumber(limit)});
     }
-    Curve& curve = chart.curves.emplace_back(Curve{label});
+    labels.push_back(LabelOf(results));
+    Curve& curve = chart.curves.emplace_back();
     for (const auto& [place, result] : results) {
       const auto own = result->counter_spreads.find(metric.counter);
       const double spread = own == result->counter_spreads.end() ? result->spread : own->second;
@@ -116,36 +150,39 @@ void DrawCurves(const Metric& metric, const Axis& x, const Curves& curves,
           {static_cast<double>(place), value, value / (1 + spread), value * (1 + spread)});
     }
   }
-  chart.title = Titled(metric.title, chart.curves);
+  chart.title = Titled(metric.title, std::move(labels), chart.curves);
   Draw(std::move(chart), blocks);
 }
 
 void DrawRows(BarChart chart, const Results& results, std::span<const Metric> metrics,
               std::vector<Block>& blocks) {
+  std::vector<Label> labels;
   for (const Row* result : results) {
     if (!metrics.front().IsIn(result)) continue;
-    BarRow& row = chart.rows.emplace_back(
-        BarRow{.label = result->name.text(), .limit = metrics.front().limit_of(result->name)});
-    if (row.label.ends_with("/manual_time")) row.label.resize(row.label.rfind('/'));
+    BarRow& row = chart.rows.emplace_back(BarRow{.limit = metrics.front().limit_of(result->name)});
+    labels.push_back(LabelOf(result->name));
     for (const Metric& metric : metrics) row.pieces.push_back({metric.Of(result)});
   }
   if (metrics.size() > 1) {
     for (const Metric& metric : metrics) chart.legend.emplace_back(metric.title);
   }
-  chart.title = Titled(chart.title, chart.rows);
+  chart.title = Titled(chart.title, std::move(labels), chart.rows);
   Draw(std::move(chart), blocks);
 }
 
 // The curves of two points or more along the parameter `key`. The axis is logarithmic, so it has no
 // place for 0.
 Curves CurvesAlong(const std::string& key, const Results& results) {
-  std::map<std::string, Curves::value_type::second_type> by_label;
+  std::map<std::string, CurveResults> by_sweep;
   for (const Row* result : results) {
     const SweepPoint point = SweepPoint::Along(result->name, key);
-    if (point.size > 0U) by_label[point.sweep].emplace(*point.size, result);
+    if (point.size > 0U) by_sweep[point.sweep].emplace(*point.size, result);
   }
-  std::erase_if(by_label, [](const auto& curve) { return curve.second.size() < 2; });
-  return {by_label.begin(), by_label.end()};
+  Curves curves;
+  for (auto& [sweep, points] : by_sweep) {
+    if (points.size() > 1) curves.push_back(std::move(points));
+  }
+  return curves;
 }
 
 // Draws the results along the numeric parameter that puts them on the longest curves, or in a
@@ -164,7 +201,7 @@ Results PlotAlongParameter(Results results, Metrics metrics, bool is_scaling,
   for (const std::string& key : keys) {
     Curves curves = CurvesAlong(key, results);
     std::size_t segments = 0;
-    for (const auto& [label, points] : curves) segments += points.size() - 1;
+    for (const CurveResults& points : curves) segments += points.size() - 1;
     if (segments <= most_segments) continue;
     most_segments = segments;
     axis.title = key;
@@ -175,7 +212,7 @@ Results PlotAlongParameter(Results results, Metrics metrics, bool is_scaling,
   for (const Metric& metric : metrics) DrawCurves(metric, axis, best, blocks);
 
   std::set<const Row*> drawn;
-  for (const auto& [label, points] : best) {
+  for (const CurveResults& points : best) {
     for (const auto& [place, result] : points) drawn.insert(result);
   }
   std::erase_if(results, [&](const Row* result) { return drawn.contains(result); });
@@ -252,8 +289,8 @@ std::vector<Block> PlotChapter(const Launch& launch, const Chapter& chapter) {
       }
       const SweepPoint point = SweepPoint::Of(result->name);
       if (sweeps.empty()) sizes = SizeAxis(result->name);
-      if (index == sweep.front()) sweeps.emplace_back().first = point.sweep;
-      sweeps.back().second.emplace(*point.size, result);
+      if (index == sweep.front()) sweeps.emplace_back();
+      sweeps.back().emplace(*point.size, result);
     }
   }
   std::vector<Block> blocks;
@@ -270,19 +307,24 @@ std::vector<Block> PlotChapter(const Launch& launch, const Chapter& chapter) {
 
 std::vector<Block> PlotTimeline(const rankbench::Timeline& timeline) {
   // Sensors come first. By their name or family, and their unit.
-  std::map<std::tuple<bool, std::string, std::string>, std::vector<Curve>> figures;
-  for (const auto& [name, unit, is_benchmark, values] : timeline.series) {
-    Curve& curve =
-        figures[{is_benchmark, Name::Parse(name).family(), unit}].emplace_back(Curve{name});
+  std::map<std::tuple<bool, std::string, std::string>,
+           std::pair<std::vector<Label>, std::vector<Curve>>>
+      figures;
+  for (const auto& [text, unit, is_benchmark, values] : timeline.series) {
+    const Name name = Name::Parse(text);
+    auto& [labels, curves] = figures[{is_benchmark, name.family(), unit}];
+    labels.push_back(LabelOf(name));
+    Curve& curve = curves.emplace_back();
     for (std::size_t i = 0; i < values.size(); ++i) {
       curve.points.push_back({timeline.seconds[i], values[i]});
     }
   }
   std::vector<Block> blocks;
-  for (auto& [key, curves] : figures) {
+  for (auto& [key, figure] : figures) {
+    auto& [labels, curves] = figure;
     LineChart chart{
         .x = {"time", Quantity::kDuration}, .y = {std::get<2>(key)}, .curves = std::move(curves)};
-    chart.title = Titled("Over time", chart.curves);
+    chart.title = Titled("Over time", std::move(labels), chart.curves);
     Draw(std::move(chart), blocks);
   }
   return blocks;
