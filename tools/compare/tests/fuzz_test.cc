@@ -121,12 +121,14 @@ TEST_P(Reader, RefusesAMutantOrReadsItSoundly) {
   ASSERT_TRUE(Read(std::string(GetParam())));
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   int read = 0;
+  int refused = 0;
   for (int i = 0; i < kMutants && !HasFailure(); ++i) {
     const std::string mutant = Mutate(GetParam(), random);
+    if (mutant == GetParam()) continue;
     SCOPED_TRACE(mutant);
     const std::optional<Launch> launch = Read(mutant);
+    ++(launch ? read : refused);
     if (!launch) continue;
-    ++read;
     for (const Row& result : launch->rows) {
       EXPECT_TRUE(result.status != Status::kMeasured ||
                   (result.seconds > 0 && std::isfinite(result.seconds)));
@@ -134,27 +136,36 @@ TEST_P(Reader, RefusesAMutantOrReadsItSoundly) {
     ExpectSoundReports(*launch);
   }
   EXPECT_GT(read, kMutants / 10) << "too few mutants get as far as the reports";
+  EXPECT_GT(refused, kMutants / 100) << "the reader takes nearly anything";
 }
 
 INSTANTIATE_TEST_SUITE_P(EachFormat, Reader,
                          testing::Values(kGoogleBenchmark, kNcclLog, kNcclJson));
 
-TEST(CutShort, NoPrefixOfAFileIsComplete) {
+TEST(CutShort, APrefixOfAFileIsNeverCompleteAndKeepsItsRows) {
+  std::size_t rows = 0;
   for (std::size_t length = 0; length < kGoogleBenchmark.size(); ++length) {
     const auto launch = Read(std::string(kGoogleBenchmark.substr(0, length)));
     EXPECT_TRUE(!launch || !launch->incomplete.empty()) << length;
+    EXPECT_TRUE(launch || rows == 0) << "a shorter prefix was read, but not " << length;
+    if (launch) rows = launch->rows.size();
   }
+  EXPECT_EQ(rows, Read(std::string(kGoogleBenchmark)).value().rows.size());
 }
 
 TEST(Rules, AMutantIsUsableOrRefusedWithItsLine) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  int usable = 0;
   for (int i = 0; i < kMutants; ++i) {
     try {
       EXPECT_GE(Rules::Parse(Mutate(kRules, random), "file").Apply("a/8", {}).threshold, 0);
+      ++usable;
     } catch (const InputError& error) {
       EXPECT_TRUE(std::string_view(error.what()).starts_with("file:"));
     }
   }
+  EXPECT_GT(usable, kMutants / 20) << "too few mutants are read";
+  EXPECT_LT(usable, kMutants * 9 / 10) << "too few mutants are refused";
 }
 
 }  // namespace
