@@ -52,6 +52,16 @@ std::optional<bool> DividesByThreads(const Launch& launch) {
   return NaturalLess(version, "1.9");
 }
 
+// The bandwidths were reckoned from the slowest rank's time, so they move with it.
+void UseRankMean(Row& row) {
+  const double mean = row.Counter(kRankMeanMs).value_or(0) / 1e3;
+  if (!(mean > 0)) return;
+  for (const CounterInfo& rate : {AlgorithmBandwidth(), BusBandwidth()}) {
+    if (row.counters.contains(rate.name)) row.counters[rate.name] *= row.seconds / mean;
+  }
+  row.seconds = mean;
+}
+
 }  // namespace
 
 std::string ContextChange::Describe() const {
@@ -228,7 +238,7 @@ bool UseRankMeansIfMixed(std::initializer_list<std::vector<Launch>*> groups) {
   for (auto* group : groups) {
     for (Launch& launch : *group) {
       for (Row& result : launch.rows) {
-        if (const auto mean = result.Counter(kRankMeanMs); mean > 0) result.seconds = *mean / 1e3;
+        UseRankMean(result);
       }
     }
   }

@@ -57,7 +57,7 @@ std::optional<std::string> FindMismatch(const Launches& launches);
 Warnings FindCaveats(const Launches& baseline, const Launches& contender);
 
 // nccl-tests reports the mean over ranks and rankbench the slowest rank. If both wrote some of
-// `groups`, this puts all times on the mean and returns true.
+// `groups`, this puts all times and bandwidths on the mean and returns true.
 bool UseRankMeansIfMixed(std::initializer_list<std::vector<Launch>*> groups);
 
 }  // namespace rankbench::compare

@@ -16,7 +16,7 @@ from nccl_support import (
     NcclTest,
     name,
 )
-from support import document, row, verdicts
+from support import all_reduce, document, row, verdicts
 
 
 def as_json(wrong=0.0, **config):
@@ -254,6 +254,16 @@ class VersionsTest(NcclTest):
         result = self.compare(document(ours, backend="cuda", layout="2x2"), LOG)
         self.assertEqual(verdicts(result)[name(8)], "unchanged")
         self.assertAlmostEqual(result[name(8)]["baseline_seconds"], 20e-6)
+
+    def test_rates_beside_a_log_are_those_of_the_times_that_were_compared(self):
+        large = all_reduce(2**28)
+        theirs = [row(large, 1000, rank_mean_ms=1, busbw_GBps=268)]
+        ours = [row(large, 1250, rank_mean_ms=1, busbw_GBps=268 / 1.25)]
+        self.compare(document(theirs, source="nccl-tests"), ours)
+        text = self.run_tool("before.json", "after.json")
+        self.assertRegex(text, r"268 GB/s +268 GB/s +\+?0\.0% +unchanged")
+        rules = "--rules=" + self.write("gate.rules", "all_reduce judge=busbw_GBps")
+        self.assertAlmostEqual(self.judge("before.json", "after.json", rules)[large]["change"], 0)
 
 
 if __name__ == "__main__":
