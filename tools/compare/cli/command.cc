@@ -15,7 +15,6 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/model/format.h"
-#include "rankbench/tools/compare/model/rate.h"
 #include "rankbench/tools/compare/read/load.h"
 #include "rankbench/tools/compare/read/nccl_collective.h"
 
@@ -55,7 +54,6 @@ int Command::Execute(Warnings& warnings) {
   if (!read_.operation.empty()) read_.operation = OperationNamed(read_.operation);
   if (!rules_.empty()) gate_.rules = Rules::Load(rules_);
   read_.counters = gate_.rules.counters();
-  for (const RateCounter& rate : kRateCounters) read_.counters.emplace_back(rate.name);
   for (const Output& output : outputs_) CheckOutput(output.path);
   return Run(warnings);
 }

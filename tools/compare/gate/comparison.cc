@@ -41,7 +41,8 @@ std::vector<Case> MakeCases(const std::vector<Track>& tracks, const Sides& sides
                    .parts = track.parts,
                    .baseline = results.first(sides.baseline.size()),
                    .contender = results.subspan(sides.baseline.size(), sides.contender.size()),
-                   .noise = results.last(sides.noise.size())};
+                   .noise = results.last(sides.noise.size()),
+                   .headline = track.headline};
     if (!HasAny(benchmark.baseline) && !HasAny(benchmark.contender)) continue;
     benchmark.policy = options.rules.Apply(track.name, options.defaults);
     benchmark.is_reference = sides.contender.front().IsReference(track.parts);

@@ -36,14 +36,6 @@ Tally TallyOf(Case::Results results) {
   return tally;
 }
 
-std::vector<double> ValuesOf(Case::Results results, std::string_view counter) {
-  std::vector<double> values;
-  for (const Row* result : results) {
-    if (const double value = Measured(result, counter); !std::isnan(value)) values.push_back(value);
-  }
-  return values;
-}
-
 // Of the first launch that has one.
 double SpreadOf(Case::Results results, std::string_view counter) {
   for (const Row* result : results) {
@@ -54,7 +46,8 @@ double SpreadOf(Case::Results results, std::string_view counter) {
   return kAbsent;
 }
 
-SideLevel LevelOf(Case::Results results, std::string_view counter) {
+SideLevel LevelOf(Case::Results results, const Case& benchmark) {
+  const std::string_view counter = benchmark.policy.counter;
   const std::vector<double> times = ValuesOf(results, kRealTime);
   if (times.empty()) return {};
   SideLevel level{.seconds = TypicalValue(results, kRealTime)};
@@ -62,8 +55,7 @@ SideLevel LevelOf(Case::Results results, std::string_view counter) {
   level.low_seconds = std::ranges::min(times) / factor;
   level.high_seconds = std::ranges::max(times) * factor;
   level.value = counter == kRealTime ? level.seconds : TypicalValue(results, counter);
-  const auto timed = [](const Row* result) { return !std::isnan(Measured(result)); };
-  level.speed = Speed::At(level.seconds, *std::ranges::find_if(results, timed));
+  level.speed = Speed::At(level.seconds, results, benchmark.headline);
   return level;
 }
 
@@ -185,8 +177,8 @@ std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
   outcome.name = benchmark.name;
   outcome.parts = benchmark.parts;
   outcome.threshold = policy.threshold;
-  outcome.baseline = LevelOf(benchmark.baseline, policy.counter);
-  outcome.contender = LevelOf(benchmark.contender, policy.counter);
+  outcome.baseline = LevelOf(benchmark.baseline, benchmark);
+  outcome.contender = LevelOf(benchmark.contender, benchmark);
   if (policy.counter != kRealTime) outcome.counter = policy.counter;
   outcome.is_reference = benchmark.is_reference;
   outcome.choice = DescribeChangedChoice(benchmark);
@@ -215,22 +207,22 @@ std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
 
 // `first` is the number of the side's first launch.
 SideLevel LevelWithout(std::span<const Outlier> outliers, Case::Results side, std::size_t first,
-                       std::string_view counter) {
+                       const Case& benchmark) {
   std::vector<const Row*> kept(side.begin(), side.end());
   for (const Outlier& outlier : outliers) {
     if (outlier.launch >= first && outlier.launch < first + kept.size()) {
       kept[outlier.launch - first] = nullptr;
     }
   }
-  return LevelOf(kept, counter);
+  return LevelOf(kept, benchmark);
 }
 
 void ApplyEstimate(Estimate estimate, const Case& benchmark, Outcome& outcome) {
   const Policy& policy = benchmark.policy;
   if (!estimate.outliers.empty()) {
-    outcome.baseline = LevelWithout(estimate.outliers, benchmark.baseline, 0, policy.counter);
-    outcome.contender = LevelWithout(estimate.outliers, benchmark.contender,
-                                     benchmark.baseline.size(), policy.counter);
+    outcome.baseline = LevelWithout(estimate.outliers, benchmark.baseline, 0, benchmark);
+    outcome.contender =
+        LevelWithout(estimate.outliers, benchmark.contender, benchmark.baseline.size(), benchmark);
   }
   outcome.fails_gate = estimate.verdict == Verdict::kRegressed;
   if (outcome.verdict == Verdict::kUnchanged || outcome.fails_gate) {
@@ -278,20 +270,6 @@ std::vector<Outcome> JudgeCases(std::span<const Case> cases, const Design& desig
 
 bool HasAny(Case::Results results) {
   return std::ranges::any_of(results, [](const Row* result) { return result != nullptr; });
-}
-
-bool HasNoWork(Case::Results results) {
-  return std::ranges::any_of(results,
-                             [](const Row* result) { return Measured(result, kNoWork) > 0; });
-}
-
-double TypicalValue(Case::Results results, std::string_view counter) {
-  std::vector<double> values = ValuesOf(results, counter);
-  if (values.empty()) return kAbsent;
-  if (values.size() == 1) return values.front();
-  if (std::ranges::min(values) <= 0) return Mean(values);
-  for (double& value : values) value = std::log(value);
-  return std::exp(Mean(values));
 }
 
 std::vector<double> Oriented(Case::Results results, const Policy& policy) {

@@ -73,6 +73,7 @@ struct Case {
   Results contender;
   Results noise;
   Policy policy;
+  std::optional<CounterInfo> headline;
   bool counts = true;  // Both are as in Samples.
   bool is_reference = false;
 };
@@ -83,12 +84,6 @@ std::vector<Outcome> JudgeCases(std::span<const Case> cases, const Design& desig
                                 const std::function<void(std::size_t, Samples&)>& prepare);
 
 bool HasAny(Case::Results results);
-
-// Whether some launch says that the benchmark times nothing.
-bool HasNoWork(Case::Results results);
-
-// The geometric mean over launches, or the mean where a value is not positive. kAbsent for none.
-double TypicalValue(Case::Results results, std::string_view counter);
 
 // The logarithms of what `policy` judges, with the sign that makes a larger one worse.
 std::vector<double> Oriented(Case::Results results, const Policy& policy);

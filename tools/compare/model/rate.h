@@ -1,39 +1,37 @@
-// The rate by which users know a benchmark, such as its bus bandwidth.
+// The figure by which users know a benchmark: its family's headline, such as the bus bandwidth.
 
 #pragma once
 
-#include <array>
+#include <optional>
+#include <span>
 #include <string>
-#include <string_view>
 
 #include "rankbench/tools/compare/model/launch.h"
 
 namespace rankbench::compare {
 
-struct RateCounter {
-  std::string_view name;
-  std::string_view unit;
-  std::string_view kind;  // Said after the unit, where a row has two such rates.
-};
-
-// A row goes by the first of these that it has. They are always read.
-inline constexpr auto kRateCounters = std::to_array<RateCounter>(
-    {{"busbw_GBps", "GB/s", " busbw"}, {"algbw_GBps", "GB/s", ""}, {"tflops", "TFLOP/s", ""}});
+// The one of its family's headline counters that stands for `row`, if it has any.
+std::optional<CounterInfo> HeadlineOf(const Row& row, const FamilyInfo& family);
 
 // How fast a benchmark is.
 struct Speed {
   double seconds = kAbsent;
-  double rate = kAbsent;
-  const RateCounter* counter = nullptr;  // Null if it has no rate, or is too small to go by one.
+  double headline = kAbsent;  // Absent if the benchmark goes by its time.
+  std::string unit;
+  std::string kind;  // Said after the unit, where that alone would mislead.
 
-  // At the time `seconds`, for the work that `result` did. That may be null.
-  static Speed At(double seconds, const Row* result);
+  // Of `results`, which may be null, at the time `seconds`. A rate is that of their work in that
+  // time, so that the two agree. Any other headline is as they measured it.
+  static Speed At(double seconds, std::span<const Row* const> results,
+                  const std::optional<CounterInfo>& counter);
+
+  bool is_rate() const { return unit.ends_with("/s"); }
 
   // "362 GB/s", or else "5.40 us", or else empty.
   std::string Describe() const;
 };
 
-// "362 -> 328 GB/s busbw", or "5.40 us -> 6.10 us" unless both have the same kind of rate.
+// "362 -> 328 GB/s busbw", or "5.40 us -> 6.10 us" unless both have a headline.
 std::string DescribeSpeeds(const Speed& before, const Speed& after);
 
 }  // namespace rankbench::compare

@@ -9,6 +9,7 @@
 
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
+#include "rankbench/tools/compare/model/rate.h"
 
 namespace rankbench::compare {
 namespace {
@@ -40,7 +41,7 @@ class Aligner {
     for (std::size_t i = 0; i < launch.rows.size(); ++i) {
       const Row& result = launch.rows[i];
       if (Track* track = FindExact(result.name.text(), i)) {
-        track->results[column] = &result;
+        Place(result, launch, column, *track);
       } else {
         unmatched.push_back(&result);
       }
@@ -51,13 +52,20 @@ class Aligner {
         track = &tracks_.emplace_back(
             Track{result->name.text(), result->name, std::vector<const Row*>(launches_)});
       }
-      track->results[column] = result;
+      Place(*result, launch, column, *track);
     }
   }
 
   std::vector<Track> Finish() && { return std::move(tracks_); }
 
  private:
+  // The first launch that measured a benchmark with a headline says which it is.
+  static void Place(const Row& result, const Launch& launch, std::size_t column, Track& track) {
+    track.results[column] = &result;
+    if (track.headline || result.counters.empty()) return;
+    track.headline = HeadlineOf(result, launch.Describe(result.name.family()));
+  }
+
   // Launches mostly list their benchmarks in one order, so the indices are made only when needed.
   Track* FindExact(std::string_view name, std::size_t guess) {
     if (guess < tracks_.size() && tracks_[guess].name == name) return &tracks_[guess];
@@ -97,6 +105,28 @@ double Measured(const Row* result, std::string_view counter) {
   if (counter == kRealTime) return result->midmean_seconds.value_or(result->seconds);
   const auto found = result->counters.find(counter);
   return found == result->counters.end() ? kAbsent : found->second;
+}
+
+std::vector<double> ValuesOf(std::span<const Row* const> results, std::string_view counter) {
+  std::vector<double> values;
+  for (const Row* result : results) {
+    if (const double value = Measured(result, counter); !std::isnan(value)) values.push_back(value);
+  }
+  return values;
+}
+
+bool HasNoWork(std::span<const Row* const> results) {
+  return std::ranges::any_of(results,
+                             [](const Row* result) { return Measured(result, kNoWork) > 0; });
+}
+
+double TypicalValue(std::span<const Row* const> results, std::string_view counter) {
+  std::vector<double> values = ValuesOf(results, counter);
+  if (values.empty()) return kAbsent;
+  if (values.size() == 1) return values.front();
+  if (std::ranges::min(values) <= 0) return Mean(values);
+  for (double& value : values) value = std::log(value);
+  return std::exp(Mean(values));
 }
 
 std::vector<double> Logarithms(std::span<const Row* const> results, std::string_view counter) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,7 @@ struct Track {
   std::string_view name;
   Name parts;
   std::vector<const Row*> results;  // One per launch, null where the launch lacks it.
+  std::optional<CounterInfo> headline;
 };
 
 // Matches the launches' benchmarks by name, in the order of first appearance. Names that differ
@@ -21,6 +23,15 @@ std::vector<Track> Align(const Launches& launches);
 
 // The time or a counter of a measured result; otherwise kAbsent.
 double Measured(const Row* result, std::string_view counter = kRealTime);
+
+// Measured for each result that has it.
+std::vector<double> ValuesOf(std::span<const Row* const> results, std::string_view counter);
+
+// The geometric mean of those, or the mean where one is not positive. kAbsent for none.
+double TypicalValue(std::span<const Row* const> results, std::string_view counter);
+
+// Whether some launch says that the benchmark times nothing.
+bool HasNoWork(std::span<const Row* const> results);
 
 // The logarithm of Measured for each result, kAbsent where it has none.
 std::vector<double> Logarithms(std::span<const Row* const> results,

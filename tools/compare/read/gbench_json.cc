@@ -13,7 +13,7 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/result/choice.h"
+#include "rankbench/common/result/part_counter.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/read/descriptions.h"
 
@@ -114,8 +114,8 @@ void AddCounters(const Fields& fields, const ReadOptions& options, JsonEntry& en
   for (const auto* counter : fields.counters()) {
     const auto& [name, value] = *counter;
     if (std::isnan(NumberOf(value))) continue;
-    if (options.all_counters || name == kNoWork || name == kChannels || name == kRankMeanMs ||
-        is_named(name)) {
+    // Only the end of the file says which of the others are needed.
+    if (options.all_counters || !PartCounter::Parse(name) || is_named(name)) {
       entry.counters.emplace(name, NumberOf(value));
     }
   }

@@ -1,11 +1,14 @@
 #include "rankbench/tools/compare/read/json_results.h"
 
 #include <algorithm>
+#include <functional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/result/choice.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/read/gbench_json.h"
 #include "rankbench/tools/compare/read/json_mender.h"
@@ -34,6 +37,25 @@ struct Documents {
   }
 };
 
+// Keeps the counters that were asked for, those that every comparison uses, and the headlines.
+void DropUnusedCounters(const Launch& file, const ReadOptions& options,
+                        std::vector<JsonEntry>& entries) {
+  std::set<std::string, std::less<>> used = {kNoWork, std::string(kChannels),
+                                             std::string(kRankMeanMs)};
+  used.insert(options.counters.begin(), options.counters.end());
+  const auto add = [&](const FamilyInfo& family) {
+    for (const CounterInfo& counter : family.counters) {
+      if (counter.headline) used.insert(counter.name);
+    }
+  };
+  add(InfoOf("", {}));  // Of the families that the file does not describe.
+  for (const auto& [name, family] : file.families) add(family);
+  for (JsonEntry& entry : entries) {
+    std::erase_if(entry.counters,
+                  [&](const auto& counter) { return !used.contains(counter.first); });
+  }
+}
+
 }  // namespace
 
 bool MayHoldJsonResult(std::string_view text) {
@@ -60,6 +82,7 @@ std::optional<Launch> ReadJsonResults(std::string_view text, const ReadOptions& 
     for (const JsonValue* document : documents.google_benchmark) {
       ReadGoogleBenchmark(*document, file);
     }
+    if (!options.all_counters) DropUnusedCounters(file, options, entries);
     file.threaded = std::ranges::any_of(entries, &JsonEntry::threaded);
     file.results = GroupEntries(std::move(entries), *options.names, file.warnings);
     return file;

@@ -32,7 +32,8 @@ class NameCache {
 };
 
 struct ReadOptions {
-  // Counters cost time and memory, so only these are kept, unless `all_counters` is set.
+  // Counters cost time and memory, so only these and the headlines are kept, unless `all_counters`
+  // is set.
   std::vector<std::string> counters;
   bool all_counters = false;
   // For logs of nccl-tests that do not say.

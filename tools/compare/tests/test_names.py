@@ -36,6 +36,28 @@ class NamesTest(CompareTest):
             self.assertIn(NAME, self.run_tool(*command, "--format=json", status=status))
         self.assertRegex(self.run_tool(*sides, status=1), r"all_reduce 8 B +20.0 us +20.0 us")
 
+    def test_a_family_is_shown_by_its_own_headline(self):
+        def headline(name, unit, title):
+            return {"counters": {name: {"unit": unit, "title": title, "headline": True}}}
+
+        families = {
+            "decode": headline("tokens_per_second", "tokens/s", "decoding"),
+            "chase": headline("hop", "ns", "latency"),
+        }
+        for number in range(8):
+            factor = 1.25 if number >= 4 else 1
+            entries = [
+                row("decode/ranks:1", 100 * factor, tokens_per_second=500 / factor, tflops=7),
+                row("chase/bytes:64/ranks:1", 100 * factor, hop=400 * factor),
+            ]
+            run = json.loads(document(entries, date=date(number), driver=f"v{factor}"))
+            self.write(f"runs/{factor}/{number}.json", json.dumps(run | {"families": families}))
+        sides, by_driver = ["runs/1", "runs/1.25"], ["history", "runs", "--by=driver"]
+        for command, status in ((sides, 1), (["history", "runs"], 0), (by_driver, 0)):
+            text = self.run_tool(*command, status=status)
+            self.assertIn("decode: 500 -> 400 tokens/s, 25% slower", text)
+            self.assertIn("chase 64 B: 400 -> 500 ns latency, 25% slower", text)
+
     def test_plots_have_sizes_and_bandwidth(self):
         self.side("runs", [rows(362)] * 4)
         page = self.run_tool("history", "runs", "--format=html")

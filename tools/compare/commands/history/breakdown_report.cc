@@ -16,16 +16,13 @@ namespace {
 constexpr std::size_t kMostMachineColumns = 6;
 constexpr std::size_t kMostFleetFindings = 20;
 
-// For the work that the benchmark did in its newest run. Full names go with times.
-Speed SpeedOfTrack(const Track& track, double seconds, const ShortNames& names) {
-  const auto newest = std::find_if(track.results.rbegin(), track.results.rend(),
-                                   [](const Row* result) { return Measured(result) > 0; });
-  const bool has_rate = newest != track.results.rend() && names.Shortens(track.parts);
-  return Speed::At(seconds, has_rate ? *newest : nullptr);
+// Full names go with times.
+Speed AsShown(const Speed& speed, const Track& track, const ShortNames& names) {
+  return names.Shortens(track.parts) ? speed : Speed{speed.seconds};
 }
 
 std::string DescribeCell(const Cell& cell, const Speed& speed) {
-  if (std::isnan(cell.seconds)) return cell.verdict ? std::string(NameOf(*cell.verdict)) : "";
+  if (std::isnan(speed.seconds)) return cell.verdict ? std::string(NameOf(*cell.verdict)) : "";
   std::string text = speed.Describe();
   if (cell.verdict) text += ' ' + FormatChange(cell.change);
   if (!std::isnan(cell.low)) text += Format(" ({})", DescribeInterval(cell.low, cell.high));
@@ -67,7 +64,7 @@ Table TableOf(const Breakdown& breakdown, const ShortNames& names) {
     for (const ValueColumn* column : columns) {
       const Cell& cell = column->cells[track];
       if (IsNews(cell)) row.cell_tones[row.cells.size()] = ToneOf(*cell.verdict);
-      row.cells.push_back(DescribeCell(cell, SpeedOfTrack(own, cell.seconds, names)));
+      row.cells.push_back(DescribeCell(cell, AsShown(cell.speed, own, names)));
       if (!Differs(cell)) continue;
       notes.push_back(
           Format("{} on {}", cell.change > 0 ? "slower" : "faster", Excerpt(column->value, 60)));
@@ -82,20 +79,20 @@ Table SummaryOf(const Breakdown& breakdown, const ShortNames& names) {
   Table table{
       .columns = {{"benchmark", kLeft}, {"fastest"}, {"median"}, {"slowest"}, {"on", kLeft}}};
   for (std::size_t track = 0; track < breakdown.series->tracks.size(); ++track) {
-    std::vector<double> times;
-    times.reserve(breakdown.columns.size());
+    std::vector<const ValueColumn*> timed;
     for (const ValueColumn& column : breakdown.columns) {
-      times.push_back(column.cells[track].seconds);
+      if (!std::isnan(column.cells[track].speed.seconds)) timed.push_back(&column);
     }
-    const std::vector<double> present = Present(times);
-    if (present.empty()) continue;
-    const auto [fastest, slowest] = std::ranges::minmax(present);
-    const ValueColumn& column =
-        breakdown.columns[std::ranges::find(times, slowest) - times.begin()];
+    if (timed.empty()) continue;
+    std::ranges::stable_sort(
+        timed, {}, [&](const ValueColumn* column) { return column->cells[track].speed.seconds; });
     const Track& own = breakdown.series->tracks[track];
-    const auto speed = [&](double seconds) { return SpeedOfTrack(own, seconds, names).Describe(); };
-    table.rows.push_back({{names.Of(own.parts), speed(fastest), speed(MedianOfPresent(present)),
-                           speed(slowest), Excerpt(column.value, 30)}});
+    const auto speed = [&](const ValueColumn* column) {
+      return AsShown(column->cells[track].speed, own, names).Describe();
+    };
+    table.rows.push_back(
+        {{names.Of(own.parts), speed(timed.front()), speed(timed[timed.size() / 2]),
+          speed(timed.back()), Excerpt(timed.back()->value, 30)}});
   }
   return table;
 }
@@ -108,9 +105,7 @@ List FindingsOf(const Breakdown& breakdown, const ShortNames& names) {
     for (std::size_t track = 0; track < column.cells.size(); ++track) {
       const Cell& cell = column.cells[track];
       if (!Differs(cell)) continue;
-      const Track& own = breakdown.series->tracks[track];
-      changes[track] = {cell.change, SpeedOfTrack(own, cell.seconds / (1 + cell.change), names),
-                        SpeedOfTrack(own, cell.seconds, names)};
+      changes[track] = {cell.change, cell.against, cell.speed};
     }
     if (const auto failed = std::ranges::count(column.cells, Verdict::kFailed, &Cell::verdict)) {
       findings.items.push_back(

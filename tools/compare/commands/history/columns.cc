@@ -80,10 +80,18 @@ class ColumnMaker {
                       .baseline = Pick(references_[i], reference),
                       .contender = Pick(times_[i], own),
                       .threshold = threshold_};
-      cells[i].seconds = std::exp(MeanOf(samples.contender));
-      if (std::isnan(cells[i].seconds)) cells[i].verdict = WhyNoTime(i, own);
-      if (std::isnan(cells[i].seconds) || std::isnan(MeanOf(samples.baseline))) continue;
+      const Track& track = series_.tracks[i];
+      std::vector<const Row*> results;
+      results.reserve(own.size());
+      for (const std::size_t run : own) results.push_back(track.results[run]);
+      const double seconds = std::exp(MeanOf(samples.contender));
+      cells[i].speed = Speed::At(seconds, results, track.headline);
+      if (std::isnan(seconds)) cells[i].verdict = WhyNoTime(i, own);
+      if (std::isnan(seconds) || std::isnan(MeanOf(samples.baseline))) continue;
       if (no_work_[i]) continue;
+      results.clear();
+      for (const std::size_t run : reference) results.push_back(track.results[run]);
+      cells[i].against = Speed::At(std::exp(MeanOf(samples.baseline)), results, track.headline);
       samples.repetition_spread = std::hypot(Spread(i, own), Spread(i, reference));
       suite.push_back(std::move(samples));
       judged.push_back(&cells[i]);
@@ -94,9 +102,12 @@ class ColumnMaker {
     const std::vector<Estimate> estimates = Judge(suite, SweepsOf(suite), design);
     for (std::size_t k = 0; k < judged.size(); ++k) {
       const Estimate& estimate = estimates[k];
-      *judged[k] = {judged[k]->seconds, std::expm1(estimate.change),
+      *judged[k] = {judged[k]->speed,
+                    judged[k]->against,
+                    std::expm1(estimate.change),
                     std::expm1(estimate.change - estimate.half_width),
-                    std::expm1(estimate.change + estimate.half_width), estimate.verdict};
+                    std::expm1(estimate.change + estimate.half_width),
+                    estimate.verdict};
     }
     return cells;
   }

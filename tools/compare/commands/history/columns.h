@@ -6,12 +6,14 @@
 #include <vector>
 
 #include "rankbench/tools/compare/commands/history/series.h"
+#include "rankbench/tools/compare/model/rate.h"
 
 namespace rankbench::compare {
 
 // One benchmark under one value of a context key.
 struct Cell {
-  double seconds = kAbsent;
+  Speed speed;
+  Speed against;            // That of the column's reference.
   double change = kAbsent;  // Against the column's reference.
   double low = kAbsent;
   double high = kAbsent;

@@ -64,7 +64,7 @@ Json::Object ToJson(const Breakdown& breakdown, std::size_t track) {
   const auto in_column = [&](const ValueColumn& column) {
     const Cell& cell = column.cells[track];
     return Json::Object{{"value", column.value},
-                        {"seconds", cell.seconds},
+                        {"seconds", cell.speed.seconds},
                         {"change", cell.change},
                         {"interval", IntervalJson(cell.low, cell.high)},
                         {"verdict", cell.verdict ? Json(NameOf(*cell.verdict)) : Json()}};

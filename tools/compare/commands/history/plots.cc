@@ -81,14 +81,11 @@ std::vector<Step> StartsOf(const Changes& changes) {
 
 // Turns the times of a chart into the rate by which users know the benchmark, if it has one.
 void ShowAsRate(const Track& track, LineChart& chart) {
-  const auto timed = std::ranges::find_if(
-      track.results, [](const Row* result) { return !std::isnan(Measured(result)); });
-  if (timed == track.results.end()) return;
-  const Speed in_a_second = Speed::At(1, *timed);
-  if (in_a_second.counter == nullptr) return;
-  chart.y = {Format("{}{}", in_a_second.counter->unit, in_a_second.counter->kind), Quantity::kRate};
-  for (Point& point : chart.curves.front().points) point.y = in_a_second.rate / point.y;
-  for (Plateau& level : chart.levels) level.y = in_a_second.rate / level.y;
+  const Speed in_a_second = Speed::At(1, track.results, track.headline);
+  if (!in_a_second.is_rate()) return;
+  chart.y = {in_a_second.unit + in_a_second.kind, Quantity::kRate};
+  for (Point& point : chart.curves.front().points) point.y = in_a_second.headline / point.y;
+  for (Plateau& level : chart.levels) level.y = in_a_second.headline / level.y;
 }
 
 LineChart ChartOf(LineChart chart, const Series& series, std::size_t index,

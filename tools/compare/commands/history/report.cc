@@ -44,11 +44,13 @@ void AddEventsOf(const Timeline& timeline, std::vector<Event>& all) {
   };
   for (std::size_t track = 0; track < timeline.changes().size(); ++track) {
     const auto& [steps, episodes, newest] = timeline.changes()[track];
-    const auto& results = timeline.series().tracks[track].results;
+    const Track& own = timeline.series().tracks[track];
+    const auto speed = [&](double level, std::size_t run) {
+      return Speed::At(std::exp(level), {&own.results[run], 1}, own.headline);
+    };
     const auto change_of = [&](const Step& step) {
-      return TrackChange{step.Change(),
-                         Speed::At(std::exp(step.before), results[step.previous_run]),
-                         Speed::At(std::exp(step.after), results[step.first_run])};
+      return TrackChange{step.Change(), speed(step.before, step.previous_run),
+                         speed(step.after, step.first_run)};
     };
     for (const Step& step : steps) event_at(step).steps[track] = change_of(step);
     for (const Episode& episode : episodes) {
