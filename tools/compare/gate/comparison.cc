@@ -17,10 +17,10 @@
 namespace rankbench::compare {
 namespace {
 
-std::vector<double> DatesOf(const std::vector<Launch>& launches) {
+std::vector<double> DatesOf(const Launches& launches) {
   std::vector<double> dates;
   dates.reserve(launches.size());
-  for (const Launch& launch : launches) dates.push_back(launch.date.value_or(kAbsent));
+  for (const Launch* launch : launches) dates.push_back(launch->date.value_or(kAbsent));
   return dates;
 }
 
@@ -124,10 +124,7 @@ void CheckLaunches(const Sides& sides, bool force, Comparison& comparison) {
 
 void AddOutcomes(const std::vector<Case>& cases, const Fleet& fleet, const Design& design,
                  const Filter& filter, Comparison& comparison) {
-  std::vector<Outcome>& outcomes = comparison.outcomes = JudgeCases(
-      cases, design, [&](std::size_t, Samples& samples) { fleet.RemoveHostLevels(samples); });
-  for (std::size_t i = 0; i < cases.size(); ++i) ApplyLimits(cases[i], outcomes[i]);
-  fleet.JudgeHosts(cases, design, outcomes);
+  std::vector<Outcome>& outcomes = comparison.outcomes = JudgeSides(cases, fleet, design);
   for (const Outcome& outcome : outcomes) {
     if (outcome.is_reference && !std::isnan(outcome.change)) {
       comparison.references.push_back(outcome);
@@ -182,13 +179,25 @@ double Comparison::GeomeanChange() const {
   return logarithms.empty() ? kAbsent : std::expm1(Mean(logarithms));
 }
 
+std::vector<Outcome> JudgeSides(std::span<const Case> cases, const Fleet& fleet,
+                                const Design& design) {
+  std::vector<Outcome> outcomes = JudgeCases(
+      cases, design, [&](std::size_t, Samples& samples) { fleet.RemoveHostLevels(samples); });
+  for (std::size_t i = 0; i < cases.size(); ++i) ApplyLimits(cases[i], outcomes[i]);
+  fleet.JudgeHosts(cases, design, outcomes);
+  return outcomes;
+}
+
+Design DesignOf(const Launches& baseline, const Launches& contender) {
+  return {.separation = Separation(DatesOf(baseline), DatesOf(contender))};
+}
+
 Comparison Compare(Sides sides, GateOptions options, Warnings& warnings) {
   const Launches baseline = PointersTo(sides.baseline);
   const Launches contender = PointersTo(sides.contender);
   Launches all = baseline;
   all.insert(all.end(), contender.begin(), contender.end());
-  const Design design = options.design.value_or(
-      Design{.separation = Separation(DatesOf(sides.baseline), DatesOf(sides.contender))});
+  const Design design = options.design.value_or(DesignOf(baseline, contender));
   Comparison comparison{
       .baseline = Summarize(sides.baseline_label, sides.baseline),
       .contender = Summarize(sides.contender_label, sides.contender),

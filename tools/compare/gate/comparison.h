@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -88,6 +89,14 @@ struct Comparison {
   // Over the benchmarks that time some work on both sides and did not fail, without references.
   double GeomeanChange() const;
 };
+
+// How the sides ran, as far as their files tell.
+Design DesignOf(const Launches& baseline, const Launches& contender);
+
+// The outcome of each case, for the launches of `fleet`. Every command that sets two groups of
+// launches against each other gets its verdicts here.
+std::vector<Outcome> JudgeSides(std::span<const Case> cases, const Fleet& fleet,
+                                const Design& design);
 
 // Throws InputError if the sides cannot be compared.
 Comparison Compare(Sides sides, GateOptions options, Warnings& warnings);

@@ -20,14 +20,14 @@ def described(rows, families=FAMILIES, **context):
 
 
 class ReferenceTest(CompareTest):
-    def record(self, name, host=1.0, follower=1.0, families=FAMILIES):
+    def record(self, name, host=1.0, follower=1.0, families=FAMILIES, **context):
         """Ten launches on a host whose speed swings. Only FOLLOWER feels that."""
         speeds = random.Random(name).sample(SWING, len(SWING))
         for index, speed in enumerate(speeds):
             times = SWEEP | {REFERENCE: 50 * host * speed, FOLLOWER: 80 * host * speed * follower}
             rows = noisy(times, f"{name}{index}", 0.004)
             when = date(index + (100 if name == "after" else 0))
-            self.write(f"{name}/{index}.json", described(rows, families, date=when))
+            self.write(f"{name}/{index}.json", described(rows, families, date=when, **context))
         return name
 
     def test_drift_is_taken_out_and_the_raw_change_is_shown(self):
@@ -41,6 +41,20 @@ class ReferenceTest(CompareTest):
         text = self.run_tool(*sides)
         self.assertRegex(text, r"^PASS: the host itself was 7(\.\d)?% slower")
         self.assertRegex(text, rf"{FOLLOWER} .* \+[67]\.\d% +[-+]?0\.\d% ")
+
+    def test_history_by_driver_gives_the_gates_answer(self):
+        before = self.record("before", driver_version="570")
+        for follower, status in ((1, 0), (1.1, 1)):
+            after = self.record("after", 1.07, follower, driver_version="580")
+            for options in ([], [f"--filter={FOLLOWER}"]):
+                gate = self.judge(before, after, *options, status=status)
+                table = self.json("history", ".", "--by=driver_version", *options)["table"]
+                cells = {entry["name"]: entry["columns"][1] for entry in table}
+                for key in ("verdict", "change", "interval"):
+                    self.assertEqual(
+                        {name: cell[key] for name, cell in cells.items()},
+                        {name: entry[key] for name, entry in gate.items()},
+                    )
 
     def test_a_regression_shows_through_a_host_that_became_faster(self):
         sides = self.record("before"), self.record("after", host=0.94, follower=1.1)

@@ -24,7 +24,7 @@ Speed AsShown(const Speed& speed, const Track& track, const ShortNames& names) {
 std::string DescribeCell(const Cell& cell, const Speed& speed) {
   if (std::isnan(speed.seconds)) return cell.verdict ? std::string(NameOf(*cell.verdict)) : "";
   std::string text = speed.Describe();
-  if (cell.verdict) text += ' ' + FormatChange(cell.change);
+  if (!std::isnan(cell.change)) text += ' ' + FormatChange(cell.change);
   if (!std::isnan(cell.low)) text += Format(" ({})", DescribeInterval(cell.low, cell.high));
   return text;
 }
@@ -66,8 +66,8 @@ Table TableOf(const Breakdown& breakdown, const ShortNames& names) {
       if (IsNews(cell)) row.cell_tones[row.cells.size()] = ToneOf(*cell.verdict);
       row.cells.push_back(DescribeCell(cell, AsShown(cell.speed, own, names)));
       if (!Differs(cell)) continue;
-      notes.push_back(
-          Format("{} on {}", cell.change > 0 ? "slower" : "faster", Excerpt(column->value, 60)));
+      notes.push_back(Format("{} on {}", cell.verdict == Verdict::kRegressed ? "slower" : "faster",
+                             Excerpt(column->value, 60)));
     }
     row.note = Join(notes, "; ");
   }
@@ -105,7 +105,14 @@ List FindingsOf(const Breakdown& breakdown, const ShortNames& names) {
     for (std::size_t track = 0; track < column.cells.size(); ++track) {
       const Cell& cell = column.cells[track];
       if (!Differs(cell)) continue;
-      changes[track] = {cell.change, cell.against, cell.speed};
+      if (cell.reason.empty()) {
+        changes[track] = {cell.change, cell.against, cell.speed};
+        continue;
+      }
+      findings.items.push_back(
+          {Format("{} regressed on {}: {}", names.Of(breakdown.series->tracks[track].parts),
+                  Excerpt(column.value, 60), cell.reason),
+           Tone::kBad});
     }
     if (const auto failed = std::ranges::count(column.cells, Verdict::kFailed, &Cell::verdict)) {
       findings.items.push_back(
@@ -135,12 +142,13 @@ Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notice
   const Breakdown& first = breakdowns.front();
   Document document{
       .title = "History by " + first.key,
-      .sections = {
-          {"How to read this",
-           {Paragraph{Format("A percentage is the change of the time against {}, with the 95% "
-                             "interval. Where both have one run, run-to-run noise is unknown and "
-                             "the interval is the span of the repetitions.",
-                             first.against_fleet ? "the other machines" : "the column before")}}}}};
+      .sections = {{"How to read this",
+                    {Paragraph{Format(
+                        "A percentage is the change of the time against {}, with the 95% "
+                        "interval. Where both have one run, run-to-run noise is unknown and "
+                        "the interval is the span of the repetitions.",
+                        first.against_fleet ? "the other machines"
+                                            : "the column before, less the host's own drift")}}}}};
   for (const Breakdown& breakdown : breakdowns) {
     Section& section = document.sections.emplace_back(
         Section{"Series: " + breakdown.series->label,

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <span>
 #include <utility>
 
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/result/row.h"
-#include "rankbench/tools/compare/gate/outcome.h"
+#include "rankbench/tools/compare/gate/comparison.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/parallel.h"
 
@@ -17,35 +16,36 @@ namespace {
 
 using Runs = std::vector<std::size_t>;
 
-std::vector<double> Pick(std::span<const double> values, const Runs& runs) {
-  std::vector<double> picked;
+// The machines that another is held against. More would add little, and take quadratic time.
+constexpr std::size_t kMostOtherMachines = 64;
+
+template <typename Value>
+std::vector<Value> Pick(const std::vector<Value>& values, const Runs& runs) {
+  std::vector<Value> picked;
   picked.reserve(runs.size());
   for (const std::size_t run : runs) picked.push_back(values[run]);
   return picked;
 }
 
-double MeanOf(std::span<const double> values) {
-  const std::vector<double> present = Present(values);
-  return present.empty() ? kAbsent : Mean(present);
-}
-
-// A benchmark's times without those of the machines that are far from the fleet's median, so that
+// A benchmark's results without those of the machines that are far from the fleet's median, so that
 // one odd machine does not make all the others look odd.
-std::vector<double> WithoutOddMachines(std::vector<double> times, const std::vector<Runs>& machines,
-                                       double threshold) {
+std::vector<const Row*> WithoutOddMachines(std::vector<const Row*> results,
+                                           const std::vector<Runs>& machines, double threshold) {
   constexpr double kMadsOff = 4.5;  // Three standard deviations.
   std::vector<double> distances;
   distances.reserve(machines.size());
-  for (const Runs& runs : machines) distances.push_back(MeanOf(Pick(times, runs)));
-  if (Present(distances).size() < 3) return times;
+  for (const Runs& runs : machines) {
+    distances.push_back(std::log(TypicalValue(Pick(results, runs), kRealTime)));
+  }
+  if (Present(distances).size() < 3) return results;
   const double centre = Median(Present(distances));
   for (double& distance : distances) distance = std::abs(distance - centre);
   const double reach = std::max(std::log1p(threshold), kMadsOff * Median(Present(distances)));
   for (std::size_t machine = 0; machine < machines.size(); ++machine) {
     if (!(distances[machine] > reach)) continue;
-    for (const std::size_t run : machines[machine]) times[run] = kAbsent;
+    for (const std::size_t run : machines[machine]) results[run] = nullptr;
   }
-  return times;
+  return results;
 }
 
 class ColumnMaker {
@@ -55,64 +55,77 @@ class ColumnMaker {
         groups_(std::move(groups)),
         against_fleet_(against_fleet),
         threshold_(threshold) {
-    for (const Launch* run : series.runs) dates_.push_back(run->date.value_or(kAbsent));
-    for (const Track& track : series.tracks) {
-      no_work_.push_back(HasNoWork(track.results));
-      times_.push_back(Logarithms(track.results));
-      references_.push_back(against_fleet ? WithoutOddMachines(times_.back(), groups_, threshold)
-                                          : times_.back());
+    for (const auto* tracks : {&series.tracks, &series.hidden_references}) {
+      for (const Track& track : *tracks) {
+        tracks_.push_back(&track);
+        standards_.push_back(against_fleet ? WithoutOddMachines(track.results, groups_, threshold)
+                                           : track.results);
+      }
     }
   }
 
   std::vector<Cell> Make(std::size_t column) const {
     const Runs& own = groups_[column];
-    Runs reference;
-    for (std::size_t other = 0; other < groups_.size(); ++other) {
-      if (against_fleet_ ? other != column : other + 1 == column) {
-        reference.insert(reference.end(), groups_[other].begin(), groups_[other].end());
-      }
-    }
-    std::vector<Cell> cells(times_.size());
-    std::vector<Samples> suite;
-    std::vector<Cell*> judged;
-    for (std::size_t i = 0; i < times_.size(); ++i) {
-      Samples samples{.parts = series_.tracks[i].parts,
-                      .baseline = Pick(references_[i], reference),
-                      .contender = Pick(times_[i], own),
-                      .threshold = threshold_};
-      const Track& track = series_.tracks[i];
-      std::vector<const Row*> results;
-      results.reserve(own.size());
-      for (const std::size_t run : own) results.push_back(track.results[run]);
-      const double seconds = std::exp(MeanOf(samples.contender));
-      cells[i].speed = Speed::At(seconds, results, track.headline);
-      if (std::isnan(seconds)) cells[i].verdict = WhyNoTime(i, own);
-      if (std::isnan(seconds) || std::isnan(MeanOf(samples.baseline))) continue;
-      if (no_work_[i]) continue;
-      results.clear();
-      for (const std::size_t run : reference) results.push_back(track.results[run]);
-      cells[i].against = Speed::At(std::exp(MeanOf(samples.baseline)), results, track.headline);
-      samples.repetition_spread = std::hypot(Spread(i, own), Spread(i, reference));
-      suite.push_back(std::move(samples));
-      judged.push_back(&cells[i]);
-    }
-    // The correction is for the whole table.
-    Design design{.separation = Separation(Pick(dates_, reference), Pick(dates_, own))};
-    design.alpha /= static_cast<double>(std::max<std::size_t>(1, groups_.size() - 1));
-    const std::vector<Estimate> estimates = Judge(suite, SweepsOf(suite), design);
-    for (std::size_t k = 0; k < judged.size(); ++k) {
-      const Estimate& estimate = estimates[k];
-      *judged[k] = {judged[k]->speed,
-                    judged[k]->against,
-                    std::expm1(estimate.change),
-                    std::expm1(estimate.change - estimate.half_width),
-                    std::expm1(estimate.change + estimate.half_width),
-                    estimate.verdict};
+    const std::vector<Outcome> outcomes = Judge(ReferenceOf(column), own);
+    std::vector<Cell> cells;
+    cells.reserve(series_.tracks.size());
+    for (std::size_t i = 0; i < series_.tracks.size(); ++i) {
+      const Outcome& outcome = outcomes[i];
+      Cell& cell = cells.emplace_back(Cell{.speed = outcome.contender.speed,
+                                           .against = outcome.baseline.speed,
+                                           .raw_change = outcome.RawChange(),
+                                           .change = outcome.change,
+                                           .low = outcome.low,
+                                           .high = outcome.high});
+      if (std::isnan(cell.speed.seconds)) cell.verdict = WhyNoTime(i, own);
+      if (std::isnan(outcome.change)) continue;
+      // `missing` would say here that a run crashed, and this one only skipped the benchmark.
+      if (outcome.verdict != Verdict::kMissing) cell.verdict = outcome.verdict;
+      if (outcome.only_on_hosts) cell.reason = outcome.note;
     }
     return cells;
   }
 
  private:
+  Runs ReferenceOf(std::size_t column) const {
+    if (!against_fleet_) return column == 0 ? Runs() : groups_[column - 1];
+    Runs reference;
+    const std::size_t stride = 1 + (groups_.size() - 1) / kMostOtherMachines;
+    for (std::size_t other = 0; other < groups_.size(); other += stride) {
+      if (other == column) continue;
+      reference.insert(reference.end(), groups_[other].begin(), groups_[other].end());
+    }
+    return reference;
+  }
+
+  // As the gate does, with `reference` as the baseline. But a machine that is slower than the
+  // others is the news, so between machines nothing counts as the host's drift.
+  std::vector<Outcome> Judge(const Runs& reference, const Runs& own) const {
+    std::vector<std::vector<const Row*>> results;  // What the cases point into.
+    results.reserve(2 * tracks_.size());
+    std::vector<Case> cases;
+    cases.reserve(tracks_.size());
+    for (std::size_t i = 0; i < tracks_.size(); ++i) {
+      const Track& track = *tracks_[i];
+      // A launch that failed or skipped a benchmark must not keep the others from being judged.
+      cases.push_back(
+          {.name = track.name,
+           .parts = track.parts,
+           .baseline = results.emplace_back(Pick(standards_[i], reference)),
+           .contender = results.emplace_back(Pick(track.results, own)),
+           .policy = {.threshold = threshold_, .may_fail = true, .may_be_missing = true},
+           .headline = track.headline,
+           .counts = i < series_.tracks.size(),
+           .is_reference = !against_fleet_ && series_.IsReference(track)});
+    }
+    const Launches baseline = Pick(series_.runs, reference);
+    const Launches contender = Pick(series_.runs, own);
+    Design design = DesignOf(baseline, contender);
+    // Bonferroni's correction for the machines.
+    if (against_fleet_) design.alpha /= std::max(1.0, static_cast<double>(groups_.size()) - 1);
+    return JudgeSides(cases, Fleet(baseline, contender), design);
+  }
+
   // Empty if the runs were whole and had no such benchmark, or skipped it.
   std::optional<Verdict> WhyNoTime(std::size_t track, const Runs& runs) const {
     std::optional<Verdict> verdict;
@@ -124,19 +137,12 @@ class ColumnMaker {
     return verdict;
   }
 
-  double Spread(std::size_t track, const Runs& runs) const {
-    const Row* result = series_.tracks[track].results[runs.front()];
-    return result == nullptr ? kAbsent : result->spread;
-  }
-
   const Series& series_;
   std::vector<Runs> groups_;
   bool against_fleet_;
   double threshold_;
-  std::vector<double> dates_;
-  std::vector<bool> no_work_;
-  Matrix times_;
-  Matrix references_;
+  std::vector<const Track*> tracks_;                // Those that are shown come first.
+  std::vector<std::vector<const Row*>> standards_;  // For each, what a column is held against.
 };
 
 }  // namespace

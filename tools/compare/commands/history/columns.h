@@ -13,11 +13,13 @@ namespace rankbench::compare {
 // One benchmark under one value of a context key.
 struct Cell {
   Speed speed;
-  Speed against;            // That of the column's reference.
-  double change = kAbsent;  // Against the column's reference.
+  Speed against;                // That of the column's reference.
+  double raw_change = kAbsent;  // From that.
+  double change = kAbsent;      // The same without the host's drift, like the interval.
   double low = kAbsent;
   double high = kAbsent;
   std::optional<Verdict> verdict;
+  std::string reason;  // Why it regressed, if `change` does not show that.
 };
 
 struct ValueColumn {

@@ -65,7 +65,8 @@ Json::Object ToJson(const Breakdown& breakdown, std::size_t track) {
     const Cell& cell = column.cells[track];
     return Json::Object{{"value", column.value},
                         {"seconds", cell.speed.seconds},
-                        {"change", cell.change},
+                        {"change", cell.raw_change},
+                        {"change_without_drift", cell.change},
                         {"interval", IntervalJson(cell.low, cell.high)},
                         {"verdict", cell.verdict ? Json(NameOf(*cell.verdict)) : Json()}};
   };

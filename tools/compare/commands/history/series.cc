@@ -70,6 +70,11 @@ std::vector<Series> SplitIntoSeries(const std::vector<Launch>& launches,
   for (const auto& [label, runs] : kinds) {
     Series series{.label = label, .runs = runs, .tracks = Align(runs)};
     if (label.empty()) series.label = kinds.size() == 1 ? "all runs" : "other runs";
+    for (const Track& track : series.tracks) {
+      if (series.IsReference(track) && !options.filter.Admits(track.name)) {
+        series.hidden_references.push_back(track);
+      }
+    }
     std::erase_if(series.tracks,
                   [&](const Track& track) { return !options.filter.Admits(track.name); });
     series.sweeps = SweepsOf(series.tracks);

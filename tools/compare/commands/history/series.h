@@ -24,6 +24,9 @@ struct Series {
   Launches runs;
   std::vector<Track> tracks;
   Sweeps sweeps;
+  std::vector<Track> hidden_references;  // Those that --filter leaves out still tell the drift.
+
+  bool IsReference(const Track& track) const { return runs.back()->IsReference(track.parts); }
 };
 
 // Throws InputError for a key that no run has, or a filter that matches nothing.
