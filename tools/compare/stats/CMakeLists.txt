@@ -1,6 +1,5 @@
 compare_library(stats -O2
   SOURCES
-    calibration.cc
     distributions.cc
     host_drift.cc
     judge.cc

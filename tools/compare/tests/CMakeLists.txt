@@ -1,5 +1,6 @@
 rankbench_unit_test(compare_unit_test SOURCES fuzz_test.cc stats_test.cc
-                    LINK rankbench::compare_compare rankbench::compare_show)
+                    LINK rankbench::compare_calibrate rankbench::compare_compare
+                         rankbench::compare_show)
 rankbench_unit_test(compare_history_unit_test SOURCES plumbing_test.cc steps_test.cc
                     LINK rankbench::compare_gate)
 

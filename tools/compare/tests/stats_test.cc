@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "rankbench/tools/compare/commands/calibrate/calibration.h"
 #include "rankbench/tools/compare/model/format.h"
-#include "rankbench/tools/compare/stats/calibration.h"
 #include "rankbench/tools/compare/stats/distributions.h"
 #include "rankbench/tools/compare/stats/judge.h"
 #include "rankbench/tools/compare/stats/steps.h"

@@ -1,3 +1,3 @@
-compare_library(calibrate -O1
-  SOURCES calibrate.cc
+compare_library(calibrate -O2
+  SOURCES calibrate.cc calibration.cc
   PUBLIC rankbench::compare_cli)

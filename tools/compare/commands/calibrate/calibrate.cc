@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/tools/compare/commands/calibrate/calibration.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/read/load.h"
-#include "rankbench/tools/compare/stats/calibration.h"
 #include "rankbench/tools/compare/write/json.h"
 
 namespace rankbench::compare {

@@ -1,4 +1,4 @@
-#include "rankbench/tools/compare/stats/calibration.h"
+#include "rankbench/tools/compare/commands/calibrate/calibration.h"
 
 #include <algorithm>
 #include <cmath>
