@@ -7,6 +7,7 @@ namespace rankbench {
 inline constexpr int kExitOk = 0;
 inline constexpr int kExitFailed = 1;
 inline constexpr int kExitBadInput = 2;
+inline constexpr int kExitUndecided = 3;
 
 // A flag, file or launch that cannot be used. Ends the program with kExitBadInput.
 class InputError : public std::runtime_error {

@@ -91,6 +91,9 @@ struct FamilyInfo {
 
   // It takes part in the health preset, for which its AddCases then sees Suite::health().
   bool health = false;
+  // The counter that the gate judges in place of the time, such as the bytes that something takes.
+  // Its description must say which way is better.
+  std::string judged;
 
   // The counter's description. One that has none is taken to end in its unit, as in "hop_ms" or
   // "h2d_GBps", and is no headline.

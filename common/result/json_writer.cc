@@ -91,6 +91,7 @@ Json DescriptionOf(const FamilyInfo& family) {
   }
   return {{"table", kTableLayoutNames.at(static_cast<std::size_t>(family.table))},
           {"reference", family.reference},
+          {"judged", family.judged},
           {"counters", std::move(counters)}};
 }
 

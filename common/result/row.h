@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/result/name.h"
@@ -46,10 +47,11 @@ struct Row {
   std::optional<MedianBounds> bounds;  // Of its seconds, where it has enough repetitions.
   double spread = kAbsent;             // As `variation`, but one stalled repetition leaves it be.
   Counters counter_spreads;
-  // A reference row is judged by the mean of the middle half of its repetitions. A CPU's clock
-  // moves in steps of about 4%, so their median lands on one step and hides how long the others
-  // lasted.
-  std::optional<double> midmean_seconds;
+  // The mean of the faster half of its slices, if it was measured in slices. Noise only adds time,
+  // so this repeats better than the median. It is blind to stalls, which the mean shows.
+  double usual_seconds = kAbsent;
+  double mean_seconds = kAbsent;           // Where it has several repetitions.
+  std::vector<double> repetition_seconds;  // In order. Only the launch of a pair keeps them.
 
   std::optional<double> Counter(std::string_view counter) const {
     const auto found = counters.find(counter);

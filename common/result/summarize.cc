@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "rankbench/common/base/statistics.h"
@@ -45,10 +46,9 @@ double RelativeSpread(std::span<const double> values) {
   return deviation / std::abs(Median(values));
 }
 
-double Midmean(std::vector<double> values) {
-  std::ranges::sort(values);
-  const std::size_t dropped = (values.size() + 1) / 4;
-  return Mean(std::span(values).subspan(dropped, values.size() - 2 * dropped));
+double MeanOfFasterHalf(std::vector<double> times) {
+  std::ranges::sort(times);
+  return Mean(std::span(times).first((times.size() + 1) / 2));
 }
 
 void AddCounters(std::span<const Record* const> records, Row& summary) {
@@ -82,11 +82,12 @@ void AddAggregatedSpread(const Result& result, Row& summary) {
     summary.spread = std::abs(variation->seconds);
   }
   if (!std::isnan(summary.spread)) summary.variation = summary.spread;
+  if (const Record* mean = FindAggregate(result, "mean")) summary.mean_seconds = mean->seconds;
 }
 
 }  // namespace
 
-Row Result::Summary(bool is_reference) const {
+Row Result::Summary(bool in_slices) const {
   Row summary{name, status, note};
   if (status != Status::kMeasured) return summary;
   const std::vector<const Record*> timed = TimedRecords(*this);
@@ -100,11 +101,14 @@ Row Result::Summary(bool is_reference) const {
     return summary;
   }
   summary.seconds = Median(times);
-  if (is_reference) summary.midmean_seconds = Midmean(times);
+  if (in_slices && timed.front()->aggregate.empty())
+    summary.usual_seconds = MeanOfFasterHalf(times);
   if (times.size() > 1) {
-    summary.variation = StandardDeviation(times) / Mean(times);
+    summary.mean_seconds = Mean(times);
+    summary.variation = StandardDeviation(times) / summary.mean_seconds;
     summary.spread = RelativeSpread(times);
     summary.bounds = BoundsOfMedian(times);
+    summary.repetition_seconds = std::move(times);
   } else {
     AddAggregatedSpread(*this, summary);
   }

@@ -2,6 +2,7 @@
 
 import copy
 import re
+import statistics
 import unittest
 from pathlib import Path
 
@@ -75,7 +76,15 @@ class References(LaunchTest):
                 else:
                     seconds = read[row["run_name"]]["baseline_seconds"]
                     per_second = {"us": 1e6, "ms": 1e3}[row["time_unit"]]
-                    self.assertAlmostEqual(seconds * per_second / row["real_time"], 1)
+                    time = row["real_time"]
+                    if read[row["run_name"]]["time"] == "usual":
+                        slices = sorted(
+                            entry["real_time"]
+                            for entry in entries
+                            if entry["name"] == row["run_name"]
+                        )
+                        time = statistics.mean(slices[: (len(slices) + 1) // 2])
+                    self.assertAlmostEqual(seconds * per_second / time, 1)
             self.assertEqual(self.execute([COMPARE, "show", file]).status, 0)
 
     def test_show_gives_the_pinning_answer_that_the_run_printed(self):

@@ -27,7 +27,7 @@ def rankbench_compare(program: Path) -> Gate:
     def judge(baseline: Path, contender: Path) -> set[str]:
         command = [str(program), "--format=json", str(baseline), str(contender)]
         done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode not in (0, 1):
+        if done.returncode not in (0, 1, 3):
             raise SystemExit(done.stderr)
         rows = json.loads(done.stdout)["benchmarks"]
         return {row["name"] for row in rows if row["verdict"] == "regressed"}

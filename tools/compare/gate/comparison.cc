@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/statistics.h"
+#include "rankbench/common/base/text.h"
 #include "rankbench/common/report/header.h"
 #include "rankbench/tools/compare/gate/launch_checks.h"
 #include "rankbench/tools/compare/gate/limits.h"
@@ -44,7 +44,7 @@ std::vector<Case> MakeCases(const std::vector<Track>& tracks, const Sides& sides
                    .noise = results.last(sides.noise.size()),
                    .headline = track.headline};
     if (!HasAny(benchmark.baseline) && !HasAny(benchmark.contender)) continue;
-    benchmark.policy = options.rules.Apply(track.name, options.defaults);
+    benchmark.policy = options.rules.Apply(track.name, PolicyOf(track, options.defaults));
     benchmark.is_reference = sides.contender.front().IsReference(track.parts);
     const bool admitted = options.filter.Admits(track.name);
     if (benchmark.policy.ignored || !(admitted || benchmark.is_reference)) continue;
@@ -122,9 +122,9 @@ void CheckLaunches(const Sides& sides, bool force, Comparison& comparison) {
   }
 }
 
-void AddOutcomes(const std::vector<Case>& cases, const Fleet& fleet, const Design& design,
-                 const Filter& filter, Comparison& comparison) {
-  std::vector<Outcome>& outcomes = comparison.outcomes = JudgeSides(cases, fleet, design);
+void AddOutcomes(const std::vector<Case>& cases, const Fleet& fleet, const Pairs& pairs,
+                 const Design& design, const Filter& filter, Comparison& comparison) {
+  std::vector<Outcome>& outcomes = comparison.outcomes = JudgeSides(cases, fleet, pairs, design);
   for (const Outcome& outcome : outcomes) {
     if (outcome.is_reference && !std::isnan(outcome.change)) {
       comparison.references.push_back(outcome);
@@ -140,6 +140,45 @@ void AddOutcomes(const std::vector<Case>& cases, const Fleet& fleet, const Desig
   comparison.host_changes = fleet.ContextChanges();
   std::erase_if(comparison.host_changes,
                 [&](const HostChanges& host) { return !failing.contains(host.host); });
+}
+
+// A host that an upgrade has left dead writes no slow result, only none.
+void CheckHosts(const Fleet& fleet, bool may_be_missing, Comparison& comparison) {
+  const auto lacks = [](std::string_view side, const std::vector<std::string>& hosts) {
+    return Format("the {} has no launch of {}: {}", side, Count(hosts.size(), "host"),
+                  Excerpt(Join(hosts, ", "), 500));
+  };
+  if (fleet.paired()) {
+    comparison.notes.emplace_back(
+        "The files are paired by host, and each host is also judged against its own baseline.");
+  }
+  if (const auto added = fleet.NewHosts(); !added.empty()) {
+    comparison.caveats.push_back(lacks("baseline", added));
+  }
+  const std::vector<std::string> gone = fleet.MissingHosts();
+  if (gone.empty()) return;
+  if (may_be_missing) {
+    comparison.caveats.push_back(lacks("contender", gone));
+    return;
+  }
+  comparison.problems.push_back(
+      {.kind = Problem::Kind::kMissingHost,
+       .text = lacks("contender", gone) + ". --allow-missing accepts that",
+       .count = gone.size()});
+}
+
+// The launches of --noise tell how single launches vary, and nothing of how pairs do.
+Pairs FindPairs(const Sides& sides, Comparison& comparison) {
+  Pairs pairs(PointersTo(sides.baseline), PointersTo(sides.contender));
+  if (pairs.strays() > 0 || (pairs.complete() && !sides.noise.empty())) {
+    comparison.caveats.push_back(Format(
+        "some launches ran in pairs, but they are judged singly, which finds less, because of {}",
+        pairs.complete() ? "--noise" : Count(pairs.strays(), "launch") + " without a partner"));
+    return {};
+  }
+  comparison.paired = pairs.complete();
+  if (comparison.paired) comparison.separation = 0;
+  return pairs;
 }
 
 // A launch that is on a side would count twice, and launches of another kind vary otherwise.
@@ -162,11 +201,6 @@ Filter::Filter(const std::string& text) : negated_(text.starts_with('-')) {
   if (!text.empty() && text != "all") pattern_.emplace(text.substr(negated_ ? 1 : 0));
 }
 
-bool Comparison::Passes() const {
-  return problems.empty() &&
-         std::ranges::none_of(outcomes, [&](const Outcome& outcome) { return Fails(outcome); });
-}
-
 double Comparison::GeomeanChange() const {
   std::vector<double> logarithms;
   for (const Outcome& outcome : outcomes) {
@@ -179,10 +213,17 @@ double Comparison::GeomeanChange() const {
   return logarithms.empty() ? kAbsent : std::expm1(Mean(logarithms));
 }
 
-std::vector<Outcome> JudgeSides(std::span<const Case> cases, const Fleet& fleet,
-                                const Design& design) {
-  std::vector<Outcome> outcomes = JudgeCases(
-      cases, design, [&](std::size_t, Samples& samples) { fleet.RemoveHostLevels(samples); });
+std::vector<Outcome> JudgeSides(std::span<const Case> cases, const Fleet& fleet, const Pairs& pairs,
+                                Design design) {
+  if (pairs.complete()) design.separation = 0;
+  std::vector<Outcome> outcomes =
+      JudgeCases(cases, design, [&](std::size_t i, Measure measure, Samples& samples) {
+        if (pairs.complete()) {
+          pairs.Subtract(cases[i], measure, samples);
+        } else {
+          fleet.RemoveHostLevels(samples);
+        }
+      });
   for (std::size_t i = 0; i < cases.size(); ++i) ApplyLimits(cases[i], outcomes[i]);
   fleet.JudgeHosts(cases, design, outcomes);
   return outcomes;
@@ -204,6 +245,7 @@ Comparison Compare(Sides sides, GateOptions options, Warnings& warnings) {
       .threshold = options.defaults.threshold,
       .separation = design.separation,
       .strict = options.strict,
+      .allow_undecided = options.allow_undecided,
       .context_changes = DiffContexts(MergeContexts(baseline), MergeContexts(contender)),
       .caveats = FindCaveats(baseline, contender)};
   if (const auto mismatch = FindMismatch(all)) {
@@ -231,46 +273,14 @@ Comparison Compare(Sides sides, GateOptions options, Warnings& warnings) {
   if (!sides.noise.empty()) RequireNoiseInCommon(cases);
   if (const auto gaps = FindGaps(cases)) comparison.caveats.push_back(*gaps);
   const Fleet fleet(baseline, contender);
-  if (fleet.paired()) {
-    comparison.notes.emplace_back(
-        "The files are paired by host, and each host is also judged against its own baseline.");
-  }
-  AddOutcomes(cases, fleet, design, options.filter, comparison);
-  for (const Warnings& more : {fleet.Caveats(), DescribeOutliers(comparison.outcomes, all)}) {
-    comparison.caveats.insert(comparison.caveats.end(), more.begin(), more.end());
-  }
+  CheckHosts(fleet, options.defaults.may_be_missing, comparison);
+  const Pairs pairs = FindPairs(sides, comparison);
+  AddOutcomes(cases, fleet, pairs, design, options.filter, comparison);
+  const Warnings outliers = DescribeOutliers(comparison.outcomes, all);
+  comparison.caveats.insert(comparison.caveats.end(), outliers.begin(), outliers.end());
   options.rules.CheckUsed(warnings);
   warnings.insert(warnings.end(), comparison.caveats.begin(), comparison.caveats.end());
   return comparison;
-}
-
-void Confirm(Comparison& comparison, const Comparison& fresh) {
-  std::unordered_map<std::string_view, const Outcome*> second;
-  for (const Outcome& outcome : fresh.outcomes) second.emplace(outcome.name, &outcome);
-  std::size_t suspects = 0;
-  for (Outcome& outcome : comparison.outcomes) {
-    const auto again = second.find(outcome.name);
-    if (again == second.end()) continue;
-    const bool broke = again->second->fails_gate && again->second->verdict != Verdict::kRegressed;
-    if (!outcome.suspect && !broke) continue;
-    suspects += outcome.suspect ? 1 : 0;
-    const double first = outcome.change;
-    outcome = *again->second;
-    if (!std::isnan(first)) {
-      AddNote(Format("on fresh launches, after {} at first", FormatChange(first)), outcome);
-    }
-  }
-  const auto add_new = [](const std::vector<std::string>& more, std::vector<std::string>& lines) {
-    for (const std::string& line : more) {
-      if (std::ranges::count(lines, line) == 0) lines.push_back(line);
-    }
-  };
-  add_new(fresh.caveats, comparison.caveats);
-  add_new(fresh.stored_findings, comparison.stored_findings);
-  comparison.problems.insert(comparison.problems.end(), fresh.problems.begin(),
-                             fresh.problems.end());
-  comparison.notes.push_back(Format("{} went to {} more a side, and those launches alone decide.",
-                                    Count(suspects, "suspect"), fresh.contender.launches));
 }
 
 void SelectAndRename(std::vector<Launch>& launches, const Pattern& pattern,

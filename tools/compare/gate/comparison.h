@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -12,6 +13,7 @@
 #include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/gate/fleet.h"
 #include "rankbench/tools/compare/gate/outcome.h"
+#include "rankbench/tools/compare/gate/pairs.h"
 
 namespace rankbench::compare {
 
@@ -46,6 +48,7 @@ struct GateOptions {
   Rules rules;
   Filter filter;
   bool strict = false;
+  bool allow_undecided = false;
   bool force = false;
   std::optional<Design> design;  // Otherwise the dates tell.
   // In a confirmation, the benchmarks to confirm.
@@ -60,18 +63,29 @@ struct SideSummary {
 
 // What fails the gate, whatever the benchmarks did.
 struct Problem {
-  enum class Kind { kBrokenLaunch, kMixedSide };
+  enum class Kind { kBrokenLaunch, kMixedSide, kMissingHost };
 
   Kind kind = Kind::kBrokenLaunch;
   std::string text;
+  std::size_t count = 1;  // Of the things of its kind that it stands for.
+  std::string cause;      // Why a launch broke, in a few words.
 };
+
+enum class Decision { kPass, kFail, kUndecided };
+inline constexpr auto kDecisionNames =
+    std::to_array<std::string_view>({"pass", "fail", "undecided"});
+
+// Why a comparison in which nothing fails does not pass either.
+enum class Doubt { kNothingJudged, kSlowerHost, kLooksWorse, kMostlyInconclusive };
 
 struct Comparison {
   SideSummary baseline;
   SideSummary contender;
   double threshold = 0;
   double separation = 1;
+  bool paired = false;
   bool strict = false;
+  bool allow_undecided = false;
   std::vector<ContextChange> context_changes;
   std::vector<HostChanges> host_changes;     // Of the hosts that fail on their own.
   std::vector<std::string> stored_findings;  // What the launches themselves found wrong.
@@ -84,7 +98,15 @@ struct Comparison {
   bool Fails(const Outcome& outcome) const {
     return outcome.fails_gate || (strict && outcome.verdict == Verdict::kInconclusive);
   }
-  bool Passes() const;
+  // Whether it looks worse in itself. A reference row that does so speaks of the host instead.
+  bool IsDoubtful(const Outcome& outcome) const {
+    return outcome.looks_worse && (!outcome.is_reference || paired || !outcome.on_hosts.empty());
+  }
+  Decision Decide() const;
+  std::optional<Doubt> FindDoubt() const;  // The weightiest.
+
+  // The reference row that is too much slower to pass for drift, if benchmarks are slower with it.
+  const Outcome* SlowerHost() const;
 
   // Over the benchmarks that time some work on both sides and did not fail, without references.
   double GeomeanChange() const;
@@ -93,10 +115,10 @@ struct Comparison {
 // How the sides ran, as far as their files tell.
 Design DesignOf(const Launches& baseline, const Launches& contender);
 
-// The outcome of each case, for the launches of `fleet`. Every command that sets two groups of
-// launches against each other gets its verdicts here.
-std::vector<Outcome> JudgeSides(std::span<const Case> cases, const Fleet& fleet,
-                                const Design& design);
+// The outcome of each case, for the launches of `fleet` and `pairs`. Every command that sets two
+// groups of launches against each other gets its verdicts here.
+std::vector<Outcome> JudgeSides(std::span<const Case> cases, const Fleet& fleet, const Pairs& pairs,
+                                Design design);
 
 // Throws InputError if the sides cannot be compared.
 Comparison Compare(Sides sides, GateOptions options, Warnings& warnings);

@@ -18,8 +18,8 @@
 namespace rankbench::compare {
 namespace {
 
-constexpr auto kAlwaysDiffer =
-    std::to_array<std::string_view>({"date", "load_avg", "mhz_per_cpu", "rankbench_complete"});
+constexpr auto kAlwaysDiffer = std::to_array<std::string_view>(
+    {"date", "load_avg", "mhz_per_cpu", "rankbench_complete", kPairIdKey, kPairOrderKey});
 constexpr auto kMachineNames =
     std::to_array<std::string_view>({"host_name", "host_names", "gpu_uuids"});
 constexpr auto kMachineKinds =
@@ -60,6 +60,7 @@ void UseRankMean(Row& row) {
     if (row.counters.contains(rate.name)) row.counters[rate.name] *= row.seconds / mean;
   }
   row.seconds = mean;
+  row.usual_seconds = row.mean_seconds = kAbsent;
 }
 
 }  // namespace

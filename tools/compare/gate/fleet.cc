@@ -9,6 +9,7 @@
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/gate/limits.h"
+#include "rankbench/tools/compare/gate/stalls.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/parallel.h"
 
@@ -26,58 +27,102 @@ auto AtIndices(const Values& values, std::span<const std::size_t> indices) {
   return picked;
 }
 
+// The size of what a host's verdict rests on, as a logarithm, and how well that is known.
+struct Evidence {
+  explicit Evidence(const Outcome& outcome) {
+    // A stall strikes single launches often, so it must be this much over its threshold.
+    constexpr double kLoneStall = 1;
+    if (const auto& stall = outcome.stall; stall && stall->decides) {
+      size = std::log1p(stall->change);
+      plain = std::log1p(ThresholdOf(stall->measure, outcome.threshold)) + std::log1p(kLoneStall);
+      error = stall->error;
+      return;
+    }
+    size = std::abs(std::log1p(outcome.change));
+    plain = std::min(std::log1p(kPlainChange), 2 * outcome.detectable);
+    error = outcome.error;
+  }
+
+  double size;
+  double plain;  // The size that counts even in a single launch.
+  double error;
+};
+
 // One launch cannot be told from an outlier, real noise has longer tails than the test assumes, and
-// a fleet gives it many tries. So a change under kPlainChange has to be twice the detectable one.
-bool IsWeak(const Outcome& outcome) {
-  const double size = std::abs(std::log1p(outcome.change));
-  return size < std::log1p(kPlainChange) && !(size > 2 * outcome.detectable);
+// a fleet gives it many tries. So with one launch, a change under kPlainChange has to be twice the
+// detectable one. That caution could hide a host which is 30% slower, so a host that is not
+// confirmed still looks worse if it is plainly slower and far from how the other hosts changed.
+void WeighHost(bool has_one_launch, Outcome& outcome) {
+  constexpr double kErrorsOff = 4;
+  const Evidence evidence(outcome);
+  if (has_one_launch && outcome.verdict == Verdict::kRegressed && evidence.size < evidence.plain) {
+    SetVerdict(Verdict::kInconclusive, false, "", outcome);
+  }
+  outcome.looks_worse = outcome.verdict == Verdict::kInconclusive && outcome.suspect &&
+                        evidence.size > std::max(evidence.plain, std::log1p(kPlainChange)) &&
+                        evidence.size > kErrorsOff * evidence.error;
 }
 
-// Hosts that became much slower would otherwise pass for each other's noise. They are the slower
-// half or less, beyond a gap of over twice the range of the rest. A benchmark that varies by 15%
-// between launches often shows a gap of 20% by chance, so it must also be over 35%.
-void LeaveOutSlowHosts(std::vector<double>& changes) {
+// The change of the hosts that are well, however few: the second smallest, since the smallest may
+// be luck. A gain counts as none, so that it makes no unchanged host look slow.
+double HealthyChange(const std::vector<double>& changes) {
   std::vector<double> sorted = Present(changes);
   std::ranges::sort(sorted);
-  for (std::size_t rest = std::max<std::size_t>((sorted.size() + 1) / 2, 2); rest < sorted.size();
-       ++rest) {
-    const double gap = sorted[rest] - sorted[rest - 1];
-    if (gap <= std::max(std::log(1.35), 2 * (sorted[rest - 1] - sorted.front()))) continue;
-    std::ranges::replace_if(
-        changes, [&](double change) { return change >= sorted[rest]; }, kAbsent);
-    return;
-  }
+  return sorted.size() < 2 ? kAbsent : std::max(0.0, sorted[1]);
+}
+
+// Hosts that became much slower would otherwise pass for each other's noise.
+void LeaveOutSlowHosts(std::vector<double>& changes) {
+  const double most = HealthyChange(changes) + std::log1p(kDoubtfulChange);
+  std::ranges::replace_if(changes, [&](double change) { return change > most; }, kAbsent);
+}
+
+double Worsening(const Outcome& outcome) {
+  return (outcome.higher_is_better ? -1 : 1) * std::log1p(outcome.change);
 }
 
 // Whether the host fails in a way that the outcome of the whole fleet does not tell already.
-bool StandsOut(const Outcome& host, const Outcome& fleet, bool all_hosts_fail) {
+bool StandsOut(const Outcome& host, const Outcome& fleet, bool all_hosts_fail,
+               double healthy_change) {
+  if (!host.fails_gate) return !fleet.fails_gate && !fleet.looks_worse;
   if (!fleet.fails_gate || host.verdict != fleet.verdict) return true;
   if (host.verdict != Verdict::kRegressed || host.breaks_limit || fleet.breaks_limit) {
     return !all_hosts_fail;
   }
-  const double excess = std::abs(std::log1p(host.change)) - std::abs(std::log1p(fleet.change));
-  return excess > std::log1p(kPlainChange);
+  // If some hosts are well, the fleet's change is only the slow ones' diluted.
+  const bool some_are_well = healthy_change < std::log1p(fleet.threshold);
+  const double usual = some_are_well ? healthy_change : Worsening(fleet);
+  return Worsening(host) - usual > std::log1p(kPlainChange);
 }
 
-void AddHosts(std::vector<Outcome> failing, bool all_hosts_fail, Outcome& outcome) {
-  std::erase_if(failing,
-                [&](const Outcome& host) { return !StandsOut(host, outcome, all_hosts_fail); });
-  if (failing.empty()) return;
+// `hosts` are the outcomes of one case on each host that the contender has.
+void AddHosts(std::vector<Outcome> hosts, Outcome& outcome) {
+  const bool all_hosts_fail = std::ranges::all_of(hosts, &Outcome::fails_gate);
+  std::vector<double> changes(hosts.size());
+  std::ranges::transform(hosts, changes.begin(), Worsening);
+  const double healthy_change = HealthyChange(changes);
+  std::erase_if(hosts, [&](const Outcome& host) {
+    return !(host.fails_gate || host.looks_worse) ||
+           !StandsOut(host, outcome, all_hosts_fail, healthy_change);
+  });
+  if (hosts.empty()) return;
+  const bool fails = std::ranges::any_of(hosts, &Outcome::fails_gate);
   outcome.only_on_hosts = !outcome.fails_gate;
-  if (outcome.only_on_hosts) {
-    outcome.verdict = std::ranges::min(failing, {}, &Outcome::verdict).verdict;
+  if (outcome.only_on_hosts && (fails || outcome.verdict > Verdict::kMissing)) {
+    outcome.verdict = std::ranges::min(hosts, {}, &Outcome::verdict).verdict;
   }
-  outcome.fails_gate = true;
-  outcome.suspect |= outcome.verdict == Verdict::kRegressed;
+  outcome.fails_gate |= fails;
+  outcome.looks_worse = !outcome.fails_gate;
+  outcome.suspect |= outcome.verdict == Verdict::kRegressed || outcome.looks_worse;
   std::vector<std::string> names;
-  names.reserve(failing.size());
-  for (const Outcome& host : failing) {
-    const bool by_change = !std::isnan(host.change) && !host.breaks_limit;
+  names.reserve(hosts.size());
+  for (const Outcome& host : hosts) {
+    const bool by_change = !std::isnan(host.change) && !host.breaks_limit && !host.stall;
     names.push_back(by_change ? Format("{} ({})", host.host, FormatChange(host.change))
                               : host.host);
   }
   AddNote("on " + Excerpt(Join(names, ", "), 200), outcome);
-  outcome.on_hosts = std::move(failing);
+  outcome.on_hosts = std::move(hosts);
 }
 
 }  // namespace
@@ -92,19 +137,18 @@ Fleet::Fleet(const Launches& baseline, const Launches& contender)
     by_name[HostOf(*contender[i])].contender.push_back(i);
   }
   std::size_t pairs = 0;
-  std::size_t before = 0;
   std::size_t after = 0;
   for (auto& [name, host] : by_name) {
     if (name.empty()) continue;
     host.name = name;
     if (host.on_both_sides()) {
       ++pairs;
-      before += host.baseline.size();
       after += host.contender.size();
     }
     hosts_.push_back(std::move(host));
   }
-  paired_ = pairs > 1 && 2 * before > baseline.size() && 2 * after > contender.size();
+  same_fleet_ = 2 * after > contender.size();
+  paired_ = same_fleet_ && pairs > 1;
 }
 
 // A host's level is the mean of its two sides' medians, each less that side's median over the
@@ -125,11 +169,12 @@ void Fleet::RemoveHostLevels(Samples& samples) const {
 }
 
 // The change between n and m launches has the variance s^2 (1/n + 1/m).
-Matrix Fleet::HostChangesOf(std::span<const Case> cases) const {
+Matrix Fleet::HostChangesOf(std::span<const Case> cases, Measure measure) const {
   Matrix changes;
   for (const Case& benchmark : cases) {
-    const std::vector<double> baseline = Oriented(benchmark.baseline, benchmark.policy);
-    const std::vector<double> contender = Oriented(benchmark.contender, benchmark.policy);
+    const std::string_view counter = benchmark.CounterOf(measure);
+    const std::vector<double> baseline = Oriented(benchmark.baseline, benchmark.policy, counter);
+    const std::vector<double> contender = Oriented(benchmark.contender, benchmark.policy, counter);
     std::vector<double> own;
     std::vector<double> weights;
     for (const Host& host : hosts_) {
@@ -150,7 +195,7 @@ Matrix Fleet::HostChangesOf(std::span<const Case> cases) const {
 
 // How the other hosts changed tells the noise, as the launches of --noise otherwise do.
 std::vector<Outcome> Fleet::JudgeHost(std::size_t index, std::span<const Case> cases,
-                                      const Matrix& changes, const Design& design) const {
+                                      std::span<const Matrix> changes, const Design& design) const {
   const Host& host = hosts_[index];
   std::vector<std::vector<const Row*>> results;  // What the cases of this host point into.
   results.reserve(2 * cases.size());
@@ -159,21 +204,23 @@ std::vector<Outcome> Fleet::JudgeHost(std::size_t index, std::span<const Case> c
     benchmark.baseline = results.emplace_back(AtIndices(benchmark.baseline, host.baseline));
     benchmark.contender = results.emplace_back(AtIndices(benchmark.contender, host.contender));
     benchmark.noise = {};
+    // The other hosts' changes hold their drift, and a host that itself became slower is the news.
+    benchmark.is_reference = false;
   }
   std::vector<Outcome> outcomes(own.size());
   if (paired_ && host.on_both_sides()) {
-    outcomes = JudgeCases(own, design, [&](std::size_t i, Samples& samples) {
+    outcomes = JudgeCases(own, design, [&](std::size_t i, Measure measure, Samples& samples) {
+      const std::vector<double>& others = changes[static_cast<std::size_t>(measure)][i];
       for (std::size_t peer = 1; peer < std::min(hosts_.size(), kMostPeers + 1); ++peer) {
-        samples.noise.push_back(changes[i][(index + peer) % hosts_.size()]);
+        samples.noise.push_back(others[(index + peer) % hosts_.size()]);
       }
     });
   }
   for (std::size_t i = 0; i < own.size(); ++i) {
     Outcome& outcome = outcomes[i];
-    const bool is_guess =
-        std::min(host.baseline.size(), host.contender.size()) == 1 && IsWeak(outcome);
+    WeighHost(std::min(host.baseline.size(), host.contender.size()) == 1, outcome);
     // What fails without a baseline on this host is for the whole fleet's outcome to judge.
-    if (is_guess || !HasAny(own[i].baseline)) outcome = {};
+    if (!HasAny(own[i].baseline)) outcome = {};
     outcome.name = own[i].name;
     outcome.parts = own[i].parts;
     outcome.host = host.name;
@@ -188,18 +235,21 @@ void Fleet::JudgeHosts(std::span<const Case> cases, Design design,
       std::ranges::count_if(hosts_, [](const Host& host) { return !host.contender.empty(); }));
   if (judged < 2) return;
   design.alpha /= static_cast<double>(judged);  // Bonferroni's correction for the hosts.
-  const Matrix changes = paired_ ? HostChangesOf(cases) : Matrix();
+  std::vector<Matrix> changes;                  // By measure.
+  changes.reserve(kMeasures.size());
+  for (const Measure measure : kMeasures) {
+    changes.push_back(paired_ ? HostChangesOf(cases, measure) : Matrix());
+  }
   std::vector<std::vector<Outcome>> by_host(hosts_.size());
   ForEachInParallel(hosts_.size(), [&](std::size_t host) {
     by_host[host] = JudgeHost(host, cases, changes, design);
   });
   for (std::size_t i = 0; i < cases.size(); ++i) {
-    std::vector<Outcome> failing;
-    for (std::vector<Outcome>& host : by_host) {
-      if (host[i].fails_gate) failing.push_back(std::move(host[i]));
+    std::vector<Outcome> hosts;
+    for (std::size_t host = 0; host < hosts_.size(); ++host) {
+      if (!hosts_[host].contender.empty()) hosts.push_back(std::move(by_host[host][i]));
     }
-    const bool all_hosts_fail = failing.size() == judged;
-    AddHosts(std::move(failing), all_hosts_fail, outcomes[i]);
+    AddHosts(std::move(hosts), outcomes[i]);
   }
 }
 
@@ -213,19 +263,12 @@ std::vector<HostChanges> Fleet::ContextChanges() const {
   return all;
 }
 
-Warnings Fleet::Caveats() const {
-  Warnings caveats;
-  for (const auto& [side, launches] :
-       {std::pair("baseline", &Host::baseline), std::pair("contender", &Host::contender)}) {
-    std::vector<std::string> names;
-    for (const Host& host : hosts_) {
-      if (paired_ && (host.*launches).empty()) names.push_back(host.name);
-    }
-    if (names.empty()) continue;
-    caveats.push_back(Format("the {} has no launch of {}: {}", side, Count(names.size(), "host"),
-                             Excerpt(Join(names, ", "), 500)));
+std::vector<std::string> Fleet::HostsWithout(std::vector<std::size_t> Host::* side) const {
+  std::vector<std::string> names;
+  for (const Host& host : hosts_) {
+    if (same_fleet_ && (host.*side).empty()) names.push_back(host.name);
   }
-  return caveats;
+  return names;
 }
 
 }  // namespace rankbench::compare

@@ -23,20 +23,22 @@ class Fleet {
  public:
   Fleet(const Launches& baseline, const Launches& contender);
 
-  // Whether most launches of each side have a counterpart from the same host. CI runners that get a
-  // new name for each launch have none.
+  // Whether most launches of the contender have a counterpart from the same host, and there are
+  // several such hosts. CI runners that get a new name for each launch have none.
   bool paired() const { return paired_; }
 
   // Takes each host's own level out of both sides, so that unlike hosts do not count as noise.
   void RemoveHostLevels(Samples& samples) const;
 
-  // Adds to each of `outcomes` the hosts on which its case fails the gate.
+  // Adds to each of `outcomes` the hosts on which its case fails the gate or looks worse.
   void JudgeHosts(std::span<const Case> cases, Design design, std::span<Outcome> outcomes) const;
 
   std::vector<HostChanges> ContextChanges() const;
 
-  // That hosts ran on one side only.
-  Warnings Caveats() const;
+  // The hosts of the baseline that did not come back, and those that only the contender has. Both
+  // are empty if the sides ran on different machines anyway.
+  std::vector<std::string> MissingHosts() const { return HostsWithout(&Host::contender); }
+  std::vector<std::string> NewHosts() const { return HostsWithout(&Host::baseline); }
 
  private:
   struct Host {
@@ -48,15 +50,17 @@ class Fleet {
   };
 
   // A row for each case: how each host changed, scaled to vary as one launch does.
-  Matrix HostChangesOf(std::span<const Case> cases) const;
+  Matrix HostChangesOf(std::span<const Case> cases, Measure measure) const;
+  std::vector<std::string> HostsWithout(std::vector<std::size_t> Host::* side) const;
 
   std::vector<Outcome> JudgeHost(std::size_t index, std::span<const Case> cases,
-                                 const Matrix& changes, const Design& design) const;
+                                 std::span<const Matrix> changes, const Design& design) const;
 
   const Launches& baseline_;
   const Launches& contender_;
   std::vector<Host> hosts_;
   bool paired_ = false;
+  bool same_fleet_ = false;  // Most launches of the contender come from hosts of the baseline.
 };
 
 }  // namespace rankbench::compare

@@ -10,31 +10,18 @@
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/result/choice.h"
+#include "rankbench/tools/compare/gate/stalls.h"
+#include "rankbench/tools/compare/gate/status.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
 namespace {
 
-struct Tally {
-  std::size_t measured = 0;
-  std::size_t failed = 0;
-  std::size_t skipped = 0;
-  const Row* sample = nullptr;  // One that failed, or else one that was skipped, or else any.
-
-  std::size_t total() const { return measured + failed + skipped; }
-};
-
-Tally TallyOf(Case::Results results) {
-  Tally tally;
-  for (const Row* result : results) {
-    if (result == nullptr) continue;
-    ++(result->status == Status::kMeasured ? tally.measured
-       : result->status == Status::kFailed ? tally.failed
-                                           : tally.skipped);
-    if (tally.sample == nullptr || result->status > tally.sample->status) tally.sample = result;
-  }
-  return tally;
-}
+// With one launch a side, nothing tells how a single slice, a mean or a tail would vary, so they
+// are taken to spread so much. Between neighbouring launches on an H200, the mean of a row's slices
+// moved by up to 34% more than its usual time, and its p95 by up to 120% more than its p50.
+constexpr double kUnknownSpread = 0.25;
+constexpr double kUnknownTailSpread = 0.5;
 
 // Of the first launch that has one.
 double SpreadOf(Case::Results results, std::string_view counter) {
@@ -47,14 +34,15 @@ double SpreadOf(Case::Results results, std::string_view counter) {
 }
 
 SideLevel LevelOf(Case::Results results, const Case& benchmark) {
-  const std::string_view counter = benchmark.policy.counter;
-  const std::vector<double> times = ValuesOf(results, kRealTime);
+  const std::string_view judged = benchmark.CounterOf(Measure::kUsual);
+  const std::string_view time = judged == kUsualTime ? kUsualTime : kRealTime;
+  const std::vector<double> times = ValuesOf(results, time);
   if (times.empty()) return {};
-  SideLevel level{.seconds = TypicalValue(results, kRealTime)};
-  const double factor = times.size() > 1 ? 1 : 1 + SpreadOf(results, kRealTime);
+  SideLevel level{.seconds = TypicalValue(results, time)};
+  const double factor = times.size() > 1 ? 1 : 1 + SpreadOf(results, time);
   level.low_seconds = std::ranges::min(times) / factor;
   level.high_seconds = std::ranges::max(times) * factor;
-  level.value = counter == kRealTime ? level.seconds : TypicalValue(results, counter);
+  level.value = judged == time ? level.seconds : TypicalValue(results, judged);
   level.speed = Speed::At(level.seconds, results, benchmark.headline);
   return level;
 }
@@ -83,68 +71,6 @@ std::string DescribeChangedChoice(const Case& benchmark) {
   return channels.empty() ? "" : channels + " channels";
 }
 
-// Whether a larger share of the contender's launches has the fault than of the baseline's.
-bool IsMoreOften(std::size_t Tally::* fault, const Tally& before, const Tally& after) {
-  return after.*fault * before.total() > before.*fault * after.total();
-}
-
-void DecideFailed(const Tally& before, const Tally& after, const Policy& policy, Outcome& outcome) {
-  const bool is_new =
-      before.failed == 0 || (before.measured > 0 && IsMoreOften(&Tally::failed, before, after));
-  SetVerdict(Verdict::kFailed, is_new && !policy.may_fail, after.sample->note, outcome);
-  if (after.failed < after.total()) {
-    AddNote(Format("in {} of {} launches", after.failed, after.total()), outcome);
-  }
-  if (before.failed > 0) AddNote("failed in the baseline too", outcome);
-}
-
-void DecideNotRun(const Tally& before, const Tally& after, const Policy& policy, Outcome& outcome) {
-  const bool excused = policy.may_be_missing || (after.skipped == 0 && policy.may_be_absent);
-  if (before.measured > 0) {
-    SetVerdict(Verdict::kMissing, !excused,
-               after.skipped > 0 ? "now skipped: " + after.sample->note : "", outcome);
-  } else if (after.skipped + before.skipped > 0) {
-    SetVerdict(Verdict::kSkipped, false, (after.skipped > 0 ? after : before).sample->note,
-               outcome);
-  } else {
-    SetVerdict(Verdict::kMissing, !excused, "failed in the baseline", outcome);
-  }
-}
-
-// Returns whether the times are left to judge. They are even beside a failure that passes the gate,
-// which would otherwise hide a regression.
-bool DecideByStatus(const Case& benchmark, Outcome& outcome) {
-  const Policy& policy = benchmark.policy;
-  const Tally before = TallyOf(benchmark.baseline);
-  const Tally after = TallyOf(benchmark.contender);
-  if (after.failed > 0) {
-    DecideFailed(before, after, policy, outcome);
-  } else if (after.measured == 0) {
-    DecideNotRun(before, after, policy, outcome);
-  } else if (before.measured == 0) {
-    outcome.verdict = Verdict::kNew;
-    if (before.total() > 0) {
-      outcome.note = before.failed > 0 ? "failed in the baseline" : "skipped in the baseline";
-    }
-  } else if (IsMoreOften(&Tally::skipped, before, after)) {
-    SetVerdict(Verdict::kMissing, !policy.may_be_missing && !policy.may_fail,
-               Format("now skipped in {} of {} launches: {}", after.skipped, after.total(),
-                      after.sample->note),
-               outcome);
-  } else {
-    if (before.failed > 0) {
-      AddNote(Format("failed in {} of the baseline", Count(before.failed, "launch")), outcome);
-    }
-    if (after.skipped > 0) {
-      AddNote(Format("skipped in {}", Count(after.skipped, "launch")), outcome);
-    }
-    if (const std::size_t absent = benchmark.contender.size() - after.total(); absent > 0) {
-      AddNote(Format("absent from {}", Count(absent, "launch")), outcome);
-    }
-  }
-  return !outcome.fails_gate && before.measured > 0 && after.measured > 0;
-}
-
 // A counter that is absent, zero or negative has no logarithm. Returns false for any other.
 bool DecideWithoutRatio(const Case& benchmark, Outcome& outcome) {
   const Policy& policy = benchmark.policy;
@@ -171,8 +97,8 @@ bool DecideWithoutRatio(const Case& benchmark, Outcome& outcome) {
   return true;
 }
 
-// Decides what needs no statistics, such as a failure. Otherwise returns the samples to judge.
-std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
+// Decides what needs no statistics, such as a failure. Returns whether the case is left to judge.
+bool OpenCase(const Case& benchmark, Outcome& outcome) {
   const Policy& policy = benchmark.policy;
   outcome.name = benchmark.name;
   outcome.parts = benchmark.parts;
@@ -180,29 +106,44 @@ std::optional<Samples> OpenCase(const Case& benchmark, Outcome& outcome) {
   outcome.baseline = LevelOf(benchmark.baseline, benchmark);
   outcome.contender = LevelOf(benchmark.contender, benchmark);
   if (policy.counter != kRealTime) outcome.counter = policy.counter;
+  outcome.higher_is_better = policy.better == Better::kHigher;
+  outcome.by_usual_time = benchmark.CounterOf(Measure::kUsual) == kUsualTime;
   outcome.is_reference = benchmark.is_reference;
   outcome.choice = DescribeChangedChoice(benchmark);
-  if (!HasAny(benchmark.baseline) && !HasAny(benchmark.contender)) return std::nullopt;
-  if (!DecideByStatus(benchmark, outcome)) return std::nullopt;
+  if (!HasAny(benchmark.baseline) && !HasAny(benchmark.contender)) return false;
+  if (!DecideByStatus(benchmark, outcome)) return false;
   const bool on_time = policy.counter == kRealTime || policy.counter == kCpuTime;
   if (on_time && (HasNoWork(benchmark.baseline) || HasNoWork(benchmark.contender))) {
     if (outcome.verdict == Verdict::kUnchanged) outcome.verdict = Verdict::kNoWork;
-    return std::nullopt;
+    return false;
   }
-  if (!outcome.counter.empty() && DecideWithoutRatio(benchmark, outcome)) return std::nullopt;
+  return outcome.counter.empty() || !DecideWithoutRatio(benchmark, outcome);
+}
+
+// Empty unless both sides have that measure.
+std::optional<Samples> SamplesOf(const Case& benchmark, Measure measure) {
+  const std::string_view counter = benchmark.CounterOf(measure);
+  if (counter.empty()) return std::nullopt;
+  Samples samples{.parts = benchmark.parts,
+                  .baseline = Oriented(benchmark.baseline, benchmark.policy, counter),
+                  .contender = Oriented(benchmark.contender, benchmark.policy, counter),
+                  .noise = Oriented(benchmark.noise, benchmark.policy, counter),
+                  .threshold = ThresholdOf(measure, benchmark.policy.threshold),
+                  .counts = benchmark.counts,
+                  .is_reference = benchmark.is_reference};
+  if (Present(samples.baseline).empty() || Present(samples.contender).empty()) return std::nullopt;
 
   // A side without repetitions is taken to spread like the other.
-  const double before = SpreadOf(benchmark.baseline, policy.counter);
-  const double after = SpreadOf(benchmark.contender, policy.counter);
-  return Samples{.parts = benchmark.parts,
-                 .baseline = Oriented(benchmark.baseline, policy),
-                 .contender = Oriented(benchmark.contender, policy),
-                 .noise = Oriented(benchmark.noise, policy),
-                 .repetition_spread = std::hypot(std::isnan(before) ? after : before,
-                                                 std::isnan(after) ? before : after),
-                 .threshold = policy.threshold,
-                 .counts = benchmark.counts,
-                 .is_reference = benchmark.is_reference};
+  const double before = samples.baseline_spread = SpreadOf(benchmark.baseline, counter);
+  const double after = SpreadOf(benchmark.contender, counter);
+  samples.repetition_spread =
+      std::hypot(std::isnan(before) ? after : before, std::isnan(after) ? before : after);
+  if (measure != Measure::kUsual) {
+    samples.repetition_spread = measure == Measure::kP95 ? kUnknownTailSpread : kUnknownSpread;
+  } else if (counter == kUsualTime && std::isnan(samples.repetition_spread)) {
+    samples.repetition_spread = kUnknownSpread;
+  }
+  return samples;
 }
 
 // `first` is the number of the side's first launch.
@@ -217,7 +158,8 @@ SideLevel LevelWithout(std::span<const Outlier> outliers, Case::Results side, st
   return LevelOf(kept, benchmark);
 }
 
-void ApplyEstimate(Estimate estimate, const Case& benchmark, Outcome& outcome) {
+void ApplyEstimate(Estimate estimate, const Case& benchmark, std::span<const Samples> suite,
+                   Outcome& outcome) {
   const Policy& policy = benchmark.policy;
   if (!estimate.outliers.empty()) {
     outcome.baseline = LevelWithout(estimate.outliers, benchmark.baseline, 0, benchmark);
@@ -230,6 +172,7 @@ void ApplyEstimate(Estimate estimate, const Case& benchmark, Outcome& outcome) {
   }
   const double change = policy.better == Better::kHigher ? -estimate.change : estimate.change;
   outcome.suspect = estimate.suspect;
+  outcome.looks_worse = estimate.looks_worse;
   outcome.change = std::expm1(change);
   outcome.low = std::expm1(change - estimate.half_width);
   outcome.high = std::expm1(change + estimate.half_width);
@@ -238,31 +181,71 @@ void ApplyEstimate(Estimate estimate, const Case& benchmark, Outcome& outcome) {
   outcome.error = estimate.error;
   outcome.detectable = estimate.detectable;
   outcome.outliers = std::move(estimate.outliers);
+  if (!estimate.host) return;
+  outcome.following = {.raw_change = outcome.contender.value / outcome.baseline.value - 1};
+  for (const auto& [reference, slope] : estimate.host->slopes) {
+    outcome.following->slopes.emplace_back(suite[reference].parts.text(), slope);
+  }
 }
 
 }  // namespace
 
-std::vector<Outcome> JudgeCases(std::span<const Case> cases, const Design& design,
-                                const std::function<void(std::size_t, Samples&)>& prepare) {
-  std::vector<Outcome> outcomes(cases.size());
-  std::vector<Samples> suite;
-  std::vector<std::size_t> judged;
-  suite.reserve(cases.size());
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    std::optional<Samples> samples = OpenCase(cases[i], outcomes[i]);
-    if (!samples) continue;
-    prepare(i, suite.emplace_back(std::move(*samples)));
-    judged.push_back(i);
+std::string_view Case::CounterOf(Measure measure) const {
+  if (policy.counter != kRealTime) {
+    return measure == Measure::kUsual ? std::string_view(policy.counter) : "";
   }
-  std::vector<Estimate> estimates = Judge(suite, SweepsOf(suite), design);
-  for (std::size_t k = 0; k < judged.size(); ++k) {
-    Outcome& outcome = outcomes[judged[k]];
-    const std::optional<HostFit> fit = estimates[k].host;
-    ApplyEstimate(std::move(estimates[k]), cases[judged[k]], outcome);
-    if (!fit) continue;
-    outcome.following = {.raw_change = outcome.contender.value / outcome.baseline.value - 1};
-    for (const auto& [reference, slope] : fit->slopes) {
-      outcome.following->slopes.emplace_back(suite[reference].parts.text(), slope);
+  if (measure == Measure::kMean) return kMeanTime;
+  if (measure == Measure::kP95) return kP95Ms;
+  // The usual time is below the median, so the one must never be held against the other.
+  const auto lacks_slices = [](const Row* result) {
+    return !std::isnan(Measured(result)) && std::isnan(result->usual_seconds);
+  };
+  const bool in_slices = std::ranges::none_of(baseline, lacks_slices) &&
+                         std::ranges::none_of(contender, lacks_slices) &&
+                         std::ranges::none_of(noise, lacks_slices);
+  if (measure == Measure::kUsual) return in_slices ? kUsualTime : kRealTime;
+  return in_slices ? kRealTime : "";
+}
+
+std::vector<double> Oriented(Case::Results results, const Policy& policy,
+                             std::string_view counter) {
+  std::vector<double> logarithms =
+      Logarithms(results, counter.empty() ? std::string_view(policy.counter) : counter);
+  for (double& value : logarithms) value = policy.better == Better::kHigher ? -value : value;
+  return logarithms;
+}
+
+Policy PolicyOf(const Track& track, Policy defaults) {
+  if (!track.judged || track.judged->better == Better::kNeither) return defaults;
+  defaults.counter = track.judged->name;
+  defaults.better = track.judged->better;
+  return defaults;
+}
+
+std::vector<Outcome> JudgeCases(std::span<const Case> cases, const Design& design,
+                                const Preparation& prepare) {
+  std::vector<Outcome> outcomes(cases.size());
+  std::vector<std::size_t> open;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    if (OpenCase(cases[i], outcomes[i])) open.push_back(i);
+  }
+  for (const Measure measure : kMeasures) {
+    std::vector<Samples> suite;
+    std::vector<std::size_t> judged;
+    for (const std::size_t i : open) {
+      std::optional<Samples> samples = SamplesOf(cases[i], measure);
+      if (!samples) continue;
+      prepare(i, measure, suite.emplace_back(std::move(*samples)));
+      judged.push_back(i);
+    }
+    std::vector<Estimate> estimates = Judge(suite, SweepsOf(suite), DesignFor(measure, design));
+    for (std::size_t k = 0; k < judged.size(); ++k) {
+      Outcome& outcome = outcomes[judged[k]];
+      if (measure == Measure::kUsual) {
+        ApplyEstimate(std::move(estimates[k]), cases[judged[k]], suite, outcome);
+      } else {
+        ApplyStall(measure, estimates[k], outcome);
+      }
     }
   }
   return outcomes;
@@ -270,12 +253,6 @@ std::vector<Outcome> JudgeCases(std::span<const Case> cases, const Design& desig
 
 bool HasAny(Case::Results results) {
   return std::ranges::any_of(results, [](const Row* result) { return result != nullptr; });
-}
-
-std::vector<double> Oriented(Case::Results results, const Policy& policy) {
-  std::vector<double> logarithms = Logarithms(results, policy.counter);
-  for (double& value : logarithms) value = policy.better == Better::kHigher ? -value : value;
-  return logarithms;
 }
 
 void SetVerdict(Verdict verdict, bool fails, std::string_view note, Outcome& outcome) {

@@ -15,6 +15,13 @@ namespace rankbench::compare {
 inline constexpr std::string_view kRealTime = "real_time";
 inline constexpr std::string_view kCpuTime = "cpu_time";
 
+// Row::usual_seconds and Row::mean_seconds, by names that no rule can spell.
+inline constexpr std::string_view kUsualTime = "usual time";
+inline constexpr std::string_view kMeanTime = "mean time";
+
+// The time that one operation in twenty exceeds. It is always read.
+inline constexpr std::string_view kP95Ms = "p95_ms";
+
 // The mean over ranks, which is the time that nccl-tests gives. It is always read.
 inline constexpr std::string_view kRankMeanMs = "rank_mean_ms";
 

@@ -59,11 +59,14 @@ class Aligner {
   std::vector<Track> Finish() && { return std::move(tracks_); }
 
  private:
-  // The first launch that measured a benchmark with a headline says which it is.
+  // The first launch that measured a benchmark describes it.
   static void Place(const Row& result, const Launch& launch, std::size_t column, Track& track) {
     track.results[column] = &result;
-    if (track.headline || result.counters.empty()) return;
-    track.headline = HeadlineOf(result, launch.Describe(result.name.family()));
+    if (track.is_described || result.counters.empty()) return;
+    const FamilyInfo family = launch.Describe(result.name.family());
+    track.headline = HeadlineOf(result, family);
+    if (!family.judged.empty()) track.judged = family.Counter(family.judged);
+    track.is_described = true;
   }
 
   // Launches mostly list their benchmarks in one order, so the indices are made only when needed.
@@ -102,7 +105,9 @@ std::vector<Track> Align(const Launches& launches) {
 
 double Measured(const Row* result, std::string_view counter) {
   if (result == nullptr || result->status != Status::kMeasured) return kAbsent;
-  if (counter == kRealTime) return result->midmean_seconds.value_or(result->seconds);
+  if (counter == kRealTime) return result->seconds;
+  if (counter == kUsualTime) return result->usual_seconds;
+  if (counter == kMeanTime) return result->mean_seconds;
   const auto found = result->counters.find(counter);
   return found == result->counters.end() ? kAbsent : found->second;
 }

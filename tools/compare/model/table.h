@@ -15,6 +15,8 @@ struct Track {
   Name parts;
   std::vector<const Row*> results;  // One per launch, null where the launch lacks it.
   std::optional<CounterInfo> headline;
+  std::optional<CounterInfo> judged;  // In place of the time, if its family says so.
+  bool is_described = false;
 };
 
 // Matches the launches' benchmarks by name, in the order of first appearance. Names that differ

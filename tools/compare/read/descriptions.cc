@@ -37,7 +37,8 @@ std::vector<double> ReadNumbers(const JsonValue& json) {
 
 FamilyInfo ReadFamily(const JsonValue& json) {
   FamilyInfo family{.table = EnumeratorNamed<TableLayout>(Member(json, "table"), kTableLayoutNames),
-                    .reference = TextOf(Member(json, "reference")) == "true"};
+                    .reference = TextOf(Member(json, "reference")) == "true",
+                    .judged = TextOf(Member(json, "judged"))};
   for (const auto& [name, counter] : Member(json, "counters").items()) {
     family.counters.push_back(
         {.name = name,

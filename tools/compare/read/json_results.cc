@@ -37,15 +37,16 @@ struct Documents {
   }
 };
 
-// Keeps the counters that were asked for, those that every comparison uses, and the headlines.
+// Keeps the counters that were asked for, those that every comparison uses, and those that
+// a family is shown or judged by.
 void DropUnusedCounters(const Launch& file, const ReadOptions& options,
                         std::vector<JsonEntry>& entries) {
   std::set<std::string, std::less<>> used = {kNoWork, std::string(kChannels),
-                                             std::string(kRankMeanMs)};
+                                             std::string(kRankMeanMs), std::string(kP95Ms)};
   used.insert(options.counters.begin(), options.counters.end());
   const auto add = [&](const FamilyInfo& family) {
     for (const CounterInfo& counter : family.counters) {
-      if (counter.headline) used.insert(counter.name);
+      if (counter.headline || counter.name == family.judged) used.insert(counter.name);
     }
   };
   add(InfoOf("", {}));  // Of the families that the file does not describe.

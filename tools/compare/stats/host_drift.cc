@@ -16,7 +16,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "rankbench/common/base/statistics.h"
@@ -140,12 +139,14 @@ Regression Fit(const Observations& seen, std::size_t references) {
 }  // namespace
 
 bool ExceedsDrift(const Samples& reference) {
+  // The contender's own jitter may be the very fault, so it has no say in what is usual.
   Samples copy = reference;
+  copy.contender.clear();
   const Observations seen({}, copy);
   double squares = 0;
   for (const std::vector<double>& row : seen.rows) squares += row.back() * row.back();
   const double deviation = std::fmax(seen.freedom > 0 ? std::sqrt(squares / seen.freedom) : 0,
-                                     reference.repetition_spread / std::numbers::sqrt2);
+                                     reference.baseline_spread);
   return std::abs(Change(reference)) > kMostDriftDeviations * deviation;
 }
 

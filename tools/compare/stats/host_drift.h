@@ -23,7 +23,12 @@ struct HostFit {
   double weight = 0;  // The variance of the drift that was taken out, in variances of a launch.
 };
 
-// Whether a reference row differs between the sides by more than its host is seen to wander.
+// An upgrade can slow the host just as drift does, and the fit would take that out too. So a
+// reference row that is slower by more than this always looks worse, and the gate does not pass.
+// Unchanged sides of five launches lay up to 11% apart on an H200, and 10% on an H100.
+inline constexpr double kMostSilentDrift = 0.1;
+
+// Whether a reference row differs between the sides by more than the baseline's host wandered.
 bool ExceedsDrift(const Samples& reference);
 
 // Takes the host's drift out of the other benchmarks, and returns their fits. It takes nothing out

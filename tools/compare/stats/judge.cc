@@ -14,7 +14,10 @@
 // (AllowForDrift). A benchmark has changed if the statistic is significant after Holm's correction
 // and |d| exceeds both the threshold and the interval's half width. It is unchanged if its whole
 // interval is within the threshold, and otherwise inconclusive. A plain change
-// (plain_change.h) needs no test.
+// (plain_change.h) needs no test. An inconclusive benchmark may still look worse (LooksWorse).
+//
+// Launches that ran in pairs give one value for each pair, its change. The baseline is then an
+// exact zero, with w = 1/m and f = m - 1, which makes this the paired t test.
 
 #include "rankbench/tools/compare/stats/judge.h"
 
@@ -45,6 +48,7 @@ struct Summary {
   double weight = 0;    // The variance of the change is this many variances of a launch.
   double launches = 0;  // On the side that has fewer.
   double freedom = 0;
+  bool has_fit = false;  // Reference rows have told how it drifts.
 };
 
 // Appends each value's distance from the group's mean. Returns that mean and the group's size.
@@ -66,6 +70,7 @@ Summary Summarize(const Samples& samples, std::vector<double>& residuals) {
   const auto [after, m] = Centre(samples.contender, residuals);
   const double earlier = Centre(samples.noise, residuals).second;
   const double freedom = n + m - 2 + std::max(0.0, earlier - 1) - samples.fitted;
+  if (samples.paired) return {after - before, 1 / m, m, freedom};
   return {after - before, 1 / n + 1 / m, std::min(n, m), std::max(0.0, freedom)};
 }
 
@@ -84,6 +89,7 @@ class SuiteTest {
       : suite_(suite), design_(design), residuals_(suite.size()), error_scale_(design.least_scale) {
     for (std::size_t i = 0; i < suite.size(); ++i) {
       summaries_.push_back(Summarize(suite[i], residuals_[i]));
+      summaries_[i].has_fit = fits[i].has_value();
       if (fits[i]) summaries_[i].weight += fits[i]->weight;
       if (summaries_[i].freedom > 0) tested_.push_back(i);
     }
@@ -172,8 +178,9 @@ class SuiteTest {
 
   double OwnError(std::size_t i) const { return std::sqrt(own_[i].value * summaries_[i].weight); }
 
+  // Drift that was measured and taken out is not allowed for a second time.
   double Margin(std::size_t i) const {
-    return std::min(margin_, kMostMarginInDeviations * deviations_[i]);
+    return summaries_[i].has_fit ? 0 : std::min(margin_, kMostMarginInDeviations * deviations_[i]);
   }
 
   // One-sided tests for a change of this sign. A statistic under 1 has a tail of 16% or more, which
@@ -232,11 +239,12 @@ class SuiteTest {
   int MoreLaunches(std::size_t i, double size, double threshold) {
     const double distance = size > threshold ? size : threshold - size;
     const double tail = size > threshold ? std::min(kTail, design_.alpha / tests_) : kTail;
+    const int sides = suite_[i].paired ? 1 : 2;  // That bring noise and freedom of their own.
     int more = 1;
     for (; more < kMostLaunches; more += 1 + more / 10) {
       const double launches = summaries_[i].launches + more;
-      const double errors = Critical(overall_[i].freedom + 2 * more, tail) + kFourInFive;
-      if (errors * deviations_[i] * std::sqrt(2 / launches) < distance) break;
+      const double errors = Critical(overall_[i].freedom + sides * more, tail) + kFourInFive;
+      if (errors * deviations_[i] * std::sqrt(sides / launches) < distance) break;
     }
     return std::min(more, kMostLaunches);
   }
@@ -270,6 +278,22 @@ class SuiteTest {
   std::map<std::pair<double, double>, double> critical_;
 };
 
+// The correction for the number of benchmarks keeps false alarms rare, but it also leaves a real
+// slowdown of a noisy benchmark unconfirmed. That looks worse if its whole interval is past the
+// threshold, or past zero for a change of kLargeInThresholds, or if some launches are far slower.
+bool LooksWorse(const Samples& samples, const Estimate& estimate) {
+  // With 2, one in six comparisons of unchanged H200 launches looked worse, at five a side.
+  constexpr double kLargeInThresholds = 2.5;
+  const double threshold = samples.LogThreshold();
+  if (samples.is_reference) {
+    return estimate.change > std::max(std::log1p(kMostSilentDrift), 2 * threshold);
+  }
+  if (estimate.verdict != Verdict::kInconclusive) return false;
+  const double low = estimate.change - estimate.half_width;
+  return low > threshold || (low > 0 && estimate.change > kLargeInThresholds * threshold) ||
+         HasSlowLaunches(samples, estimate.outliers);
+}
+
 }  // namespace
 
 std::vector<Estimate> Judge(std::span<const Samples> suite, const Sweeps& sweeps,
@@ -277,17 +301,18 @@ std::vector<Estimate> Judge(std::span<const Samples> suite, const Sweeps& sweeps
   std::vector<Samples> cleaned(suite.begin(), suite.end());
   std::vector<std::vector<Outlier>> outliers = SetAsideOddLaunches(cleaned);
   const std::vector<std::optional<HostFit>> fits = RemoveHostDrift(cleaned);
-  for (std::size_t i = 0; i < suite.size(); ++i) {
-    for (const Outlier& outlier : SetAsideOutliers(cleaned[i])) outliers[i].push_back(outlier);
-  }
+  for (std::size_t i = 0; i < suite.size(); ++i) SetAsideOutliers(cleaned[i], outliers[i]);
   std::vector<Estimate> estimates = SuiteTest(cleaned, fits, sweeps, design).Decide();
   for (std::size_t i = 0; i < suite.size(); ++i) {
     Estimate& estimate = estimates[i];
     estimate.outliers = std::move(outliers[i]);
     estimate.host = fits[i];
-    if (!suite[i].counts || !estimate.noise_known) continue;
-    estimate.verdict = PlainVerdict(suite[i], estimate.outliers).value_or(estimate.verdict);
-    estimate.suspect |= estimate.verdict == Verdict::kRegressed;
+    if (suite[i].counts && estimate.noise_known) {
+      estimate.verdict = PlainVerdict(suite[i], estimate.outliers).value_or(estimate.verdict);
+    }
+    estimate.looks_worse =
+        estimate.verdict != Verdict::kRegressed && LooksWorse(suite[i], estimate);
+    estimate.suspect |= estimate.verdict == Verdict::kRegressed || estimate.looks_worse;
   }
   return estimates;
 }

@@ -38,6 +38,7 @@ struct Estimate {
   double half_width = kAbsent;  // Of the 95% interval, or of the band that repetitions span.
   bool noise_known = false;     // Whether launches, and not repetitions, gave the interval.
   bool suspect = false;         // Worse by more than the threshold, significantly or not.
+  bool looks_worse = false;     // Not confirmed, but too likely to pass.
   int more_launches = 0;        // A side, to settle an inconclusive one. At most kMostLaunches.
   double error = kAbsent;       // The standard error of `change`.
   double detectable = kAbsent;  // The least `change` that would be a regression on its own.
@@ -45,7 +46,8 @@ struct Estimate {
   std::optional<HostFit> host;
 };
 
-// The method is at the top of judge.cc. Swapping the sides swaps regressed and improved.
+// The method is at the top of judge.cc. Swapping the sides swaps regressed and improved, except
+// where the host's drift or an outlier is allowed for.
 std::vector<Estimate> Judge(std::span<const Samples> suite, const Sweeps& sweeps,
                             const Design& design);
 

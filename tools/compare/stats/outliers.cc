@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/tools/compare/model/table.h"
@@ -21,17 +22,22 @@ struct Reach {
 // and on an H100 setting the rarer speed aside tripled the false alarms.
 constexpr double kStall = 0.182;
 
-// The median benchmark of a suite hardly flips, so a launch is odd sooner than one value is. These
-// are the shortest reaches tried that add no false alarm on unchanged H100 launches.
-constexpr Reach kOddLaunch = {.deviations = 4, .least = 0.03};
+// The median benchmark of a suite hardly flips, so a launch is odd sooner than one value is. One
+// that is under 10% slower is worth more as evidence of how benchmarks follow their host.
+constexpr Reach kOddLaunch = {.deviations = 4, .least = 0.095};
 constexpr Reach kOddValue = {.deviations = 8, .least = kStall};
 
-// One in five, rounded: a side of three to seven launches may lose one.
-std::size_t MostOutliers(std::size_t launches) { return (launches + 2) / 5; }
+// A slow launch that is not the contender's is no sign of a regression, so one of three may go.
+std::size_t MostOutliersOf(const Samples& samples, const std::vector<double>* group,
+                           std::size_t launches) {
+  const bool spares_one = group != &samples.contender && launches >= 3;
+  return std::max<std::size_t>(MostOutliers(launches), spares_one ? 1 : 0);
+}
 
 bool MayHaveOutliers(const Samples& samples) {
-  return std::ranges::any_of(samples.groups(),
-                             [](const auto* group) { return MostOutliers(group->size()) > 0; });
+  return std::ranges::any_of(samples.groups(), [&](const auto* group) {
+    return MostOutliersOf(samples, group, group->size()) > 0;
+  });
 }
 
 double RangeOf(const Samples& samples) {
@@ -94,7 +100,6 @@ std::vector<Outlier> FindOutliers(const Samples& samples, Reach odd) {
       ++launch;
     }
     std::ranges::sort(far, std::greater(), [](Outlier one) { return std::abs(one.distance); });
-    far.resize(std::min(far.size(), MostOutliers(Present(*group).size())));
     outliers.insert(outliers.end(), far.begin(), far.end());
   }
   return outliers;
@@ -126,21 +131,24 @@ Samples MedianBenchmark(std::span<const Samples> suite) {
   return median;
 }
 
-// Returns those that it could set aside: a benchmark that few launches hold keeps them.
-std::vector<Outlier> SetAside(std::span<const Outlier> outliers, Samples& samples) {
-  std::vector<Outlier> gone;
+// Takes `outliers` in order, until a group has lost as many as it may.
+void SetAside(std::span<const Outlier> outliers, Samples& samples, std::vector<Outlier>& gone) {
+  if (outliers.empty()) return;
   std::size_t first = 0;
   for (auto* group : samples.groups()) {
+    const auto is_member = [&](const Outlier& outlier) {
+      return outlier.launch >= first && outlier.launch < first + group->size();
+    };
+    auto lost = static_cast<std::size_t>(std::ranges::count_if(gone, is_member));
+    const std::size_t most = MostOutliersOf(samples, group, Present(*group).size() + lost);
     for (const Outlier& outlier : outliers) {
-      if (outlier.launch < first || outlier.launch >= first + group->size()) continue;
-      double& value = (*group)[outlier.launch - first];
-      if (std::isnan(value) || MostOutliers(Present(*group).size()) == 0) continue;
-      value = kAbsent;
+      if (lost >= most || !is_member(outlier)) continue;
+      if (std::isnan(std::exchange((*group)[outlier.launch - first], kAbsent))) continue;
       gone.push_back(outlier);
+      ++lost;
     }
     first += group->size();
   }
-  return gone;
 }
 
 }  // namespace
@@ -149,12 +157,12 @@ std::vector<std::vector<Outlier>> SetAsideOddLaunches(std::span<Samples> suite) 
   std::vector<std::vector<Outlier>> gone(suite.size());
   if (suite.empty() || !MayHaveOutliers(suite.front())) return gone;
   const std::vector<Outlier> odd = FindOutliers(MedianBenchmark(suite), kOddLaunch);
-  for (std::size_t i = 0; i < suite.size(); ++i) gone[i] = SetAside(odd, suite[i]);
+  for (std::size_t i = 0; i < suite.size(); ++i) SetAside(odd, suite[i], gone[i]);
   return gone;
 }
 
-std::vector<Outlier> SetAsideOutliers(Samples& samples) {
-  return SetAside(FindOutliers(samples, kOddValue), samples);
+void SetAsideOutliers(Samples& samples, std::vector<Outlier>& gone) {
+  SetAside(FindOutliers(samples, kOddValue), samples, gone);
 }
 
 }  // namespace rankbench::compare

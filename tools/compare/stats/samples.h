@@ -21,10 +21,13 @@ struct Samples {
   std::vector<double> contender;
   std::vector<double> noise;           // Earlier launches, which only tell how launches vary.
   double repetition_spread = kAbsent;  // Of both sides together.
+  double baseline_spread = kAbsent;    // Of the baseline's repetitions alone.
   double threshold = kDefaultThreshold;
   bool counts = true;         // Whether it is one of the tests that the correction is for.
   bool is_reference = false;  // Whether it measures the host's own speed.
   double fitted = 0;          // Parameters already taken out of the values, such as hosts' levels.
+  // Each contender value is the change within a pair of launches, and the baseline is one exact 0.
+  bool paired = false;
 
   double LogThreshold() const { return std::log1p(threshold) + kRounding; }
 

@@ -4,6 +4,6 @@ rankbench_unit_test(compare_unit_test SOURCES fuzz_test.cc stats_test.cc
 rankbench_unit_test(compare_history_unit_test SOURCES plumbing_test.cc steps_test.cc
                     LINK rankbench::compare_gate)
 
-foreach(subject ab check choices descriptions export fleet formats gate gbench golden history launches names nccl nccl_wild pages sweep)
+foreach(subject ab check choices descriptions export fleet formats gate gbench golden history launches names nccl nccl_wild pages sweep verdicts)
   rankbench_process_test(compare_${subject}_test test_${subject}.py)
 endforeach()

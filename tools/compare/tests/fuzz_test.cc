@@ -102,7 +102,7 @@ void ExpectSoundReports(const Launch& launch) {
   Warnings warnings;
   const Comparison comparison =
       Compare({.baseline = {launch}, .contender = {launch}}, {}, warnings);
-  EXPECT_EQ(comparison.Passes(), launch.incomplete.empty());
+  EXPECT_EQ(comparison.Decide() != Decision::kFail, launch.incomplete.empty());
   for (const std::string& report :
        {WriteText(ReportLaunch(launch, Medium::kText)),
         WriteHtml(ReportLaunch(launch, Medium::kHtml)),

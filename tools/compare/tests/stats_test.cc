@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <deque>
 #include <random>
 #include <string_view>
 #include <utility>
@@ -134,11 +135,23 @@ TEST(Judge, ALaunchAsFastAsTheBaselineIsEvidenceAndStays) {
 }
 
 TEST(Calibrate, FalseAlarmsStayRareOnQuietAndNoisyMachines) {
-  const std::vector<Name> names(40, Name::Parse("name"));
-  const Calibration quiet = Calibrate({names, Simulate(400, 0.005, 1)}, {.draws = 100});
-  const Calibration noisy = Calibrate({names, Simulate(400, 0.06, 2)}, {.draws = 300});
+  const auto calibrate = [](const Matrix& logarithms, int draws) {
+    std::deque<Row> rows;
+    Recording recording;
+    for (const std::vector<double>& times : logarithms) {
+      Track& track = recording.benchmarks.emplace_back(Track{.parts = Name::Parse("name")});
+      for (const double time : times) {
+        track.results.push_back(&rows.emplace_back(Row{.seconds = std::exp(time)}));
+      }
+    }
+    return Calibrate(recording, {.draws = draws});
+  };
+  const Calibration quiet = calibrate(Simulate(400, 0.005, 1), 100);
+  const Calibration noisy = calibrate(Simulate(400, 0.06, 2), 300);
   for (std::size_t way = 0; way < 3; ++way) {
     EXPECT_EQ(quiet.schedules.at(way).false_alarms, 0);
+    EXPECT_EQ(quiet.schedules.at(way).undecided, 0);
+    EXPECT_GT(noisy.schedules.at(way).undecided, 0.8);
     EXPECT_EQ(quiet.schedules.at(way).Resolution(), 0.075);
     EXPECT_LE(noisy.schedules.at(way).false_alarms, 0.06);
     EXPECT_GE(noisy.schedules.at(way).Resolution(), 0.2);

@@ -97,7 +97,8 @@ class CompareTest(unittest.TestCase):
             encoding="utf-8",
             timeout=300,
         )
-        self.assertEqual(done.returncode, status, done.stdout[:2000] + done.stderr)
+        allowed = status if isinstance(status, tuple) else (status,)
+        self.assertIn(done.returncode, allowed, done.stdout[:2000] + done.stderr)
         self.assertNotRegex(done.stderr, "Sanitizer|runtime error")
         self.stderr = done.stderr
         return done.stdout
@@ -112,7 +113,7 @@ class CompareTest(unittest.TestCase):
     def judge(self, *arguments, status=0):
         """The benchmarks by name. The whole report is in `self.report`."""
         self.report = self.json(*arguments, status=status)
-        self.assertEqual(self.report["verdict"], "fail" if status else "pass")
+        self.assertEqual(self.report["verdict"], {0: "pass", 1: "fail", 3: "undecided"}[status])
         return {entry["name"]: entry for entry in self.report["benchmarks"]}
 
     def compare(self, before, after, *options, status=0):

@@ -83,10 +83,10 @@ class ReferenceTest(CompareTest):
             self.write(f"{name}/{index}.json", described(rows, date=when))
         return name
 
-    def test_a_shared_host_may_drift_as_far_as_its_slices_wander(self):
+    def test_a_shared_host_that_drifts_as_far_as_its_slices_wander_fails_nothing(self):
         sides = self.record_shared_host("before"), self.record_shared_host("after", 1.18, 1.04)
-        result = self.judge(*sides)
-        self.assertRegex(self.report["headline"], r"^PASS: the host itself was [12]\d% slower")
+        result = self.judge(*sides, status=3)
+        self.assertRegex(self.report["headline"], r"^UNDECIDED: the host itself was [12]\d% slower")
         self.assertGreater(result["call"]["change"], 0.05)
         self.assertEqual(having("unchanged", result), {"call", FOLLOWER, *SWEEP})
         self.assertAlmostEqual(result["call"]["host_slopes"]["yardstick/cpu"], 0.5, delta=0.15)
@@ -125,10 +125,10 @@ class NoWorkTest(CompareTest):
     def test_its_time_is_shown_and_not_judged(self):
         released = row("a", 1, label="one rank: nothing moves")
         for before in (row("a", 1, no_work=1), released):
-            entry = self.compare([before], [row("a", 3, no_work=1)], "--strict")["a"]
+            entry = self.compare([before], [row("a", 3, no_work=1)], "--strict", status=3)["a"]
             self.assertEqual((entry["verdict"], entry["change"]), ("no_work", None))
             self.assertAlmostEqual(entry["contender_seconds"], 3e-6)
-        self.compare([released], [released | {"real_time": 3}])
+        self.compare([released], [released | {"real_time": 3}], status=3)
 
     def test_its_failing_or_going_missing_counts(self):
         before = [row("a", 1, no_work=1), row("b", 1)]

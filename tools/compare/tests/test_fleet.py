@@ -44,12 +44,12 @@ class FleetTest(CompareTest):
         self.assertEqual(changed, "on gpu7: pcie_width 16 -> 8")
 
     def test_slow_hosts_do_not_hide_each_other(self):
-        for hosts, slow in ((4, 2), (5, 2), (8, 3)):
-            later = [slowed(REAL[10 + n], PINNED, 2 if n < slow else 1) for n in range(hosts)]
+        for hosts, slow, by in ((4, 2, 2), (5, 2, 2), (8, 3, 2), (8, 3, 1.3), (8, 5, 2), (8, 6, 2)):
+            later = [slowed(REAL[10 + n], PINNED, by if n < slow else 1) for n in range(hosts)]
             sides = self.fleet("before", REAL[:hosts]), self.fleet("after", later)
             result = self.judge(*sides, status=1).values()
             named = {host["host"] for entry in result for host in entry.get("hosts", [])}
-            self.assertEqual(named, {f"gpu{n}" for n in range(slow)})
+            self.assertEqual(named, {f"gpu{n}" for n in range(slow)}, (hosts, slow, by))
 
     def test_unlike_hosts_are_no_noise_and_a_common_change_names_none(self):
         speeds = [1 + host / 4 for host in range(8)]
@@ -69,9 +69,22 @@ class FleetTest(CompareTest):
         self.judge(before, after, status=1)
         self.assertEqual(self.report["findings"][0], "on gpu1: a: failed: broke")
 
-    def test_names_a_host_that_is_gone(self):
-        self.judge(self.fleet("before", [{"a": 1}] * 4), self.fleet("after", [{"a": 1}] * 3))
-        self.assertIn("the contender has no launch of 1 host: gpu3", self.stderr)
+    def test_hosts_that_never_came_back_fail_unless_allowed(self):
+        before = self.fleet("before", [{"a": 1}] * 8)
+        for left in (7, 5, 3, 1):
+            after = self.fleet(f"after{left}", [{"a": 1}] * left)
+            names = ", ".join(f"gpu{host}" for host in range(left, 8))
+            self.judge(before, after, status=1)
+            self.assertRegex(self.report["headline"], f"^FAIL: {8 - left} missing host")
+            self.assertIn(names, self.report["problems"][0])
+            self.judge(before, after, "--allow-missing")
+            self.assertIn(names, self.stderr)
+
+    def test_runners_with_new_names_are_not_missing(self):
+        for number in range(6):
+            side = "before" if number < 3 else "after"
+            self.write(f"{side}/{number}.json", document({"a": 1}, host_name=f"runner{number}"))
+        self.judge("before", "after")
 
 
 if __name__ == "__main__":

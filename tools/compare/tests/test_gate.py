@@ -58,10 +58,10 @@ class LaunchesTest(CompareTest):
     def test_noise_makes_a_change_inconclusive_and_says_what_would_settle_it(self):
         before = self.side("before", [{"a": time} for time in (90, 100, 110)], (0, 2, 4))
         after = self.side("after", [{"a": time} for time in (99, 110, 121)], (1, 3, 5))
-        entry = self.judge(before, after)["a"]
+        entry = self.judge(before, after, status=3)["a"]
         self.assertEqual(entry["verdict"], "inconclusive")
         more = entry["more_launches"]
-        self.assertIn(f"{more} more launches", self.run_tool(before, after))
+        self.assertIn(f"{more} more launches", self.run_tool(before, after, status=3))
         self.judge(before, after, "--strict", status=1)
 
         generator = random.Random(1)
@@ -74,7 +74,7 @@ class LaunchesTest(CompareTest):
     def test_the_launch_is_the_sample_however_tight_its_repetitions(self):
         before = self.side("before", [repeated("a", [time] * 20) for time in (100, 130, 105)])
         after = self.side("after", [repeated("a", [time] * 20) for time in (128, 104, 131)])
-        self.assertEqual(verdicts(self.judge(before, after)), {"a": "inconclusive"})
+        self.assertEqual(verdicts(self.judge(before, after, status=3)), {"a": "inconclusive"})
 
     def test_one_launch_a_side_goes_by_threshold_and_spread(self):
         before = (
@@ -110,9 +110,9 @@ class LaunchesTest(CompareTest):
     def test_a_slowdown_that_wild_launches_leave_unproven_is_a_finding(self):
         name = all_reduce(2**20)
         before = self.side("before", [noisy(SWEEP, seed, 0.02) for seed in range(5)])
-        runs = [slowed(SWEEP, {name}, factor) for factor in (1.05, 1.2, 2, 3, 4.5)]
+        runs = [slowed(SWEEP, {name}, factor) for factor in (1.03, 1.2, 2, 3, 4.5)]
         after = self.side("after", [noisy(run, 5 + seed, 0.02) for seed, run in enumerate(runs)])
-        self.assertEqual(self.judge(before, after)[name]["verdict"], "inconclusive")
+        self.assertEqual(self.judge(before, after, status=3)[name]["verdict"], "inconclusive")
         (finding,) = self.report["findings"]
         self.assertRegex(finding, r"1 MiB: inconclusive, but it looks 10\d% slower")
 
@@ -141,6 +141,8 @@ class LaunchesTest(CompareTest):
             self.assertLessEqual(schedule["false_alarms"], 0.02)
             self.assertGreaterEqual(schedule["found"][ten], 0.85)
         self.assertLessEqual(in_turn["false_alarms"], 0.06)
+        self.assertLessEqual(alternately["undecided"], 0.1)
+        self.assertTrue(0 < in_turn["undecided"] < 0.2, in_turn)
         self.assertGreaterEqual(in_turn["found"][twenty], 0.9)
         self.assertAlmostEqual(report["median_noise"], 0.022, delta=0.001)
 
@@ -164,9 +166,8 @@ class LaunchesTest(CompareTest):
             sides = self.side(f"before{seed}", before), self.side(f"after{seed}", after)
             result = verdicts(self.judge(*sides, status=1))
 
-            self.assertEqual(
-                {entry["change"] for entry in self.judge(sides[1], sides[1]).values()}, {0}
-            )
+            same = self.json(sides[1], sides[1], "--allow-undecided")["benchmarks"]
+            self.assertEqual({entry["change"] for entry in same}, {0})
             swapped = verdicts(self.judge(*reversed(sides), status=1))
             self.assertEqual(
                 swapped, {name: opposite.get(verdict, verdict) for name, verdict in result.items()}

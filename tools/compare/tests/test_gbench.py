@@ -37,14 +37,15 @@ class RowsTest(CompareTest):
         spread = [aggregate("a", "stddev", 0.1), aggregate("a", "cv", 0.01)]
         before = [aggregate("a", "mean", 11), aggregate("a", "median", 10), *spread]
         after = repeated("a", [9.9, 10, 30]) + [row("b", 7)]
-        result = self.compare([*before, aggregate("b", "mean", 7)], after)
+        result = self.compare([*before, aggregate("b", "mean", 7)], after, status=3)
+        self.assertEqual(result["a"]["stall"]["measure"], "mean")
         self.assertEqual(
             {name: entry["change"] for name, entry in result.items()}, {"a": 0, "b": 0}
         )
 
     def test_stddev_and_cv_are_spread(self):
         for spread in (aggregate("a", "stddev", 2), aggregate("a", "cv", 0.2)):
-            result = self.compare([aggregate("a", "mean", 10), spread], {"a": 11})
+            result = self.compare([aggregate("a", "mean", 10), spread], {"a": 11}, status=3)
             self.assertEqual(verdicts(result), {"a": "inconclusive"})
 
     def test_old_files_mark_aggregates_by_suffix(self):

@@ -75,14 +75,14 @@ class OddLaunchTest(CompareTest):
         self.assertAlmostEqual(result[name]["change"], 0.15, delta=0.02)
         self.assertRegex(self.stderr, "1 outlying value set aside; all_reduce.* in after/4.json")
 
-    def test_a_pass_that_is_mostly_inconclusive_says_what_it_could_have_missed(self):
+    def test_mostly_inconclusive_is_undecided_and_says_what_it_could_have_missed(self):
         sides = [
             self.side(name, [noisy(SWEEP, first + seed, 0.08) for seed in range(5)])
             for name, first in (("before", 0), ("after", 5))
         ]
         self.assertRegex(
-            self.run_tool(*sides).splitlines()[0],
-            r"^PASS, BUT UNSURE: 16 inconclusive; it could have missed a change of 1\d% ",
+            self.run_tool(*sides, status=3).splitlines()[0],
+            r"^UNDECIDED: too noisy to tell; 16 inconclusive; noise could hide 1\d% slower",
         )
 
 
@@ -122,11 +122,11 @@ class SideTest(CompareTest):
         self.judge(*sides, status=1)
         self.assertIn(mix, self.report["problems"][0])
         self.assertTrue(self.report["headline"].startswith("FAIL: 1 mixed side"))
-        self.judge(*sides, "--force")
+        self.judge(*sides, "--force", status=3)
         self.assertIn(mix, self.report["warnings"])
 
     def test_a_mix_of_settings_is_a_warning(self):
-        self.judge(*self.mixed("env.NCCL_ALGO", "Ring", "Tree"))
+        self.judge(*self.mixed("env.NCCL_ALGO", "Ring", "Tree"), status=3)
         self.assertIn("mixes env.NCCL_ALGO Ring (3 launches) and Tree", self.stderr)
 
     def test_a_copy_of_a_file_is_no_second_launch(self):

@@ -22,13 +22,16 @@ Document ReportCalibration(const Calibration& calibration) {
   const CalibrationOptions& options = calibration.options;
   const auto percent = [](double share) { return Format("{:.1f}%", share * 100); };
   Table table{.columns = {{"sides ran", kLeft},
-                          {"false alarms"},
+                          {"exit 1"},
+                          {"exit 3"},
+                          {"inconclusive"},
                           {"finds +5%"},
-                          {"finds +10%"},
-                          {"finds +20%"},
+                          {"+10%"},
+                          {"+20%"},
                           {"resolves"}}};
   for (const Schedule& schedule : calibration.schedules) {
-    std::vector<std::string> cells = {std::string(schedule.name), percent(schedule.false_alarms)};
+    std::vector<std::string> cells = {std::string(schedule.name), percent(schedule.false_alarms),
+                                      percent(schedule.undecided), percent(schedule.inconclusive)};
     for (const double planted : {0.05, 0.1, 0.2}) {
       cells.push_back(percent(schedule.found.at(std::ranges::find(kPlantedChanges, planted) -
                                                 kPlantedChanges.begin())));
@@ -52,7 +55,8 @@ Document ReportCalibration(const Calibration& calibration) {
            {std::move(table)}},
           {"Notes",
            {ListOf(
-               {"A false alarm is a comparison of unchanged launches that reports any regression.",
+               {"Exit 1 is a false alarm, and exit 3 is UNDECIDED: each is a share of the "
+                "comparisons of unchanged launches. Inconclusive is a share of their benchmarks.",
                 "To find a change is to report it when one benchmark, chosen at random, is slowed "
                 "by that much.",
                 "The machine resolves the smallest change that is found nine times in ten.",
@@ -72,6 +76,8 @@ std::string WriteJson(const Calibration& calibration) {
     for (const Schedule& schedule : calibration.schedules) {
       add({{"name", schedule.name},
            {"false_alarms", schedule.false_alarms},
+           {"undecided", schedule.undecided},
+           {"inconclusive", schedule.inconclusive},
            {"found", ArrayOf(schedule.found, std::identity())},
            {"resolution", schedule.Resolution()}});
     }
@@ -106,15 +112,12 @@ class CalibrateCommand : public Command {
       if (!(is_reference || gate().filter.Admits(track.name)) || HasNoWork(track.results)) {
         continue;
       }
-      std::vector<double> times = Present(Logarithms(track.results));
-      partial += times.size() < launches.size() ? 1 : 0;
-      if (times.size() < launches.size()) continue;
-      if (is_reference) {
-        recording.references.push_back({std::move(times), track.results.front()->spread});
-      } else {
-        recording.logarithms.push_back(std::move(times));
-        recording.names.push_back(track.parts);
+      const std::string judged = PolicyOf(track, {}).counter;
+      if (Present(Logarithms(track.results, judged)).size() < launches.size()) {
+        ++partial;
+        continue;
       }
+      (is_reference ? recording.references : recording.benchmarks).push_back(track);
     }
     if (partial > 0) {
       warnings.push_back(

@@ -9,9 +9,9 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/statistics.h"
+#include "rankbench/tools/compare/gate/comparison.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/parallel.h"
-#include "rankbench/tools/compare/stats/judge.h"
 
 namespace rankbench::compare {
 namespace {
@@ -21,14 +21,24 @@ constexpr auto kWayNames = std::to_array<std::string_view>(
     {"alternately", "one after the other", "ab, with confirmation"});
 
 struct Stage {
-  std::vector<Samples> suite;
+  Comparison comparison;
+  std::vector<Samples> suite;  // Of the usual speed, in which a change is planted.
   Design design;
 };
 
 struct Trial {
-  bool false_alarm = false;
+  Decision decision = Decision::kPass;
+  double inconclusive = 0;
   std::size_t smallest_found = 0;  // An index into kPlantedChanges, or its size.
 };
+
+Case CaseOf(const Track& track, Case::Results baseline, Case::Results contender, double threshold) {
+  return {.name = track.name,
+          .parts = track.parts,
+          .baseline = baseline,
+          .contender = contender,
+          .policy = PolicyOf(track, {.threshold = threshold})};
+}
 
 // One random way to split the recording into sides.
 class RandomSplit {
@@ -42,7 +52,7 @@ class RandomSplit {
         random_(std::uint64_t{options.seed} << 32 | draw) {}
 
   Trial Run(Way way) {
-    const std::size_t launches = recording_.logarithms.front().size();
+    const std::size_t launches = recording_.benchmarks.front().results.size();
     if (way == Way::kOneAfterTheOther) {
       const std::size_t slack = launches - 2 * side_ + 1;
       const std::size_t one = Below(slack);
@@ -53,9 +63,17 @@ class RandomSplit {
       const std::size_t first = Below(launches - stages * 2 * side_ + 1);
       for (std::size_t stage = 0; stage < stages; ++stage) AddPairs(first + stage * 2 * side_);
     }
-    Trial trial{.false_alarm = !Regressions().empty()};
+    Comparison& comparison = stages_.front().comparison;
+    if (stages_.size() > 1 && std::ranges::any_of(comparison.outcomes, &Outcome::suspect)) {
+      Confirm(comparison, stages_.back().comparison);
+    }
+    const auto inconclusive =
+        std::ranges::count(comparison.outcomes, Verdict::kInconclusive, &Outcome::verdict);
+    Trial trial{.decision = comparison.Decide(),
+                .inconclusive = static_cast<double>(inconclusive) /
+                                static_cast<double>(comparison.outcomes.size())};
     // A change that is found would also be found if it were larger, so this is a binary search.
-    const std::size_t slowed = Below(recording_.logarithms.size());
+    const std::size_t slowed = Below(recording_.benchmarks.size());
     double planted = 0;
     const auto is_missed = [&](double change) {
       for (Stage& stage : stages_) {
@@ -97,20 +115,28 @@ class RandomSplit {
   void Add(std::span<const double> baseline, std::span<const double> contender) {
     Stage stage{.design = stages_.empty() ? Design{.separation = Separation(baseline, contender)}
                                           : kConfirmation};
-    const auto add = [&](const std::vector<double>& times, Samples samples) {
-      samples.threshold = options_.threshold;
-      for (const double launch : baseline) {
-        samples.baseline.push_back(times[static_cast<std::size_t>(launch)]);
+    const std::size_t benchmarks = recording_.benchmarks.size();
+    const std::size_t count = benchmarks + recording_.references.size();
+    std::vector<std::vector<const Row*>> results(2 * count);  // What the cases point into.
+    std::vector<Case> cases;
+    cases.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Track& track =
+          i < benchmarks ? recording_.benchmarks[i] : recording_.references[i - benchmarks];
+      for (std::size_t k = 0; k < side_; ++k) {
+        results[2 * i].push_back(track.results[static_cast<std::size_t>(baseline[k])]);
+        results[2 * i + 1].push_back(track.results[static_cast<std::size_t>(contender[k])]);
       }
-      for (const double launch : contender) {
-        samples.contender.push_back(times[static_cast<std::size_t>(launch)]);
-      }
-      stage.suite.push_back(std::move(samples));
-    };
-    for (const auto& times : recording_.logarithms) add(times, {});
-    for (const auto& [times, spread] : recording_.references) {
-      add(times, {.repetition_spread = std::hypot(spread, spread), .is_reference = true});
+      cases.push_back(CaseOf(track, results[2 * i], results[2 * i + 1], options_.threshold));
+      cases.back().is_reference = i >= benchmarks;
+      cases.back().counts = stages_.empty() || stages_.front().comparison.outcomes[i].suspect;
     }
+    const std::vector<Outcome>& outcomes = stage.comparison.outcomes =
+        JudgeCases(cases, stage.design, [&](std::size_t, Measure measure, Samples& samples) {
+          if (measure == Measure::kUsual) stage.suite.push_back(samples);
+        });
+    stage.comparison.references.assign(outcomes.begin() + static_cast<std::ptrdiff_t>(benchmarks),
+                                       outcomes.end());
     stages_.push_back(std::move(stage));
   }
 
@@ -146,8 +172,13 @@ Schedule Evaluate(const Recording& recording, const Sweeps& sweeps,
   const auto share = [&](const auto& holds) {
     return static_cast<double>(std::ranges::count_if(trials, holds)) / options.draws;
   };
+  const auto ending = [&](Decision decision) {
+    return share([&](const Trial& trial) { return trial.decision == decision; });
+  };
   Schedule schedule{.name = kWayNames.at(static_cast<std::size_t>(way)),
-                    .false_alarms = share(&Trial::false_alarm)};
+                    .false_alarms = ending(Decision::kFail),
+                    .undecided = ending(Decision::kUndecided)};
+  for (const Trial& trial : trials) schedule.inconclusive += trial.inconclusive / options.draws;
   for (std::size_t i = 0; i < kPlantedChanges.size(); ++i) {
     schedule.found[i] = share([&](const Trial& trial) { return trial.smallest_found <= i; });
   }
@@ -164,10 +195,10 @@ std::optional<double> Schedule::Resolution() const {
 }
 
 Calibration Calibrate(const Recording& recording, const CalibrationOptions& options) {
-  const Matrix& logarithms = recording.logarithms;
-  if (logarithms.empty()) throw InputError("no benchmark has a time in every launch");
+  const std::vector<Track>& tracks = recording.benchmarks;
+  if (tracks.empty()) throw InputError("no benchmark has a time in every launch");
   Calibration calibration{
-      .options = options, .launches = logarithms.front().size(), .benchmarks = logarithms.size()};
+      .options = options, .launches = tracks.front().results.size(), .benchmarks = tracks.size()};
   const std::size_t needed = 2 * static_cast<std::size_t>(options.launches);
   if (calibration.launches < needed) {
     throw InputError(
@@ -176,13 +207,18 @@ Calibration Calibrate(const Recording& recording, const CalibrationOptions& opti
                Count(options.launches, "launch"), needed, calibration.launches, 3 * needed));
   }
   std::vector<double> deviations;
-  for (const auto& times : logarithms) deviations.push_back(StandardDeviation(times));
+  deviations.reserve(tracks.size());
+  for (const Track& track : tracks) {
+    const Case whole = CaseOf(track, track.results, {}, options.threshold);
+    deviations.push_back(
+        StandardDeviation(Logarithms(track.results, whole.CounterOf(Measure::kUsual))));
+  }
   const auto worst = std::ranges::max_element(deviations);
   calibration.median_noise = Median(deviations);
   calibration.worst_noise = *worst;
-  calibration.worst_name = recording.names[worst - deviations.begin()].text();
+  calibration.worst_name = tracks[worst - deviations.begin()].parts.text();
 
-  const Sweeps sweeps = FindSweeps(recording.names);
+  const Sweeps sweeps = SweepsOf(tracks);
   for (const Way way : {Way::kAlternately, Way::kOneAfterTheOther, Way::kConfirmed}) {
     if (way != Way::kConfirmed || calibration.launches >= 2 * needed) {
       calibration.schedules.push_back(Evaluate(recording, sweeps, options, way));

@@ -7,9 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "rankbench/common/result/name.h"
+#include "rankbench/tools/compare/model/table.h"
 #include "rankbench/tools/compare/model/verdict.h"
-#include "rankbench/tools/compare/stats/launch_effect.h"
 
 namespace rankbench::compare {
 
@@ -26,7 +25,9 @@ struct CalibrationOptions {
 // How the verdict does when the sides run in one way.
 struct Schedule {
   std::string_view name;
-  double false_alarms = 0;  // The share of comparisons with any regression.
+  double false_alarms = 0;  // The share of comparisons that fail, with exit status 1.
+  double undecided = 0;     // Of those with exit status 3.
+  double inconclusive = 0;  // The mean share of the benchmarks.
   std::array<double, kPlantedChanges.size()> found{};  // The share of each planted change.
 
   // The smallest planted change that is found nine times in ten.
@@ -45,15 +46,8 @@ struct Calibration {
 
 // Launches of one unchanged program, in order and with every time present.
 struct Recording {
-  std::vector<Name> names;
-  Matrix logarithms;  // A row for each name.
-
-  // The rows that measure the host's own speed. None of them is ever slowed.
-  struct Reference {
-    std::vector<double> logarithms;
-    double spread = 0;  // Of the repetitions of a launch.
-  };
-  std::vector<Reference> references;
+  std::vector<Track> benchmarks;
+  std::vector<Track> references;  // They measure the host's own speed. None of them is ever slowed.
 };
 
 // Splits the launches into two sides again and again, and judges them as they are and with one

@@ -106,8 +106,9 @@ GateCommand::GateCommand(std::string name, std::string summary, std::string foot
                .footer = std::move(footer)}) {
   AddRules("Thresholds, counters, limits and exceptions, by regular expression");
   AddFlag("--strict", gate().strict, "An inconclusive benchmark fails the gate");
+  AddFlag("--allow-undecided", gate().allow_undecided, "Exit with 0, not 3, where it is undecided");
   AddFlag("--allow-missing", gate().defaults.may_be_missing,
-          "A missing or newly skipped benchmark does not fail it");
+          "A missing host, or a missing or newly skipped benchmark, does not fail it");
   AddFlag("--allow-failed", gate().defaults.may_fail, "A newly failing benchmark does not fail it");
   AddFlag("--force", gate().force, "Compare different backends, layouts or GPU sharing");
   AddFlag("--all", all_rows_, "List every benchmark, however many");
@@ -121,7 +122,9 @@ int GateCommand::Report(const Comparison& comparison) const {
   Write({.document = document,
          .json = [&] { return WriteJson(comparison); },
          .junit = [&] { return WriteJunit(comparison); }});
-  return comparison.Passes() ? kExitOk : kExitFailed;
+  const Decision decision = comparison.Decide();
+  if (decision == Decision::kFail) return kExitFailed;
+  return decision == Decision::kPass || comparison.allow_undecided ? kExitOk : kExitUndecided;
 }
 
 std::unique_ptr<Command> MakeBenchmarksCommand() {

@@ -11,16 +11,13 @@
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/commands/compare/report.h"
 #include "rankbench/tools/compare/commands/compare/wording.h"
+#include "rankbench/tools/compare/gate/stalls.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
 namespace {
 
-// Not significant after the correction, but with all of its interval past the threshold.
-bool LooksWorse(const Outcome& outcome) {
-  return outcome.verdict == Verdict::kInconclusive && outcome.suspect &&
-         (outcome.low > outcome.threshold || outcome.high < -outcome.threshold);
-}
+bool RestsOnStall(const Outcome& outcome) { return outcome.stall && outcome.stall->decides; }
 
 // Outcomes that one sentence can describe have one key.
 class FoldingKeys {
@@ -32,15 +29,16 @@ class FoldingKeys {
     const Outcome& outcome = outcomes_[index];
     if (outcome.only_on_hosts) return std::nullopt;
     if (outcome.verdict > Verdict::kImproved && !comparison_.Fails(outcome) &&
-        !LooksWorse(outcome)) {
+        !outcome.looks_worse) {
       return std::nullopt;
     }
-    const bool by_change = !std::isnan(outcome.change) && !outcome.breaks_limit &&
+    const bool by_change = !std::isnan(outcome.change) && !outcome.breaks_limit && !outcome.stall &&
                            outcome.verdict != Verdict::kFailed &&
                            outcome.verdict != Verdict::kMissing;
-    const std::string key = Format("{} {} {} {} {}", NameOf(outcome.verdict),
-                                   comparison_.Fails(outcome), LooksWorse(outcome), outcome.counter,
-                                   by_change ? outcome.choice : '.' + outcome.note);
+    const std::string key = Format(
+        "{} {} {} {} {}", NameOf(outcome.verdict), comparison_.Fails(outcome), outcome.looks_worse,
+        outcome.counter,
+        by_change ? outcome.choice : '.' + (outcome.stall ? DescribeStall(outcome) : outcome.note));
     return numbers_.try_emplace(key, static_cast<int>(numbers_.size())).first->second;
   }
 
@@ -58,14 +56,24 @@ std::string DescribeWhat(const Comparison& comparison, std::span<const Outcome> 
   if (moved && std::isnan(first.change)) {
     return Format("{} {:g} -> {:g}", first.counter, first.baseline.value, first.contender.value);
   }
-  if (moved || LooksWorse(first)) {
+  if (RestsOnStall(first)) {
+    return Format("{}{}, and its usual time {}", moved ? "" : "inconclusive, but ",
+                  DescribeStall(first), FormatChange(first.change));
+  }
+  if (moved || first.looks_worse) {
     std::vector<double> changes;
     for (const std::size_t index : stretch) changes.push_back(outcomes[index].change);
     std::string what = first.counter.empty() ? DescribeChanges(changes)
                                              : Format("{} {}", first.counter,
                                                       DescribeChanges(changes, "higher", "lower"));
     if (!first.choice.empty()) what += ", " + first.choice;
-    return moved ? what : "inconclusive, but it looks " + what;
+    if (first.stall) what += ", and " + DescribeStall(first);
+    if (moved) return what;
+    // Its interval then reaches past zero, so the mean of the launches is not what looks worse.
+    const bool is_uneven = first.low * first.high < 0 && first.noise_known && !first.is_reference;
+    return (is_uneven ? "inconclusive, but some launches are far worse: on average "
+                      : "inconclusive, but it looks ") +
+           what;
   }
   std::string what(NameOf(first.verdict));
   if (!comparison.Fails(first)) what += ", which does not fail the gate";
@@ -86,9 +94,9 @@ void AddFolded(const Comparison& comparison, const std::vector<Outcome>& outcome
   for (const auto& stretch : stretches) {
     const Outcome& first = outcomes[stretch.front()];
     const Outcome& last = outcomes[stretch.back()];
-    const bool time_moved = last.counter.empty() && !std::isnan(last.change) &&
-                            !last.breaks_limit && last.verdict != Verdict::kFailed &&
-                            last.verdict != Verdict::kMissing;
+    const bool time_moved = last.counter.empty() && !RestsOnStall(last) &&
+                            !std::isnan(last.change) && !last.breaks_limit &&
+                            last.verdict != Verdict::kFailed && last.verdict != Verdict::kMissing;
     const std::string speeds =
         time_moved ? DescribeSpeeds(last.baseline.speed, last.contender.speed) : "";
     const std::string what = DescribeWhat(comparison, outcomes, stretch);

@@ -19,6 +19,18 @@ Json::Object ToJson(const Outcome& outcome, bool fails) {
                        {"noise_known", outcome.noise_known},
                        {"threshold", outcome.threshold},
                        {"fails_gate", fails}};
+  if (!std::isnan(outcome.baseline.seconds) || !std::isnan(outcome.contender.seconds)) {
+    json.emplace_back("time", outcome.by_usual_time ? "usual" : "median");
+  }
+  if (outcome.looks_worse) json.emplace_back("looks_worse", true);
+  if (const auto& stall = outcome.stall) {
+    json.emplace_back(
+        "stall",
+        Json::Object{{"measure", kMeasureNames.at(static_cast<std::size_t>(stall->measure))},
+                     {"change", stall->change},
+                     {"interval", IntervalJson(stall->low, stall->high)},
+                     {"confirmed", stall->is_confirmed}});
+  }
   if (!outcome.counter.empty()) {
     json.emplace_back("counter", outcome.counter);
     json.emplace_back("baseline_value", outcome.baseline.value);
@@ -64,21 +76,24 @@ std::string WriteJson(const Comparison& comparison) {
   const auto row = [&](const Outcome& outcome) {
     return ToJson(outcome, comparison.Fails(outcome));
   };
-  const Json::Object head = {{"verdict", comparison.Passes() ? "pass" : "fail"},
-                             {"headline", Headline(comparison)},
-                             {"geomean_change", comparison.GeomeanChange()},
-                             {"threshold", comparison.threshold},
-                             {"baseline", ToJson(comparison.baseline)},
-                             {"contender", ToJson(comparison.contender)},
-                             {"counts", counts},
-                             {"context_changes", ToJson(comparison.context_changes)},
-                             {"findings", ArrayOf(Findings(comparison).items, &Item::text)},
-                             {"stored_findings", comparison.stored_findings},
-                             {"hosts", ArrayOf(comparison.host_changes, host)},
-                             {"references", ArrayOf(comparison.references, row)},
-                             {"problems", ArrayOf(comparison.problems, &Problem::text)},
-                             {"warnings", comparison.caveats},
-                             {"notes", Advice(comparison)}};
+  const Json::Object head = {
+      {"verdict", kDecisionNames.at(static_cast<std::size_t>(comparison.Decide()))},
+      {"headline", Headline(comparison)},
+      {"explanation", Explanation(comparison)},
+      {"paired", comparison.paired},
+      {"geomean_change", comparison.GeomeanChange()},
+      {"threshold", comparison.threshold},
+      {"baseline", ToJson(comparison.baseline)},
+      {"contender", ToJson(comparison.contender)},
+      {"counts", counts},
+      {"context_changes", ToJson(comparison.context_changes)},
+      {"findings", ArrayOf(Findings(comparison).items, &Item::text)},
+      {"stored_findings", comparison.stored_findings},
+      {"hosts", ArrayOf(comparison.host_changes, host)},
+      {"references", ArrayOf(comparison.references, row)},
+      {"problems", ArrayOf(comparison.problems, &Problem::text)},
+      {"warnings", comparison.caveats},
+      {"notes", Advice(comparison)}};
   return WriteJsonReport(head, "benchmarks", [&](const auto& add) {
     for (const Outcome& outcome : comparison.outcomes) add(row(outcome));
   });

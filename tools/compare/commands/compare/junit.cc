@@ -1,5 +1,6 @@
 #include "rankbench/tools/compare/write/junit.h"
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <string_view>
@@ -30,13 +31,25 @@ std::string MessageOf(const Outcome& outcome) {
 
 std::string WriteJunit(const Comparison& comparison) {
   std::string cases;
+  std::size_t tests = comparison.outcomes.size() + comparison.problems.size();
   std::size_t failures = comparison.problems.size();
   std::size_t skipped = 0;
-  for (const auto& [kind, text] : comparison.problems) {
+  // In the order of Problem::Kind.
+  constexpr auto kTypes = std::to_array<std::string_view>({"incomplete", "mixed", "missing"});
+  for (const Problem& problem : comparison.problems) {
     cases += TestCase(
-        "launches", text, 0,
+        "launches", problem.text, 0,
         Format("<failure type=\"{}\" message=\"{}\"/>",
-               kind == Problem::Kind::kMixedSide ? "mixed" : "incomplete", EscapeXml(text)));
+               kTypes.at(static_cast<std::size_t>(problem.kind)), EscapeXml(problem.text)));
+  }
+  if (comparison.Decide() == Decision::kUndecided) {
+    const std::string message = EscapeXml(Headline(comparison) + ". " + Explanation(comparison));
+    ++tests;
+    ++(comparison.allow_undecided ? skipped : failures);
+    cases += TestCase(
+        "launches", "verdict", 0,
+        Format("<{} message=\"{}\"/>",
+               comparison.allow_undecided ? "skipped" : "failure type=\"undecided\"", message));
   }
   for (const Outcome& outcome : comparison.outcomes) {
     const Verdict verdict = outcome.verdict;
@@ -52,7 +65,7 @@ std::string WriteJunit(const Comparison& comparison) {
     }
     cases += TestCase(outcome.parts.family(), outcome.name, outcome.contender.seconds, content);
   }
-  std::string remarks = Headline(comparison) + '\n';
+  std::string remarks = EscapeXml(Headline(comparison)) + '\n';
   for (const Item& alert : Alerts(comparison).items) remarks += EscapeXml(alert.text) + '\n';
   for (const ContextChange& change : comparison.context_changes) {
     remarks += EscapeXml(change.Describe()) + '\n';
@@ -60,8 +73,7 @@ std::string WriteJunit(const Comparison& comparison) {
   for (const auto& lines : {comparison.caveats, Advice(comparison)}) {
     for (const std::string& line : lines) remarks += EscapeXml(line) + '\n';
   }
-  return TestSuite(cases, comparison.outcomes.size() + comparison.problems.size(), failures,
-                   skipped, remarks);
+  return TestSuite(cases, tests, failures, skipped, remarks);
 }
 
 }  // namespace rankbench::compare

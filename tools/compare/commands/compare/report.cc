@@ -1,6 +1,7 @@
 #include "rankbench/tools/compare/commands/compare/report.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <iterator>
@@ -72,11 +73,41 @@ std::vector<Block> SplitByVerdict(const Table& table) {
   return blocks;
 }
 
+// A line for the benchmarks that time nothing, and one for each of the first reasons to skip.
+List FoldUnjudged(const std::vector<const Outcome*>& outcomes, const ShortNames& names) {
+  constexpr std::size_t kMostLines = 4;
+  std::map<std::pair<bool, std::string_view>, std::vector<const Outcome*>> alike;
+  for (const Outcome* outcome : outcomes) {
+    const bool is_skipped = outcome->verdict == Verdict::kSkipped;
+    alike[{is_skipped, is_skipped ? std::string_view(outcome->note) : ""}].push_back(outcome);
+  }
+  List lines;
+  std::size_t left = outcomes.size();
+  for (const auto& [key, members] : alike) {
+    if (lines.items.size() == kMostLines) {
+      lines.items.push_back({Format("{} more skipped; --all lists them", left)});
+      break;
+    }
+    const auto& [is_skipped, reason] = key;
+    const std::string who = names.Of(members.front()->parts) +
+                            (members.size() > 1 ? Format(" and {} more", members.size() - 1) : "");
+    lines.items.push_back({is_skipped ? Format("skipped: {}: {}", who, Excerpt(reason, 300))
+                                      : "no_work, so not judged: " + who});
+    left -= members.size();
+  }
+  return lines;
+}
+
 Section TableSection(const Comparison& comparison, const ShortNames& names, Medium medium,
                      bool all_rows) {
   std::vector<const Outcome*> order;
   order.reserve(comparison.outcomes.size());
-  for (const Outcome& outcome : comparison.outcomes) order.push_back(&outcome);
+  std::vector<const Outcome*> unjudged;
+  for (const Outcome& outcome : comparison.outcomes) {
+    const bool is_idle =
+        outcome.verdict == Verdict::kSkipped || outcome.verdict == Verdict::kNoWork;
+    (is_idle && !all_rows ? unjudged : order).push_back(&outcome);
+  }
   // Of the inconclusive ones, those that may be the worst come first.
   std::ranges::stable_sort(order, {}, [](const Outcome* outcome) {
     return std::pair(outcome->verdict,
@@ -114,6 +145,7 @@ Section TableSection(const Comparison& comparison, const ShortNames& names, Medi
     section.blocks.emplace_back(std::move(table));
   }
   if (!section.blocks.empty() && !legend.empty()) section.blocks.emplace_back(Paragraph{legend});
+  if (!unjudged.empty()) section.blocks.emplace_back(FoldUnjudged(unjudged, names));
   if (hidden > 0) {
     section.blocks.emplace_back(
         Paragraph{Format("Not listed: {} that did not fail the gate; --all lists them.",
@@ -127,9 +159,9 @@ Section TableSection(const Comparison& comparison, const ShortNames& names, Medi
 Document ReportComparison(const Comparison& comparison, Medium medium, bool all_rows,
                           NameStyle style) {
   const ShortNames names(comparison.outcomes, style);
-  const Tone passed = IsMostlyInconclusive(comparison) ? Tone::kUnsure : Tone::kGood;
+  constexpr std::array kTones = {Tone::kGood, Tone::kBad, Tone::kUnsure};  // By decision.
   Document document{.title = Headline(comparison),
-                    .tone = comparison.Passes() ? passed : Tone::kBad,
+                    .tone = kTones.at(static_cast<std::size_t>(comparison.Decide())),
                     .sections = {Opening(comparison, names)}};
   std::vector<Section>& sections = document.sections;
   List changes;

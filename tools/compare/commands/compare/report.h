@@ -24,7 +24,8 @@ std::vector<Section> PlotComparison(const Comparison& comparison, const ShortNam
 
 std::string WriteJson(const Comparison& comparison);
 
-// A test case per benchmark. It fails exactly where the gate does.
+// A test case per benchmark. It fails exactly where the gate does, and one more fails if the
+// gate is undecided.
 std::string WriteJunit(const Comparison& comparison);
 
 }  // namespace rankbench::compare

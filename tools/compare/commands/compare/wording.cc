@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 #include <utility>
 
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
+#include "rankbench/tools/compare/gate/stalls.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
@@ -36,19 +38,113 @@ std::string DescribeHostChange(const Outcome& reference) {
   return "the host itself was " + DescribeChanges(std::array{reference.change});
 }
 
-// The far ends of the inconclusive benchmarks' intervals.
+// The bad ends of the inconclusive benchmarks' intervals.
 std::string DescribeUnresolved(const Comparison& comparison) {
   std::vector<double> ends;
   for (const Outcome& outcome : comparison.outcomes) {
-    if (outcome.verdict == Verdict::kInconclusive && !std::isnan(outcome.low)) {
-      ends.push_back(std::max(std::abs(outcome.low), std::abs(outcome.high)));
-    }
+    if (outcome.verdict != Verdict::kInconclusive || std::isnan(outcome.low)) continue;
+    const double end = outcome.higher_is_better ? -outcome.low : outcome.high;
+    if (end > outcome.threshold) ends.push_back(end);
   }
   if (ends.empty()) return "";
   const std::string typical = Format("{:.0f}%", std::ceil(Median(ends) * 100));
   const std::string worst = Format("{:.0f}%", std::ceil(std::ranges::max(ends) * 100));
-  return Format("; it could have missed a change of {}{}", typical,
-                worst == typical ? "" : Format(" in a typical one, and of {} at worst", worst));
+  return Format("; noise could hide {} slower{}", typical,
+                worst == typical ? "" : Format(", at worst {}", worst));
+}
+
+// "5 broken launches (it was killed by SIGSEGV)".
+std::vector<std::string> CountProblems(const Comparison& comparison) {
+  std::vector<std::string> parts;
+  for (const auto& [kind, noun] : {std::pair(Problem::Kind::kBrokenLaunch, "broken launch"),
+                                   std::pair(Problem::Kind::kMissingHost, "missing host"),
+                                   std::pair(Problem::Kind::kMixedSide, "mixed side")}) {
+    std::size_t count = 0;
+    std::string cause;
+    for (const Problem& problem : comparison.problems) {
+      if (problem.kind != kind) continue;
+      count += problem.count;
+      if (cause.empty() && !problem.cause.empty()) cause = Format(" ({})", Excerpt(problem.cause));
+    }
+    if (count > 0) parts.push_back(Count(count, noun) + cause);
+  }
+  return parts;
+}
+
+std::string DescribeDoubt(const Comparison& comparison, Doubt doubt) {
+  if (doubt == Doubt::kNothingJudged) return "nothing was judged";
+  if (doubt == Doubt::kMostlyInconclusive) return "too noisy to tell";
+  if (doubt == Doubt::kSlowerHost) {
+    const Outcome& host = *comparison.SlowerHost();
+    if (!host.stall || !host.stall->decides) return DescribeHostChange(host);
+    return "the host itself was " + DescribeChanges(std::array{host.stall->change}) + " at times";
+  }
+  const auto count = std::ranges::count_if(
+      comparison.outcomes, [&](const Outcome& outcome) { return comparison.IsDoubtful(outcome); });
+  return Format("{} {} worse", Count(count, "benchmark"), count == 1 ? "looks" : "look");
+}
+
+// As many again at least, since fewer seldom change a verdict, and no more than four times as many.
+std::size_t LaunchesToAskFor(const Comparison& comparison, Doubt doubt) {
+  std::vector<double> more;
+  for (const Outcome& outcome : comparison.outcomes) {
+    if (doubt == Doubt::kLooksWorse ? outcome.looks_worse
+                                    : outcome.verdict == Verdict::kInconclusive) {
+      more.push_back(outcome.more_launches);
+    }
+  }
+  const std::size_t have = std::min(comparison.baseline.launches, comparison.contender.launches);
+  const auto wanted = static_cast<std::size_t>(more.empty() ? 0 : std::ceil(Median(more)));
+  return std::max<std::size_t>(kDefaultLaunches, have + std::clamp(wanted, have, 3 * have));
+}
+
+std::string NextStep(const Comparison& comparison, Doubt doubt) {
+  constexpr std::string_view kTakeTurns =
+      "`rankbench-compare ab -- BASELINE_COMMAND -- CONTENDER_COMMAND`";
+  if (doubt == Doubt::kNothingJudged) {
+    return "No benchmark has a time to judge on both sides. Next, select benchmarks that can run "
+           "on this machine, and record both sides again.";
+  }
+  const bool took_turns =
+      comparison.paired || (comparison.separation < 0.5 && comparison.contender.launches > 1);
+  if (doubt == Doubt::kSlowerHost && !took_turns) {
+    return Format(
+        "That may be drift, or the change may have slowed the host. Next, record the contender "
+        "again into a new folder, since drift passes, or let the sides take turns with {}.",
+        kTakeTurns);
+  }
+  const std::size_t launches = LaunchesToAskFor(comparison, doubt);
+  if (took_turns) {
+    return Format("Next, run the same `rankbench-compare ab` with `--resume --launches={}`.",
+                  launches);
+  }
+  return Format(
+      "Next, let the sides take turns with {}. If they cannot, add launches to each with "
+      "`rankbench-compare ab --resume --launches={} --out=DIR -- COMMAND`.",
+      kTakeTurns, launches);
+}
+
+std::string DescribePass(const Comparison& comparison) {
+  std::size_t cleared = 0;
+  bool noise_known = true;
+  bool one_threshold = true;
+  bool following = false;
+  for (const Outcome& outcome : comparison.outcomes) {
+    if (outcome.verdict != Verdict::kUnchanged && outcome.verdict != Verdict::kImproved) continue;
+    ++cleared;
+    noise_known &= outcome.noise_known || std::isnan(outcome.change);
+    one_threshold &= outcome.threshold == comparison.threshold;
+    following |= outcome.following.has_value();
+  }
+  const std::string claim =
+      Format("{} {} no more than {} worse", Count(cleared, "benchmark"),
+             !noise_known   ? "measured"
+             : cleared == 1 ? "is"
+                            : "are",
+             one_threshold ? FormatShare(comparison.threshold) : "their thresholds");
+  if (!noise_known) return Format("This vouches only that {} in these launches.", claim);
+  return Format("This vouches that {}, each by its 95% interval{}.", claim,
+                following ? " and without the host's drift" : "");
 }
 
 std::string DescribeMore(int launches) {
@@ -68,35 +164,36 @@ std::array<std::size_t, kVerdictNames.size()> CountVerdicts(const Comparison& co
 }
 
 std::string Headline(const Comparison& comparison) {
-  std::vector<std::string> parts;
-  for (const auto& [kind, noun] : {std::pair(Problem::Kind::kBrokenLaunch, "broken launch"),
-                                   std::pair(Problem::Kind::kMixedSide, "mixed side")}) {
-    const auto count = std::ranges::count(comparison.problems, kind, &Problem::kind);
-    if (count > 0) parts.push_back(Count(count, noun));
-  }
+  std::vector<std::string> parts = CountProblems(comparison);
   const auto counts = CountVerdicts(comparison);
   for (std::size_t i = 0; i < counts.size(); ++i) {
     if (counts[i] > 0) parts.push_back(Format("{} {}", counts[i], kVerdictNames[i]));
   }
   const std::string tally = Join(parts, ", ");
+  const Decision decision = comparison.Decide();
+  if (decision == Decision::kUndecided) {
+    const Doubt doubt = *comparison.FindDoubt();
+    return Format("UNDECIDED: {}; {}{}", DescribeDoubt(comparison, doubt), tally,
+                  doubt == Doubt::kMostlyInconclusive ? DescribeUnresolved(comparison) : "");
+  }
   const Outcome* host = ChangedReference(comparison);
-  const std::string cause =
-      host != nullptr && host->change > 0 ? DescribeHostChange(*host) + "; " : "";
-  if (!comparison.Passes()) return Format("FAIL: {}{}", cause, tally);
-  if (!IsMostlyInconclusive(comparison)) return Format("PASS: {}{}", cause, tally);
-  return Format("PASS, BUT UNSURE: {}{}{}", cause, tally, DescribeUnresolved(comparison));
+  const bool host_leads = host != nullptr && host->change > 0 && comparison.problems.empty();
+  const std::string cause = host_leads ? DescribeHostChange(*host) + "; " : "";
+  if (decision == Decision::kFail) return Format("FAIL: {}{}", cause, tally);
+  return Format("PASS: {}{}{}", cause, tally, DescribeUnresolved(comparison));
 }
 
-bool IsMostlyInconclusive(const Comparison& comparison) {
-  const auto count = [&](Verdict verdict) {
-    return std::ranges::count(comparison.outcomes, verdict, &Outcome::verdict);
-  };
-  return count(Verdict::kInconclusive) >
-         count(Verdict::kUnchanged) + count(Verdict::kImproved) + count(Verdict::kRegressed);
+std::string Explanation(const Comparison& comparison) {
+  const Decision decision = comparison.Decide();
+  if (decision == Decision::kFail) return "";
+  return decision == Decision::kPass ? DescribePass(comparison)
+                                     : NextStep(comparison, *comparison.FindDoubt());
 }
 
 List Alerts(const Comparison& comparison, const ShortNames& names) {
   List alerts;
+  if (std::string text = Explanation(comparison); !text.empty())
+    alerts.items.push_back({std::move(text)});
   if (const Outcome* host = ChangedReference(comparison)) {
     const bool is_sure =
         host->verdict == Verdict::kRegressed || host->verdict == Verdict::kImproved;
@@ -118,7 +215,8 @@ List Alerts(const Comparison& comparison, const ShortNames& names) {
 }
 
 std::string DescribeNote(const Outcome& outcome) {
-  std::vector<std::string> parts = {outcome.choice, outcome.note};
+  std::vector<std::string> parts = {outcome.stall ? DescribeStall(outcome) : "", outcome.choice,
+                                    outcome.note};
   if (outcome.verdict == Verdict::kInconclusive && outcome.more_launches != 0) {
     parts.push_back("needs " + DescribeMore(outcome.more_launches));
   }
@@ -140,6 +238,18 @@ std::vector<std::string> Advice(const Comparison& comparison) {
     if (outcome.noise_known && outcome.verdict == Verdict::kInconclusive) {
       more.push_back(outcome.more_launches);
     }
+  }
+  if (comparison.paired) {
+    advice.emplace_back(
+        "The sides ran in pairs, slice by slice. A pair's change is the median of its slices' "
+        "ratios, and each pair is one sample.");
+  }
+  if (std::ranges::any_of(comparison.outcomes, [](const Outcome& outcome) {
+        return outcome.by_usual_time && !std::isnan(outcome.change);
+      })) {
+    advice.emplace_back(
+        "Times and rates are the usual ones: of the faster half of a benchmark's slices. Stalls "
+        "are judged apart, by its median, mean and p95, and named where they grew.");
   }
   if (following) {
     advice.emplace_back(

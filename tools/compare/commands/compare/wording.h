@@ -14,19 +14,20 @@ namespace rankbench::compare {
 
 // The sentences that every format of a comparison shares.
 
-// "FAIL: 2 regressed, 1 missing, 37 unchanged". It also says if most benchmarks are inconclusive,
-// and if the host itself was slower.
+// "FAIL: 2 regressed, 1 missing, 37 unchanged". A broken launch leads, or else that the host itself
+// was slower, or why it is undecided. It ends with what inconclusive benchmarks could hide.
 std::string Headline(const Comparison& comparison);
 
-// Whether most of the benchmarks that were tested are inconclusive.
-bool IsMostlyInconclusive(const Comparison& comparison);
+// What a pass vouches for, or what to run to settle an undecided comparison. Empty for a failure.
+std::string Explanation(const Comparison& comparison);
 
-// What a report opens with: that the host's own speed changed, and what the launches found wrong.
+// What a report opens with: its explanation, that the host's own speed changed, and what the
+// launches found wrong.
 List Alerts(const Comparison& comparison, const ShortNames& names = {});
 
 std::array<std::size_t, kVerdictNames.size()> CountVerdicts(const Comparison& comparison);
 
-// The outcome's note, with the launches that would settle it.
+// The outcome's note, with its stalls and the launches that would settle it.
 std::string DescribeNote(const Outcome& outcome);
 
 // How far the verdict can be trusted, and what would make it firmer.

@@ -8,6 +8,7 @@
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/gate/comparison.h"
+#include "rankbench/tools/compare/gate/stalls.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/parallel.h"
 
@@ -81,6 +82,7 @@ class ColumnMaker {
       if (std::isnan(outcome.change)) continue;
       // `missing` would say here that a run crashed, and this one only skipped the benchmark.
       if (outcome.verdict != Verdict::kMissing) cell.verdict = outcome.verdict;
+      if (outcome.stall && outcome.stall->decides) cell.reason = DescribeStall(outcome);
       if (outcome.only_on_hosts) cell.reason = outcome.note;
     }
     return cells;
@@ -103,27 +105,28 @@ class ColumnMaker {
   std::vector<Outcome> Judge(const Runs& reference, const Runs& own) const {
     std::vector<std::vector<const Row*>> results;  // What the cases point into.
     results.reserve(2 * tracks_.size());
+    // A launch that failed or skipped a benchmark must not keep the others from being judged.
+    const Policy lenient{.threshold = threshold_, .may_fail = true, .may_be_missing = true};
     std::vector<Case> cases;
     cases.reserve(tracks_.size());
     for (std::size_t i = 0; i < tracks_.size(); ++i) {
       const Track& track = *tracks_[i];
-      // A launch that failed or skipped a benchmark must not keep the others from being judged.
-      cases.push_back(
-          {.name = track.name,
-           .parts = track.parts,
-           .baseline = results.emplace_back(Pick(standards_[i], reference)),
-           .contender = results.emplace_back(Pick(track.results, own)),
-           .policy = {.threshold = threshold_, .may_fail = true, .may_be_missing = true},
-           .headline = track.headline,
-           .counts = i < series_.tracks.size(),
-           .is_reference = !against_fleet_ && series_.IsReference(track)});
+      cases.push_back({.name = track.name,
+                       .parts = track.parts,
+                       .baseline = results.emplace_back(Pick(standards_[i], reference)),
+                       .contender = results.emplace_back(Pick(track.results, own)),
+                       .policy = PolicyOf(track, lenient),
+
+                       .headline = track.headline,
+                       .counts = i < series_.tracks.size(),
+                       .is_reference = !against_fleet_ && series_.IsReference(track)});
     }
     const Launches baseline = Pick(series_.runs, reference);
     const Launches contender = Pick(series_.runs, own);
     Design design = DesignOf(baseline, contender);
     // Bonferroni's correction for the machines.
     if (against_fleet_) design.alpha /= std::max(1.0, static_cast<double>(groups_.size()) - 1);
-    return JudgeSides(cases, Fleet(baseline, contender), design);
+    return JudgeSides(cases, Fleet(baseline, contender), Pairs(baseline, contender), design);
   }
 
   // Empty if the runs were whole and had no such benchmark, or skipped it.

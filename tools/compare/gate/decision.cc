@@ -1,0 +1,106 @@
+// What a comparison's outcomes add up to: pass, fail or undecided.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "rankbench/tools/compare/gate/comparison.h"
+#include "rankbench/tools/compare/model/format.h"
+
+namespace rankbench::compare {
+namespace {
+
+bool WasJudged(const Outcome& outcome) {
+  const Verdict verdict = outcome.verdict;
+  return !std::isnan(outcome.change) || verdict == Verdict::kUnchanged ||
+         verdict == Verdict::kImproved || verdict == Verdict::kInconclusive;
+}
+
+// Fresh launches clear a suspect by showing less, and not by being too noisy to show anything.
+void TakeSecondLook(const Outcome& fresh, Outcome& outcome) {
+  const bool was_worse = outcome.fails_gate || outcome.looks_worse;
+  const double first = outcome.change;
+  outcome = fresh;
+  outcome.looks_worse |=
+      was_worse && fresh.suspect && fresh.verdict == Verdict::kInconclusive && !fresh.is_reference;
+  if (!std::isnan(first)) {
+    AddNote(Format("on fresh launches, after {} at first", FormatChange(first)), outcome);
+  }
+}
+
+}  // namespace
+
+const Outcome* Comparison::SlowerHost() const {
+  if (paired) return nullptr;  // Reference rows are then judged like any other.
+  const Outcome* slowest = nullptr;
+  for (const Outcome& row : references) {
+    const bool is_slower = !row.only_on_hosts && (row.looks_worse || row.fails_gate);
+    if (is_slower && (slowest == nullptr || row.change > slowest->change)) slowest = &row;
+  }
+  // It does not matter if --filter leaves only benchmarks that do not feel it.
+  const bool is_felt = std::ranges::any_of(outcomes, [](const Outcome& outcome) {
+    return outcome.is_reference ? outcome.looks_worse
+                                : outcome.following && outcome.counter.empty() &&
+                                      outcome.RawChange() > outcome.threshold;
+  });
+  return is_felt ? slowest : nullptr;
+}
+
+std::optional<Doubt> Comparison::FindDoubt() const {
+  // Reference rows come along with whatever was selected, so beside others they vouch for nothing.
+  const bool only_references = std::ranges::all_of(outcomes, &Outcome::is_reference);
+  std::size_t judged = 0;
+  std::size_t inconclusive = 0;
+  for (const Outcome& outcome : outcomes) {
+    if (outcome.is_reference && !only_references) continue;
+    judged += WasJudged(outcome) ? 1 : 0;
+    inconclusive += outcome.verdict == Verdict::kInconclusive ? 1 : 0;
+  }
+  if (judged == 0) return Doubt::kNothingJudged;
+  if (SlowerHost() != nullptr) return Doubt::kSlowerHost;
+  if (std::ranges::any_of(outcomes, [&](const Outcome& outcome) { return IsDoubtful(outcome); }))
+    return Doubt::kLooksWorse;
+  if (2 * inconclusive > judged) return Doubt::kMostlyInconclusive;
+  return std::nullopt;
+}
+
+Decision Comparison::Decide() const {
+  if (!problems.empty() ||
+      std::ranges::any_of(outcomes, [&](const Outcome& outcome) { return Fails(outcome); })) {
+    return Decision::kFail;
+  }
+  return FindDoubt() ? Decision::kUndecided : Decision::kPass;
+}
+
+void Confirm(Comparison& comparison, const Comparison& fresh) {
+  std::unordered_map<std::string_view, const Outcome*> second;
+  for (const Outcome& outcome : fresh.outcomes) second.emplace(outcome.name, &outcome);
+  std::size_t suspects = 0;
+  for (Outcome& outcome : comparison.outcomes) {
+    const auto again = second.find(outcome.name);
+    if (again == second.end()) continue;
+    const bool broke = again->second->fails_gate && again->second->verdict != Verdict::kRegressed;
+    if (!outcome.suspect && !broke) continue;
+    suspects += outcome.suspect ? 1 : 0;
+    TakeSecondLook(*again->second, outcome);
+  }
+  comparison.references = fresh.references;
+  const auto add_new = [](const std::vector<std::string>& more, std::vector<std::string>& lines) {
+    for (const std::string& line : more) {
+      if (std::ranges::count(lines, line) == 0) lines.push_back(line);
+    }
+  };
+  add_new(fresh.caveats, comparison.caveats);
+  add_new(fresh.stored_findings, comparison.stored_findings);
+  comparison.problems.insert(comparison.problems.end(), fresh.problems.begin(),
+                             fresh.problems.end());
+  comparison.notes.push_back(Format("{} went to {} more a side, and those launches alone decide.",
+                                    Count(suspects, "suspect"), fresh.contender.launches));
+}
+
+}  // namespace rankbench::compare
