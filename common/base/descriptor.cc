@@ -26,6 +26,20 @@ std::optional<int> DescriptorAt(std::filesystem::path path) {
   return std::nullopt;
 }
 
+bool IsReplaceable(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const auto status = std::filesystem::status(path, ignored);
+  return !exists(status) || (is_regular_file(status) && !DescriptorAt(path));
+}
+
+std::filesystem::path FollowLinks(std::filesystem::path path) {
+  std::error_code error;
+  for (int hops = 0; hops < 40 && std::filesystem::is_symlink(path, error); ++hops) {
+    path = path.parent_path() / std::filesystem::read_symlink(path, error);
+  }
+  return path;
+}
+
 std::FILE* OpenToWrite(const std::filesystem::path& path, const char* mode) {
   const std::optional<int> descriptor = DescriptorAt(path);
   if (!descriptor) return std::fopen(path.c_str(), mode);

@@ -28,6 +28,12 @@ class Descriptor {
 // The open descriptor of this process that `path` stands for, as /dev/stdout and /dev/fd/3 do.
 std::optional<int> DescriptorAt(std::filesystem::path path);
 
+// Whether `path` is a plain file or nothing yet, so that a new file can be renamed to it.
+bool IsReplaceable(const std::filesystem::path& path);
+
+// Where links lead, also if the last of them leads to a file that does not exist yet.
+std::filesystem::path FollowLinks(std::filesystem::path path);
+
 // Like fopen, but such a path goes on where its descriptor stands. Opening it anew would empty the
 // log in `program --out=/dev/stdout >> log`.
 std::FILE* OpenToWrite(const std::filesystem::path& path, const char* mode);

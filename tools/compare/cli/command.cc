@@ -97,14 +97,16 @@ int Command::WholeNumber(const std::string& name, const std::string& text, int l
 void Command::CheckOutput(const std::string& path) const {
   if (path.empty() || DescriptorAt(path)) return;
   std::error_code ignored;
-  const fs::path folder = fs::absolute(path, ignored).parent_path();
+  const fs::path folder = FollowLinks(fs::absolute(path, ignored)).parent_path();
   const bool exists = fs::exists(path, ignored);
   if (fs::is_directory(path, ignored)) {
     throw InputError(Format("cannot write {}: it is a folder", path));
   }
   const bool will_be_made = !FolderToBeMade().empty() && !fs::exists(folder, ignored) &&
                             AsFolder(folder) == AsFolder(FolderToBeMade());
-  if (!will_be_made && access(exists ? path.c_str() : folder.c_str(), W_OK) != 0) {
+  // The new file is written beside the old one.
+  if ((exists && access(path.c_str(), W_OK) != 0) ||
+      (!will_be_made && IsReplaceable(path) && access(folder.c_str(), W_OK) != 0)) {
     throw InputError(Format("cannot write {}: {}", path, std::strerror(errno)));
   }
   for (const std::string* input : inputs_) {

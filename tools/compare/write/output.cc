@@ -1,5 +1,7 @@
 #include "rankbench/tools/compare/write/output.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -10,6 +12,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 #include "rankbench/common/base/descriptor.h"
@@ -88,13 +91,33 @@ std::string Render(OutputFormat format, const Writers& writers) {
   }
 }
 
-void Write(const std::string& text, const std::string& path) {
-  std::FILE* file = path.empty() ? stdout : OpenToWrite(path, "we");
-  bool written = file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size();
-  if (file != nullptr) written &= (path.empty() ? std::fflush(file) : std::fclose(file)) == 0;
-  if (!written) {
-    throw InputError(Format("cannot write {}: {}", path.empty() ? "to standard output" : path,
-                            std::strerror(errno)));
+// Closes `file`. Returns 0, or the error: a full disk may show at any of these steps.
+int WriteAndClose(std::FILE* file, const std::string& text, bool to_disk) {
+  if (file == nullptr) return errno;
+  const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size() &&
+                       std::fflush(file) == 0 && (!to_disk || fsync(fileno(file)) == 0);
+  const int error = written ? 0 : errno;
+  return std::fclose(file) != 0 && written ? errno : error;
+}
+
+int Replace(const fs::path& target, const std::string& text) {
+  const fs::path draft = target.parent_path() / Format(".rankbench-{}.tmp", getpid());
+  std::error_code ignored;
+  fs::remove(draft, ignored);
+  std::FILE* file = std::fopen(draft.c_str(), "wxe");
+  if (file == nullptr) return errno;
+  if (const fs::file_status old = fs::status(target, ignored); fs::exists(old)) {
+    fs::permissions(draft, old.permissions(), ignored);
+  }
+  int error = WriteAndClose(file, text, /*to_disk=*/true);
+  if (error == 0 && std::rename(draft.c_str(), target.c_str()) != 0) error = errno;
+  if (error != 0) fs::remove(draft, ignored);
+  return error;
+}
+
+void Print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw InputError(Format("cannot write to standard output: {}", std::strerror(errno)));
   }
 }
 
@@ -130,7 +153,17 @@ std::vector<Output> ChooseOutputs(const OutputFormats& formats, const std::strin
 }
 
 void WriteOutputs(const std::vector<Output>& outputs, const Writers& writers) {
-  for (const Output& output : outputs) Write(Render(output.format, writers), output.path);
+  for (const auto& [format, path] : outputs) {
+    const std::string text = Render(format, writers);
+    path.empty() ? Print(text) : WriteFile(path, text);
+  }
+}
+
+void WriteFile(const std::string& path, const std::string& text) {
+  const int error = IsReplaceable(path)
+                        ? Replace(FollowLinks(path), text)
+                        : WriteAndClose(OpenToWrite(path, "we"), text, /*to_disk=*/false);
+  if (error != 0) throw InputError(Format("cannot write {}: {}", path, std::strerror(error)));
 }
 
 Tone ToneOf(Verdict verdict) {

@@ -46,6 +46,10 @@ struct Writers {
 // Throws InputError.
 void WriteOutputs(const std::vector<Output>& outputs, const Writers& writers);
 
+// Replaces a file whole or not at all, also on a full disk. A pipe or a device is simply written
+// to. Throws InputError.
+void WriteFile(const std::string& path, const std::string& text);
+
 // The colour of a verdict in a report.
 Tone ToneOf(Verdict verdict);
 
