@@ -30,6 +30,9 @@ class LaunchingCommand : public Base {
                     "Makes the random order repeatable");
     this->AddFlag("--capture", launching_.capture,
                   "The result is the command's standard output, as with nccl-tests");
+    this->AddText("--turns", "TURNS", turns_,
+                  "Take turns by slices, in pairs of launches where that is possible, or by "
+                  "launches (slices)");
   }
 
   const std::vector<std::string>& words() const { return words_; }
@@ -39,6 +42,10 @@ class LaunchingCommand : public Base {
     if (launching_.resume && launching_.folder.empty()) {
       throw InputError("--resume needs the folder as --out=DIR");
     }
+    if (turns_ != "slices" && turns_ != "launches") {
+      throw InputError(Format("--turns is slices or launches, not '{}'", Excerpt(turns_)));
+    }
+    launching_.pairs = turns_ == "slices";
     if (launching_.folder.empty()) launching_.folder = DatedFolder(this->usage().name);
     launching_.read = this->read();
     return launching_;
@@ -48,6 +55,7 @@ class LaunchingCommand : public Base {
   std::string FolderToBeMade() const override { return launching_.folder; }
 
   std::vector<std::string> words_;
+  std::string turns_ = "slices";
   LaunchOptions launching_;
 };
 

@@ -84,6 +84,36 @@ std::optional<std::string> FindGaps(const std::vector<Case>& cases) {
                 Count(count, "benchmark"));
 }
 
+// A baseline that was recorded by itself cannot be recorded again after an upgrade, so its crashes
+// are forgiven. That could hide a fault of the old software, but none of the new.
+void CheckCrashes(const Sides& sides, Comparison& comparison) {
+  const auto fail = [&](const Crash& crash) {
+    comparison.problems.push_back(
+        {.text = crash.Describe() + ". If the cause is gone, delete the file",
+         .cause = crash.ending});
+  };
+  std::ranges::for_each(sides.contender_crashes, fail);
+  for (const Crash& crash : sides.baseline_crashes) {
+    if (crash.in_comparison || sides.baseline.empty()) {
+      fail(crash);
+    } else {
+      comparison.caveats.push_back(crash.Describe() + ". It is left out");
+    }
+  }
+}
+
+Comparison OfCrashesAlone(const Sides& sides, const GateOptions& options) {
+  Comparison comparison{.baseline = Summarize(sides.baseline_label, sides.baseline),
+                        .contender = Summarize(sides.contender_label, sides.contender),
+                        .threshold = options.defaults.threshold};
+  CheckCrashes(sides, comparison);
+  if (comparison.problems.empty()) {
+    throw InputError(Format("{} holds no launch",
+                            sides.baseline.empty() ? sides.baseline_label : sides.contender_label));
+  }
+  return comparison;
+}
+
 void CheckLaunches(const Sides& sides, bool force, Comparison& comparison) {
   std::set<std::string> broken;
   for (const auto& [role, side] :
@@ -109,13 +139,6 @@ void CheckLaunches(const Sides& sides, bool force, Comparison& comparison) {
   }
   if (const auto mix = FindMix(PointersTo(sides.noise))) {
     comparison.caveats.push_back("--noise mixes " + mix->description);
-  }
-  // A baseline cannot be recorded again after an upgrade, but a crash may be what the upgrade did.
-  for (const std::string& path : sides.baseline_crashes) {
-    comparison.caveats.push_back(Format("{}: this launch crashed, and is left out", path));
-  }
-  for (const std::string& path : sides.contender_crashes) {
-    broken.insert(Format("{}: this launch crashed. If the cause is gone, delete the file", path));
   }
   for (const std::string& text : broken) {
     comparison.problems.push_back({Problem::Kind::kBrokenLaunch, text});
@@ -197,6 +220,10 @@ void VetNoise(Sides& sides, const Launches& compared, bool force) {
 
 }  // namespace
 
+std::string Crash::Describe() const {
+  return Format("{}: this launch {}", path, ending.empty() ? "crashed" : "ended with " + ending);
+}
+
 Filter::Filter(const std::string& text) : negated_(text.starts_with('-')) {
   if (!text.empty() && text != "all") pattern_.emplace(text.substr(negated_ ? 1 : 0));
 }
@@ -234,6 +261,7 @@ Design DesignOf(const Launches& baseline, const Launches& contender) {
 }
 
 Comparison Compare(Sides sides, GateOptions options, Warnings& warnings) {
+  if (sides.baseline.empty() || sides.contender.empty()) return OfCrashesAlone(sides, options);
   const Launches baseline = PointersTo(sides.baseline);
   const Launches contender = PointersTo(sides.contender);
   Launches all = baseline;
@@ -256,6 +284,7 @@ Comparison Compare(Sides sides, GateOptions options, Warnings& warnings) {
     comparison.caveats.push_back("the launches measured different things: " + *mismatch);
   }
   VetNoise(sides, all, options.force);
+  CheckCrashes(sides, comparison);
   CheckLaunches(sides, options.force, comparison);
   if (!sides.noise.empty()) {
     comparison.notes.push_back(Format("Run-to-run noise is taken from {} of --noise too.",

@@ -32,15 +32,26 @@ class Filter {
   std::optional<Pattern> pattern_;
 };
 
+// A launch that `ab` or `sweep` has set aside, because it did not end well.
+struct Crash {
+  std::string path;  // Of what it left of its result. The crash counts as long as this file exists.
+  std::string log;
+  std::string ending;          // Such as "SIGSEGV". Release 0.2.0 did not keep it.
+  bool is_violent = false;     // It ended by a signal, or hung.
+  bool in_comparison = false;  // It was launched in turns with the other side.
+
+  std::string Describe() const;
+};
+
 struct Sides {
   std::string baseline_label;
   std::string contender_label;
   std::vector<Launch> baseline;
   std::vector<Launch> contender;
   std::vector<Launch> noise;
-  // The files of launches that crashed, which `ab` has set aside.
-  std::vector<std::string> baseline_crashes;
-  std::vector<std::string> contender_crashes;
+  // A side that has crashes may have no launches.
+  std::vector<Crash> baseline_crashes;
+  std::vector<Crash> contender_crashes;
 };
 
 struct GateOptions {
@@ -74,6 +85,12 @@ struct Problem {
 enum class Decision { kPass, kFail, kUndecided };
 inline constexpr auto kDecisionNames =
     std::to_array<std::string_view>({"pass", "fail", "undecided"});
+
+constexpr std::string_view NameOf(Decision decision) {
+  return kDecisionNames.at(static_cast<std::size_t>(decision));
+}
+
+int ExitStatusOf(Decision decision, bool allow_undecided);
 
 // Why a comparison in which nothing fails does not pass either.
 enum class Doubt { kNothingJudged, kSlowerHost, kLooksWorse, kMostlyInconclusive };

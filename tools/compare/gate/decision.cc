@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "rankbench/common/base/error.h"
 #include "rankbench/tools/compare/gate/comparison.h"
 #include "rankbench/tools/compare/model/format.h"
 
@@ -34,6 +35,11 @@ void TakeSecondLook(const Outcome& fresh, Outcome& outcome) {
 }
 
 }  // namespace
+
+int ExitStatusOf(Decision decision, bool allow_undecided) {
+  if (decision == Decision::kFail) return kExitFailed;
+  return decision == Decision::kPass || allow_undecided ? kExitOk : kExitUndecided;
+}
 
 const Outcome* Comparison::SlowerHost() const {
   if (paired) return nullptr;  // Reference rows are then judged like any other.
@@ -89,7 +95,7 @@ void Confirm(Comparison& comparison, const Comparison& fresh) {
     suspects += outcome.suspect ? 1 : 0;
     TakeSecondLook(*again->second, outcome);
   }
-  comparison.references = fresh.references;
+  if (!fresh.outcomes.empty()) comparison.references = fresh.references;
   const auto add_new = [](const std::vector<std::string>& more, std::vector<std::string>& lines) {
     for (const std::string& line : more) {
       if (std::ranges::count(lines, line) == 0) lines.push_back(line);

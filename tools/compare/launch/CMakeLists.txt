@@ -1,3 +1,4 @@
 compare_library(launch -O1
-  SOURCES process.cc recorder.cc
-  PUBLIC rankbench::compare_write)
+  SOURCES pairing.cc process.cc recorder.cc
+  PUBLIC rankbench::compare_write
+  PRIVATE rankbench::pair)

@@ -1,18 +1,32 @@
 #include "rankbench/tools/compare/launch/recorder.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <cstddef>
+#include <cstring>
 #include <ctime>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <map>
+#include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/tools/compare/launch/process.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/read/load.h"
 #include "rankbench/tools/compare/read/text_file.h"
+#include "rankbench/tools/compare/write/json.h"
 #include "rankbench/tools/compare/write/output.h"
 
 namespace rankbench::compare {
@@ -24,6 +38,10 @@ constexpr std::string_view kPlaceholder = "{out}";
 constexpr std::string_view kCrashed = ".crashed";
 constexpr std::string_view kUnusable = ".unusable";
 constexpr std::string_view kInterrupted = ".interrupted";
+constexpr std::string_view kEndingSuffix = ".ending.txt";
+constexpr std::string_view kCommandFile = "command.txt";
+constexpr std::string_view kComparedMark = "compared";
+constexpr auto kEndingKinds = std::to_array<std::string_view>({"exit", "signal", "stopped"});
 
 std::vector<std::string> WithOutput(std::vector<std::string> command, const std::string& path) {
   bool placed = false;
@@ -59,96 +77,231 @@ std::vector<std::string> FilesIn(const fs::path& folder) {
   return paths;
 }
 
+// For launch_003.json, launch_logs/launch_003SUFFIX.
+fs::path AmongLogs(const fs::path& result, std::string_view suffix) {
+  return (result.parent_path() / kLogFolder / result.stem()) += suffix;
+}
+
+fs::path LogOf(const fs::path& result) { return AmongLogs(result, ".log"); }
+
+// Moves launch_003.json to launch_logs/launch_003.WHY.json, and returns that path.
+std::string SetAside(const fs::path& result, std::string_view why) {
+  const fs::path aside = AmongLogs(result, why) += result.extension();
+  fs::rename(result, aside);
+  return aside;
+}
+
 // Empty for a file that is unusable or cut short.
-std::optional<Launch> LoadWhole(const std::string& path, const ReadOptions& options) {
+std::optional<Launch> LoadWhole(const std::string& path, const ReadOptions& options,
+                                Warnings& warnings) {
   try {
-    Warnings unsaid;
-    Launch launch = std::move(LoadLaunches(path, options, unsaid).front());
+    Launch launch = std::move(LoadLaunches(path, options, warnings).front());
     return launch.incomplete.empty() ? std::optional(std::move(launch)) : std::nullopt;
   } catch (const InputError&) {
     return std::nullopt;
   }
 }
 
+// Returns the crash's file, which is empty if the launch wrote none.
+std::string KeepCrash(const fs::path& result, const Ending& ending) {
+  if (!fs::exists(result)) WriteFile(result, "");
+  std::string aside = SetAside(result, kCrashed);
+  WriteFile(
+      AmongLogs(result, kEndingSuffix),
+      Format("{} {}\n", kEndingKinds.at(static_cast<std::size_t>(ending.kind)), ending.number));
+  return aside;
+}
+
+// Release 0.2.0 did not keep it.
+std::optional<Ending> ReadEnding(const fs::path& path) {
+  std::string word;
+  int number = 0;
+  std::ifstream(path) >> word >> number;
+  const auto* kind = std::ranges::find(kEndingKinds, word);
+  if (kind == kEndingKinds.end()) return std::nullopt;
+  return Ending{static_cast<Ending::Kind>(kind - kEndingKinds.begin()), number};
+}
+
+void AddCrashes(const fs::path& folder, bool in_comparison, std::vector<Crash>& crashes) {
+  for (const fs::path path : FilesIn(folder / kLogFolder)) {
+    if (path.stem().extension() != kCrashed) continue;
+    const fs::path stem = path.parent_path() / path.stem().stem();
+    const std::optional<Ending> ending = ReadEnding(fs::path(stem) += kEndingSuffix);
+    crashes.push_back({.path = path,
+                       .log = fs::path(stem) += ".log",
+                       .ending = ending ? ending->Describe() : "",
+                       .is_violent = ending && ending->IsViolent(),
+                       .in_comparison = in_comparison});
+  }
+}
+
+std::uintmax_t SizeOrZero(const fs::path& path) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  return error ? 0 : size;
+}
+
 }  // namespace
 
-Recorder::Recorder(const LaunchOptions& options, std::vector<std::string> command, fs::path folder)
-    : options_(options), command_(std::move(command)), folder_(std::move(folder)) {
+Recorder::Recorder(const LaunchOptions& options, Invocation command, fs::path folder,
+                   Warnings& warnings)
+    : options_(options),
+      command_(std::move(command)),
+      folder_(std::move(folder)),
+      warnings_(warnings) {
   std::error_code error;
   fs::create_directories(folder_ / kLogFolder, error);
   if (error) throw InputError(Format("cannot create {}: {}", folder_.string(), error.message()));
-}
-
-std::vector<Launch> Recorder::Earlier(Warnings& warnings) const {
+  const std::vector<std::string> paths = FilesIn(folder_);
+  RecordCommand(/*is_used=*/!paths.empty() || !CrashesIn(folder_).empty());
   // A captured log may be unusable only for want of --operation, which the earlier `ab` had.
   const bool reads_alike = options_.resume || !options_.capture;
-  std::vector<Launch> launches;
-  for (const std::string& path : FilesIn(folder_)) {
-    if (std::optional<Launch> launch = LoadWhole(path, options_.read)) {
-      launches.push_back(std::move(*launch));
+  for (const std::string& path : paths) {
+    Warnings unsaid;
+    if (std::optional<Launch> launch = LoadWhole(path, options_.read, unsaid)) {
+      launches_.push_back(std::move(*launch));
     } else if (reads_alike && fs::exists(LogOf(path))) {
       warnings.push_back(
           Format("{} is cut short, and is set aside as {}", path, SetAside(path, kInterrupted)));
     }
   }
-  return launches;
 }
 
-Launch Recorder::Next(Warnings& warnings) {
-  std::string result;
-  do {
-    result = folder_ / Format("launch_{:03}{}", ++number_, options_.capture ? ".log" : ".json");
-  } while (fs::exists(result) || fs::exists(LogOf(result)));
-  const std::string& log = last_log_ = LogOf(result);
-  Say("launching " + result);
+void Recorder::RecordCommand(bool is_used) const {
+  const fs::path path = folder_ / kLogFolder / kCommandFile;
+  const std::string command = Json(command_.words).Dump() + '\n';
+  if (options_.resume && is_used && !fs::exists(path)) {
+    warnings_.push_back(
+        Format("{} does not say what was launched into it, so --resume takes it to be this command",
+               folder_.string()));
+  } else if (options_.resume && is_used && ReadText(path) != command) {
+    throw InputError(
+        Format("{} holds the launches of another command, {}. --resume goes on only with the same "
+               "one; give --out a new folder",
+               folder_.string(), Excerpt(Trim(ReadText(path)), 500)));
+  }
+  WriteFile(path, command);
+}
+
+void Recorder::LaunchAlone(const std::function<bool(double, double)>& hangs) {
+  Reserve();
+  Say("launching " + result_.string());
   const SignalRelay relay;
-  const auto failure = options_.capture
-                           ? RunProcess(command_, result, log)
-                           : RunProcess(WithOutput(command_, fs::absolute(result)), log, log);
+  const std::unique_ptr<Process> process = Start();
+  const Stopwatch running;
+  Stopwatch silent;
+  std::uintmax_t written = 0;
+  WaitUntil([&] {
+    if (!hangs) return process->Poll().has_value();
+    const std::uintmax_t now = SizeOrZero(result_) + SizeOrZero(LogOf(result_));
+    if (std::exchange(written, now) != now) silent = {};
+    return process->Poll() || hangs(running.Seconds(), silent.Seconds());
+  });
+  process->Stop();
+  const Ending ending = *process->Poll();
   if (SignalRelay::Signalled()) {
     // A log of nccl-tests that ends early looks whole, so a failure is enough to set it aside.
-    if (fs::exists(result) && (failure || !LoadWhole(result, options_.read))) {
-      Say("the launch was cut short, and is set aside as " + SetAside(result, kInterrupted));
+    if (!ending.Succeeded() || !WentWell(ending)) SetAsideAsInterrupted();
+    SayInterrupted();
+    return;
+  }
+  Finish(ending);
+}
+
+void Recorder::RequireWorkingCommand() const {
+  if (!why_unusable_.empty()) throw InputError(why_unusable_);
+}
+
+// Making the log takes the number, also against another `ab` in the same folder.
+void Recorder::Reserve() {
+  while (true) {
+    result_ = folder_ / Format("launch_{:03}{}", ++number_, options_.capture ? ".log" : ".json");
+    if (fs::exists(result_)) continue;
+    const int log = open(LogOf(result_).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (log >= 0 && close(log) == 0) return;
+    if (errno != EEXIST) {
+      throw InputError(
+          Format("cannot write {}: {}", LogOf(result_).string(), std::strerror(errno)));
     }
-    Say("interrupted. To go on, run this again with --resume and the same --out");
-    return {};  // The relay ends the program.
   }
-  Launch launch;
-  try {
-    launch = std::move(LoadLaunches(result, options_.read, warnings).front());
-  } catch (const InputError& error) {
-    const std::string aside =
-        fs::exists(result)
-            ? "; it is set aside as " + SetAside(result, failure ? kCrashed : kUnusable)
-            : "";
-    throw InputError(Format("'{}' ended with {} and left no usable result ({}{}). {}",
-                            command_.front(), failure.value_or("exit status 0"), error.what(),
-                            aside, LastLineOf(log)));
-  }
-  if (failure) warnings.push_back(Format("{}: the command ended with {}", result, *failure));
-  if (!launch.incomplete.empty()) {
-    launch.path = SetAside(result, kCrashed);
-    warnings.push_back(Format("{} is set aside as {}", result, launch.path));
-  }
+}
+
+std::unique_ptr<Process> Recorder::Start(
+    const std::map<std::string, std::string>& more_variables) const {
+  Invocation command = command_;
+  command.variables.insert(more_variables.begin(), more_variables.end());
+  if (!options_.capture) command.words = WithOutput(command.words, fs::absolute(result_));
+  const fs::path log = LogOf(result_);
+  return std::make_unique<Process>(std::move(command), options_.capture ? result_ : log, log);
+}
+
+std::optional<Launch> Recorder::LoadIfWell(const Ending& ending, Warnings* warnings) const {
+  Warnings own;
+  std::optional<Launch> launch = LoadWhole(result_, options_.read, own);
+  if (!launch || ending.IsViolent()) return std::nullopt;
   // A benchmark that failed explains the status, and the rules may allow it.
-  const bool explained = std::ranges::count(launch.rows, Status::kFailed, &Row::status) > 0;
-  if (failure && !explained && launch.incomplete.empty()) {
-    launch.incomplete = "the command ended with " + *failure;
+  if (!ending.Succeeded() && std::ranges::count(launch->rows, Status::kFailed, &Row::status) == 0) {
+    return std::nullopt;
   }
-  succeeded_ &= !failure && launch.incomplete.empty();
+  if (warnings != nullptr) warnings->insert(warnings->end(), own.begin(), own.end());
   return launch;
 }
 
-fs::path Recorder::LogOf(const fs::path& result) const {
-  return folder_ / kLogFolder / result.filename().replace_extension(".log");
+void Recorder::Finish(const Ending& ending) {
+  succeeded_ &= ending.Succeeded();
+  if (std::optional<Launch> launch = LoadIfWell(ending, &warnings_)) {
+    launches_.push_back(std::move(*launch));
+    if (ending.Succeeded()) return;
+    warnings_.push_back(
+        Format("{}: the command ended with {}", result_.string(), ending.Describe()));
+    return;
+  }
+  succeeded_ = false;
+  std::string unreadable;
+  try {
+    Warnings unsaid;
+    LoadLaunches(result_, options_.read, unsaid);
+  } catch (const InputError& error) {
+    unreadable = error.what();
+  }
+  const bool never_worked =
+      !works_ && launches_.empty() && !unreadable.empty() && !ending.IsViolent();
+  // Neither a result that needs --operation nor a flag that is refused is a crash.
+  const bool is_crash = !never_worked || (!ending.Succeeded() && ending.number != kExitBadInput);
+  std::string aside;
+  if (is_crash) {
+    ++new_crashes_;
+    hung_ |= ending.kind == Ending::Kind::kStopped;
+    aside = KeepCrash(result_, ending);
+  } else if (fs::exists(result_)) {
+    aside = SetAside(result_, kUnusable);
+  }
+  if (never_worked) {
+    why_unusable_ =
+        Format("'{}' ended with {} and left no usable result ({}{}). {}", command_.words.front(),
+               ending.Describe(), unreadable, aside.empty() ? "" : "; it is set aside as " + aside,
+               LastLineOf(LogOf(result_)));
+    return;
+  }
+  const std::string log = LogOf(result_);
+  Say(Format("the launch {} with {}, and is set aside as {}. {}",
+             ending.Succeeded() ? "left no whole result, but ended" : "ended", ending.Describe(),
+             aside, ending.IsViolent() ? "Its output is in " + log : LastLineOf(log)));
 }
 
-std::string Recorder::SetAside(const fs::path& result, std::string_view why) const {
-  const std::string name =
-      Format("{}{}{}", result.stem().string(), why, result.extension().string());
-  const fs::path aside = folder_ / kLogFolder / name;
-  fs::rename(result, aside);
-  return aside;
+void Recorder::SetAsideAsInterrupted() const {
+  if (!fs::exists(result_)) return;
+  Say("the launch was cut short, and is set aside as " + SetAside(result_, kInterrupted));
+}
+
+void Recorder::Discard() {
+  fs::remove(result_);
+  fs::remove(LogOf(result_));
+  --number_;
+}
+
+void SayInterrupted() {
+  Say("interrupted. To go on, run this again with --resume and the same --out");
 }
 
 std::string DatedFolder(std::string_view prefix) {
@@ -159,12 +312,29 @@ std::string DatedFolder(std::string_view prefix) {
   return Format("{}-{}", prefix, date.data());
 }
 
-std::vector<std::string> CrashesIn(const std::string& folder) {
-  if (folder.empty()) return {};
-  std::vector<std::string> paths = FilesIn(fs::path(folder) / kLogFolder);
-  std::erase_if(
-      paths, [](const std::string& path) { return fs::path(path).stem().extension() != kCrashed; });
-  return paths;
+void MarkAsCompared(const fs::path& folder) { WriteFile(folder / kLogFolder / kComparedMark, ""); }
+
+std::vector<Launch> LoadSide(const std::string& path, const ReadOptions& options,
+                             Warnings& warnings) {
+  std::error_code ignored;
+  if (FilesIn(path).empty() && fs::exists(fs::path(path) / kLogFolder / kCommandFile, ignored)) {
+    return {};
+  }
+  return LoadLaunches(path, options, warnings);
+}
+
+std::vector<Crash> CrashesIn(const fs::path& folder) {
+  std::vector<Crash> crashes;
+  if (folder.empty()) return crashes;
+  std::error_code ignored;
+  const bool is_compared = fs::exists(folder / kLogFolder / kComparedMark, ignored);
+  AddCrashes(folder, is_compared, crashes);
+  if (is_compared) {
+    const fs::path side = fs::canonical(folder);
+    AddCrashes(fs::proximate(side.parent_path() / kConfirmFolder / side.filename()), is_compared,
+               crashes);
+  }
+  return crashes;
 }
 
 }  // namespace rankbench::compare

@@ -1,11 +1,16 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "rankbench/tools/compare/gate/comparison.h"
+#include "rankbench/tools/compare/launch/process.h"
 #include "rankbench/tools/compare/read/parsed_file.h"
 
 namespace rankbench::compare {
@@ -15,47 +20,92 @@ struct LaunchOptions {
   bool resume = false;
   std::optional<unsigned> seed;
   bool capture = false;  // The result is the command's standard output.
+  bool pairs = true;     // Two commands are to run in pairs where they can.
   ReadOptions read;
 };
 
-// Launches one command again and again into one folder, and never overwrites a file there.
-// A result that is cut short goes among the logs, where no comparison takes it for a launch.
+// A command that keeps crashing is not launched on and on.
+inline constexpr int kMostCrashes = 3;
+
+// Launches one command again and again into one folder, and never overwrites a result there. Only
+// whole results of launches that ended well stay in the folder. The others go among the logs, where
+// no comparison takes them for a launch:
+//
+//   launch_001.json
+//   launch_logs/command.txt                  what was launched, for --resume
+//   launch_logs/launch_001.log               what it printed
+//   launch_logs/launch_002.crashed.json      what a crash left of its result, which may be nothing
+//   launch_logs/launch_002.ending.txt        its signal or exit status
+//   launch_logs/launch_003.interrupted.json
 class Recorder {
  public:
-  Recorder(const LaunchOptions& options, std::vector<std::string> command,
-           std::filesystem::path folder);
+  // Reads the launches that the folder holds, and sets aside those that a killed `ab` left cut
+  // short. Throws InputError if it is to resume the launches of another command.
+  Recorder(const LaunchOptions& options, Invocation command, std::filesystem::path folder,
+           Warnings& warnings);
 
-  // The launches that the folder holds. Sets aside those that an earlier `ab` left cut short, as it
-  // does when it is killed.
-  std::vector<Launch> Earlier(Warnings& warnings) const;
+  // Launches once and waits. `hangs` gets the seconds for which the launch has run, and has written
+  // nothing, and may have it stopped. On SIGTERM, SIGINT or SIGHUP, it waits for the command to
+  // end, and then ends this program by that signal.
+  void LaunchAlone(const std::function<bool(double running, double silent)>& hangs = {});
 
-  // Throws InputError if the command leaves no usable result. On SIGTERM, SIGINT or SIGHUP, it
-  // waits for the command to end, and then ends this program by that signal.
-  Launch Next(Warnings& warnings);
+  // Throws InputError if the command has never worked here, and has just ended by itself without a
+  // result. It is then more likely mistyped than broken.
+  void RequireWorkingCommand() const;
+  void NoteThatCommandWorks() { works_ = true; }  // As another folder has shown.
 
-  bool succeeded() const { return succeeded_; }
+  const std::filesystem::path& folder() const { return folder_; }
+  const std::vector<Launch>& launches() const { return launches_; }
+  // It has crashed three times or has hung, and is not worth another launch.
+  bool exhausted() const { return hung_ || new_crashes_ >= kMostCrashes; }
+  bool hung() const { return hung_; }
+  bool succeeded() const { return succeeded_; }  // Every new launch had exit status 0.
 
-  // The file with what the latest launch printed.
-  const std::string& last_log() const { return last_log_; }
+  // The steps of a launch, for whoever runs two at a time. After Reserve, one of the last three.
+  void Reserve();  // Chooses result().
+  const std::filesystem::path& result() const { return result_; }
+  std::unique_ptr<Process> Start(
+      const std::map<std::string, std::string>& more_variables = {}) const;
+  bool WentWell(const Ending& ending) const { return LoadIfWell(ending).has_value(); }
+  void Finish(const Ending& ending);  // As a launch, or as a crash.
+  void SetAsideAsInterrupted() const;
+  void Discard();
 
  private:
-  std::filesystem::path LogOf(const std::filesystem::path& result) const;
-
-  // Moves launch_003.json to launch_logs/launch_003.WHY.json, and returns that path.
-  std::string SetAside(const std::filesystem::path& result, std::string_view why) const;
+  void RecordCommand(bool is_used) const;
+  std::optional<Launch> LoadIfWell(const Ending& ending, Warnings* warnings = nullptr) const;
 
   const LaunchOptions& options_;
-  std::vector<std::string> command_;
+  Invocation command_;
   std::filesystem::path folder_;
+  Warnings& warnings_;
+  std::vector<Launch> launches_;
   int number_ = 0;
+  std::filesystem::path result_;  // Of the latest launch.
+  int new_crashes_ = 0;
+  bool works_ = false;
+  bool hung_ = false;
   bool succeeded_ = true;
-  std::string last_log_;
+  std::string why_unusable_;
 };
+
+// Says how to go on after a signal. The SignalRelay then ends the program.
+void SayInterrupted();
 
 // "PREFIX-20260301-040506", for the present time.
 std::string DatedFolder(std::string_view prefix);
 
-// The results that a Recorder set aside in `folder` because the command crashed.
-std::vector<std::string> CrashesIn(const std::string& folder);
+// The subfolder of --out with the launches that confirm suspects.
+inline constexpr const char* kConfirmFolder = "confirm";
+
+// Makes the folder of a Recorder one of two sides that are launched against each other.
+void MarkAsCompared(const std::filesystem::path& folder);
+
+// As LoadLaunches, but none for the folder of a Recorder in which no launch has ended well.
+std::vector<Launch> LoadSide(const std::string& path, const ReadOptions& options,
+                             Warnings& warnings);
+
+// The crashes that a Recorder kept in `folder`. For such a side, those of its confirmation too.
+std::vector<Crash> CrashesIn(const std::filesystem::path& folder);
 
 }  // namespace rankbench::compare

@@ -7,3 +7,6 @@ rankbench_unit_test(compare_history_unit_test SOURCES plumbing_test.cc steps_tes
 foreach(subject ab check choices descriptions export fleet formats gate gbench golden history launches names nccl nccl_wild pages sweep verdicts)
   rankbench_process_test(compare_${subject}_test test_${subject}.py)
 endforeach()
+if(TARGET rankbench::fixtures)
+  rankbench_process_test(compare_paired_test test_paired.py)
+endif()

@@ -2,6 +2,8 @@
 
 import json
 import os
+import pathlib
+import resource
 import signal
 import subprocess
 import sys
@@ -11,6 +13,7 @@ from support import PROGRAM, CompareTest, verdicts
 
 # Its arguments are a label, the times of its successive launches, and anything else. What follows
 # the label's first letter is its driver. "cut" and "hang" leave a result that is cut short.
+# "segv" dies before it writes its result, and "segv_after" after that.
 STAND_IN = """\
 import json, os, pathlib, signal, sys
 label, times = sys.argv[1], sys.argv[2].split(",")
@@ -22,9 +25,12 @@ time = times[min(count, len(times)) - 1]
 print("chatter", file=sys.stderr)
 if time == "crash":
     sys.exit("out of luck")
+if time == "segv":
+    os.kill(os.getpid(), signal.SIGSEGV)
+dies = time == "segv_after"
 cut = time in ("cut", "hang")
 context = {"driver_version": label[1:], "rankbench_complete": "false" if cut else "true"}
-time = "100" if cut else time
+time = "100" if cut or dies else time
 row = {"name": "a", "iterations": 1, "real_time": abs(float(time)) + count / 100}
 paths = [word.split("=", 1)[1] for word in sys.argv if "_out=" in word]
 result = json.dumps({"context": context, "benchmarks": [row]})
@@ -34,6 +40,8 @@ if times[min(count, len(times)) - 1] == "hang":
     pathlib.Path("ready").write_text(str(os.getpid()))
     signal.sigwait({signal.SIGTERM})
     pathlib.Path("cleaned_up").touch()
+if dies:
+    os.kill(os.getpid(), signal.SIGSEGV)
 if cut:
     sys.exit(1)
 sys.exit(3 if float(time) < 0 else 0)
@@ -104,6 +112,92 @@ class AbTest(CompareTest):
         self.assertIn("launch_002.crashed.json", self.stderr)
         self.judge("b", "a", status=1)
         self.assertIn("launch_002.crashed.json", self.report["problems"][0])
+
+    def assert_fails_by(self, signal_name, *arguments):
+        self.judge(*arguments, status=1)
+        self.assertRegex(self.report["headline"], f"^FAIL: [^;]*{signal_name}")
+
+    def test_a_crash_on_either_side_and_at_any_time_fails_for_good(self):
+        for out, baseline, contender in [
+            ("before_writing", "100", "100,segv,100"),
+            ("after_writing", "100", "segv_after,100"),
+            ("baseline", "100,segv_after,100", "100"),
+            ("always", "100", "segv"),
+            ("confirming", "100", "150,150,segv,100"),
+        ]:
+            with self.subTest(out):
+                sides = self.command(f"A{out}", baseline) + self.command(f"B{out}", contender)
+                options = ("ab", f"--out={out}", "--launches=2")
+                self.assert_fails_by("SIGSEGV", *options, *sides)
+                self.assert_fails_by("SIGSEGV", f"{out}/baseline", f"{out}/contender")
+                self.assert_fails_by("SIGSEGV", *options, "--resume", *sides)
+
+    def test_a_command_that_gives_up_only_in_the_confirmation_has_crashed(self):
+        commands = self.command("A", "100") + self.command("B", "150,150,crash")
+        self.assert_fails_by("exit status 1", "ab", "--launches=2", *commands)
+
+    def test_a_launchers_exit_status_names_the_signal(self):
+        aborts = ["--", "sh", "-c", "exit 134"]
+        self.assert_fails_by("SIGABRT", "ab", "--launches=2", *self.command("A", "100"), *aborts)
+
+    def test_a_recording_keeps_a_crash_until_its_file_is_deleted(self):
+        self.run_tool("ab", "--out=a", "--launches=2", *self.command("A", "100"))
+        recording = ["--out=b", "--launches=3", *self.command("B", "100,segv,100")]
+        self.run_tool("ab", *recording, status=1)
+        self.run_tool("ab", "--resume", *recording, status=1)
+        self.assert_fails_by("SIGSEGV", "a", "b")
+        (self.folder / "b/launch_logs/launch_002.crashed.json").unlink()
+        self.judge("a", "b")
+
+    def test_resumes_only_the_same_commands(self):
+        first, second, other = (self.command(label, "100") for label in "ABC")
+        self.run_tool("ab", "--out=one", "--launches=1", *first)
+        self.run_tool("ab", "--out=two", "--launches=2", *first, *second)
+        for out, commands in [("one", other), ("two", first + other), ("two", second + first)]:
+            self.refuses(["ab", "--resume", f"--out={out}", *commands], "another command")
+        self.assertEqual(len(self.calls()), 5)
+        self.run_tool("ab", "--resume", "--out=two", "--launches=2", *first, *second)
+
+    def test_the_budget_stops_a_launch_that_hangs_with_all_that_it_started(self):
+        self.run_tool("ab", "--out=a", "--launches=2", *self.command("A", "100"))
+        # Its result is whole, and neither it nor its child heeds SIGTERM.
+        script = 'cp a/launch_001.json "$0"; trap "" TERM; setsid sleep 600 & echo $! >child; wait'
+        self.run_tool("ab", "--out=b", "--budget=1s", "--", "sh", "-c", script, "{out}", status=1)
+        self.assertIn("another hung", self.stderr)
+        child = pathlib.Path("/proc", (self.folder / "child").read_text().strip(), "cmdline")
+        self.assertEqual(child.read_text() if child.exists() else "", "")
+        self.assert_fails_by("a hang", "a", "b")
+
+    def test_says_why_it_does_not_pair_unless_it_was_asked_not_to(self):
+        commands = self.command("A", "100") + self.command("B", "100")
+        self.judge("ab", "--out=1", "--launches=2", *commands)
+        self.assertIs(self.report["paired"], False)
+        self.assertEqual(self.stderr.count("launch by launch, since one command is another"), 1)
+        self.assertIn("launch by launch", self.report["notes"][0])
+        self.assertEqual(list(self.folder.glob("**/.*")), [])
+        self.judge("ab", "--out=2", "--launches=2", "--turns=launches", *commands)
+        self.assertNotIn("launch by launch", self.stderr)
+        self.refuses(["ab", "--turns=pairs", *commands], "slices or launches")
+
+    def test_a_write_that_fails_leaves_the_old_file_whole(self):
+        def limit_files():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64))
+
+        self.run_tool("ab", "--out=a", "--launches=2", *self.command("A", "100"))
+        old = self.folder / self.write("reports/old", "the old report")
+        (self.folder / "link").symlink_to("reports/old")
+        for arguments in (["a", "a", "--output=html:link"], ["export", "a", "--output=csv:link"]):
+            done = subprocess.run(
+                [PROGRAM, *arguments], cwd=self.folder, capture_output=True, preexec_fn=limit_files
+            )
+            self.assertEqual(done.returncode, 2, done.stderr)
+            self.assertEqual(
+                (old.read_text(), list(old.parent.iterdir())), ("the old report", [old])
+            )
+        old.chmod(0o600)
+        self.run_tool("a", "a", "--output=text:link")
+        self.assertEqual((old.read_text()[:4], old.stat().st_mode & 0o777), ("PASS", 0o600))
 
     def test_warns_before_it_adds_to_a_folder(self):
         self.run_tool("ab", "--out=o", "--launches=2", *self.command("A570", "100"))
@@ -221,10 +315,10 @@ class AbTest(CompareTest):
             status=1,
         )
         self.assertIn("exit status 3", self.report["problems"][0])
-        self.refuses(
-            ["ab", "--out=2", *self.command("C", "100,crash")], "exit status 1", "out of luck"
-        )
+        self.run_tool("ab", "--out=2", *self.command("C", "100,crash"), status=1)
+        self.assertRegex(self.stderr, "exit status 1.*out of luck")
         self.assertEqual(self.files("2"), ["launch_001.json"])
+        self.refuses(["ab", "--out=4", *self.command("D", "crash")], "exit status 1", "out of luck")
         self.refuses(["ab", "--out=3", "--", "./absent --flag"], "cannot start", "No shell")
         self.refuses(["ab"], "one or two commands")
 

@@ -107,7 +107,7 @@ class GoldenTest(CompareTest):
 
     def test_ab(self):
         self.sides(10)
-        self.pin_launching("ab", [], "before", "after")
+        self.pin_launching("ab", ["--turns=launches"], "before", "after")
 
     def test_sweep(self):
         self.launches("runs", 8)

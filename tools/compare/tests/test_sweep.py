@@ -14,7 +14,7 @@ SIZES = [2**power for power in range(12, 22)]
 
 # Its argument is a seed. A is the algorithm and P the protocol. It logs each call.
 STAND_IN = f"""\
-import json, os, random, sys
+import json, os, random, signal, sys
 algorithm, protocol = os.environ.get("A"), os.environ.get("P")
 with open("calls", "a+") as log:
     print(json.dumps([algorithm, protocol]), file=log)
@@ -38,6 +38,8 @@ for size in {SIZES}:
 if algorithm == "wrong":
     rows[0] |= dict(error_occurred=True, error_message="wrong data")
 json.dump(dict(context=dict(), benchmarks=rows), open(sys.argv[2].split("=", 1)[1], "w"))
+if algorithm == "dies" and own_calls == 2:
+    os.kill(os.getpid(), signal.SIGSEGV)
 """
 
 
@@ -93,7 +95,7 @@ class SweepTest(CompareTest):
         confirmed = 0
         for start in range(0, 32, 4):
             self.write("next", str(start))
-            options = (f"--seed={start}", f"--out={start}", "--env=A=a,b,c,d")
+            options = (f"--seed={start}", f"--out={start}", "--env=A=a,b,c,d", "--allow-undecided")
             report = self.json("sweep", *options, "--", "sh", "-c", play, "{out}")
             self.assertNotIn("improved", [entry["verdict"] for entry in report["ranges"]])
             confirmed += report["confirmations"] > 0
@@ -117,9 +119,22 @@ class SweepTest(CompareTest):
 
     def test_a_runner_up_is_not_confirmed_and_not_hidden(self):
         self.assertEqual(
-            self.sweep("--env=A=flaky,tree"),
+            self.sweep("--env=A=flaky,tree", "--out=o", status=3),
             [(2**12, 2**14, "inconclusive"), (2**15, 2**21, "unchanged")],
         )
+        self.assertEqual(self.report["verdict"], "undecided")
+        self.sweep("--env=A=flaky,tree", "--out=o", "--resume", "--allow-undecided")
+
+    def test_a_crash_leads_the_report_and_fails_also_after_resuming(self):
+        for more in ([], ["--resume"]):
+            options = ["--env=A=dies,ring", "--out=o", *more]
+            text = self.run_tool("sweep", *options, *self.command(), status=1)
+            self.assertRegex(text, "^FAIL: A=dies ended with SIGSEGV")
+        self.assertEqual(self.calls().count(("dies", None)), 2)
+        self.judge("o/default", "o/A=dies", status=1)
+        self.refuses(["sweep", *options, *self.command(seed=2)], "another command")
+        text = self.run_tool("sweep", "--env=A=a", "--", "sh", "-c", "kill -BUS $$", status=1)
+        self.assertRegex(text, "^FAIL: default ended with SIGBUS")
 
     def test_values_may_be_empty_or_hold_commas_and_slashes(self):
         self.sweep(r"--env=A=,x\,y", "--env=P=,../p", "--launches=2", "--out=out")

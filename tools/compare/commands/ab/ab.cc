@@ -1,8 +1,6 @@
 #include "rankbench/tools/compare/commands/ab/ab.h"
 
 #include <algorithm>
-#include <chrono>
-#include <cmath>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
@@ -13,13 +11,14 @@
 #include <utility>
 #include <vector>
 
+#include "rankbench/common/base/duration.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/base/units.h"
 #include "rankbench/tools/compare/cli/launching_command.h"
 #include "rankbench/tools/compare/commands/compare/compare.h"
 #include "rankbench/tools/compare/gate/forecast.h"
 #include "rankbench/tools/compare/gate/launch_checks.h"
+#include "rankbench/tools/compare/launch/pairing.h"
 #include "rankbench/tools/compare/launch/recorder.h"
 #include "rankbench/tools/compare/model/format.h"
 
@@ -28,8 +27,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A command that keeps crashing is not launched for the whole budget.
-constexpr int kMostBrokenLaunches = 3;
 constexpr double kDefaultBudgetSeconds = 300;
 
 constexpr const char* kAbHelp = R"(Commands follow the options, each after a --:
@@ -40,6 +37,7 @@ No shell is involved; set variables with env, as in `-- env NCCL_ALGO=Tree bench
 Each launch gets --benchmark_out=FILE --benchmark_out_format=json as its last arguments,
 unless an argument holds {out}, which stands for FILE, or --capture is given.
 
+Two commands that both run rankbench are launched in pairs, which take turns slice by slice.
 One command is recorded until two such recordings could resolve the threshold, or until
 --budget is spent. After an interruption, the same command line with --resume goes on.)";
 
@@ -52,40 +50,75 @@ struct AbOptions {
   std::optional<int> confirmations;  // Launches a side; as many as `launches` unless given.
 };
 
-Comparison RunStage(const AbOptions& options, GateOptions gate, const fs::path& folder,
-                    std::size_t launches, std::mt19937& random, Warnings& warnings) {
-  Sides sides{.baseline_label = folder / "baseline", .contender_label = folder / "contender"};
-  Recorder baseline(options.launching, options.commands[0], sides.baseline_label);
-  Recorder contender(options.launching, options.commands[1], sides.contender_label);
-  if (options.launching.resume) {
-    sides.baseline = baseline.Earlier(warnings);
-    sides.contender = contender.Earlier(warnings);
-    sides.baseline_crashes = CrashesIn(sides.baseline_label);
-    sides.contender_crashes = CrashesIn(sides.contender_label);
+// Launches the two commands against each other, into the subfolders of one folder.
+class Stage {
+ public:
+  Stage(const AbOptions& options, const fs::path& folder, Warnings& warnings)
+      : baseline_(options.launching, {options.commands[0]}, folder / "baseline", warnings),
+        contender_(options.launching, {options.commands[1]}, folder / "contender", warnings),
+        warnings_(warnings) {
+    MarkAsCompared(baseline_.folder());
+    MarkAsCompared(contender_.folder());
   }
-  for (std::size_t pair = 0; pair < launches; ++pair) {
-    const auto launch = [&](Recorder& recorder, std::vector<Launch>& side) {
-      if (side.size() <= pair) side.push_back(recorder.Next(warnings));
+
+  // Until each side has `launches`, or too many have crashed.
+  Comparison Run(std::size_t launches, const GateOptions& gate, Pairing& pairing,
+                 std::mt19937& random) {
+    const auto done = [&] {
+      return std::min(baseline_.launches().size(), contender_.launches().size());
     };
-    const bool baseline_first = random() % 2 == 0;
-    if (baseline_first) launch(baseline, sides.baseline);
-    launch(contender, sides.contender);
-    launch(baseline, sides.baseline);
-    // Sides that cannot be compared are refused before the other launches are spent.
-    if (Warnings unsaid; pair == 0) Compare(sides, gate, unsaid);
+    if (done() < launches) {
+      pairing.GoOnFrom(baseline_);
+      pairing.GoOnFrom(contender_);
+    }
+    while (done() < launches && !baseline_.exhausted() && !contender_.exhausted()) {
+      const std::size_t before = done();
+      if (pairing.possible()) {
+        pairing.LaunchPair(baseline_, contender_, random);
+      } else {
+        // The side that is behind, or either.
+        const auto lead = std::ssize(baseline_.launches()) - std::ssize(contender_.launches());
+        ((lead == 0 ? random() % 2 == 0 : lead < 0) ? baseline_ : contender_).LaunchAlone();
+      }
+      baseline_.RequireWorkingCommand();
+      contender_.RequireWorkingCommand();
+      // Sides that cannot be compared are refused before the other launches are spent.
+      if (Warnings unsaid; before == 0 && done() > 0) Compare(ToSides(), gate, unsaid);
+    }
+    return Compare(ToSides(), gate, warnings_);
   }
-  return Compare(std::move(sides), std::move(gate), warnings);
-}
+
+  void NoteThatCommandsWork() {
+    baseline_.NoteThatCommandWorks();
+    contender_.NoteThatCommandWorks();
+  }
+
+  bool HasCrashes() const {
+    return !CrashesIn(baseline_.folder()).empty() || !CrashesIn(contender_.folder()).empty();
+  }
+
+ private:
+  Sides ToSides() const {
+    return {.baseline_label = baseline_.folder(),
+            .contender_label = contender_.folder(),
+            .baseline = baseline_.launches(),
+            .contender = contender_.launches(),
+            .baseline_crashes = CrashesIn(baseline_.folder()),
+            .contender_crashes = CrashesIn(contender_.folder())};
+  }
+
+  Recorder baseline_;
+  Recorder contender_;
+  Warnings& warnings_;
+};
 
 // Launches one command into a folder that is to be one side of a later comparison.
 class SideRecording {
  public:
   SideRecording(const AbOptions& options, Warnings& warnings)
       : options_(options),
-        warnings_(warnings),
         folder_(options.launching.folder),
-        recorder_(options.launching, options.commands[0], folder_),
-        launches_(recorder_.Earlier(warnings)),
+        recorder_(options.launching, {options.commands[0]}, folder_, warnings),
         uncounted_(options.launching.resume ? 0 : launches_.size()) {
     if (uncounted_ == 0) return;
     const std::string driver = ValueOf(MergeContexts(PointersTo(launches_)), "driver_version");
@@ -113,31 +146,40 @@ class SideRecording {
     if (forecast) Say(forecast->Describe());
   }
 
-  bool succeeded() const { return recorder_.succeeded(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-
-  static double SecondsSince(Clock::time_point start) {
-    return std::chrono::duration<double>(Clock::now() - start).count();
+  // A crash that came before --resume counts too.
+  bool succeeded() const {
+    const bool crashed_before = options_.launching.resume && !CrashesIn(folder_).empty();
+    return recorder_.succeeded() && !crashed_before;
   }
 
+ private:
   std::size_t Counted() const { return launches_.size() - uncounted_; }
 
   void LaunchOnce() {
-    const Clock::time_point start = Clock::now();
-    Launch launch = recorder_.Next(warnings_);
-    durations_.push_back(SecondsSince(start));
-    if (!launch.incomplete.empty()) {
-      ++broken_;
-      return;
-    }
-    launches_.push_back(std::move(launch));
+    const Stopwatch launch;
+    recorder_.LaunchAlone([&](double running, double silent) { return Hangs(running, silent); });
+    recorder_.RequireWorkingCommand();
+    durations_.push_back(launch.Seconds());
     const std::optional<Mix> mix = warned_of_mix_ ? std::nullopt : FindMix(PointersTo(launches_));
     if (!mix) return;
     Say(Format("warning: {} now mixes {}", folder_, mix->description));
     warned_of_mix_ = true;
   }
+
+  // A launch may run over the budget if it is only a little slower than the others. The first has
+  // none to go by, and may have to build the program. So it is stopped only under a budget that the
+  // user gave, and sooner if it has fallen silent.
+  bool Hangs(double running, double silent) const {
+    constexpr double kLeastSeconds = 5;
+    if (options_.launches || start_.Seconds() <= Budget()) return false;
+    if (!durations_.empty()) {
+      return running > std::max(3 * std::ranges::max(durations_), kLeastSeconds);
+    }
+    const double limit = std::max(Budget(), kLeastSeconds);
+    return options_.budget_seconds && (silent > limit || running > 10 * limit);
+  }
+
+  double Budget() const { return options_.budget_seconds.value_or(kDefaultBudgetSeconds); }
 
   // As long as the longest so far. The first counts only while it is alone: it may have built the
   // program, or filled caches.
@@ -147,41 +189,35 @@ class SideRecording {
   }
 
   std::optional<std::string> ReasonToStop(bool resolves) const {
+    if (recorder_.hung()) {
+      return Format("another hung, and was stopped after the time budget of {:g} s", Budget());
+    }
     const std::string threshold =
         "the threshold of " + FormatShare(options_.gate.defaults.threshold);
     if (resolves && Counted() >= kDefaultLaunches) return "enough to resolve " + threshold;
-    if (broken_ >= kMostBrokenLaunches) {
-      return Format("{} others broke", kMostBrokenLaunches);
-    }
+    if (recorder_.exhausted()) return Format("{} others broke", kMostCrashes);
     if (Counted() >= kMostLaunches) return "even so many do not resolve " + threshold;
     // A baseline cannot be recorded again after an upgrade, so only the user may cut it short.
     if (!options_.budget_seconds && Counted() < kDefaultLaunches) return std::nullopt;
-    const double budget = options_.budget_seconds.value_or(kDefaultBudgetSeconds);
-    if (durations_.empty() || SecondsSince(start_) + NextDuration() <= budget) return std::nullopt;
+    const double budget = Budget();
+    if (durations_.empty() || start_.Seconds() + NextDuration() <= budget) return std::nullopt;
     return Format("the time budget of {:g} s is spent before {} is resolved. --resume adds more",
                   budget, threshold);
   }
 
   const AbOptions& options_;
-  Warnings& warnings_;
-  Clock::time_point start_ = Clock::now();
+  Stopwatch start_;
   std::string folder_;
   Recorder recorder_;
-  std::vector<Launch> launches_;  // All that the folder holds.
-  std::size_t uncounted_;         // Those of an earlier use that is not resumed.
+  const std::vector<Launch>& launches_ = recorder_.launches();  // All that the folder holds.
+  std::size_t uncounted_;  // Those of an earlier use that is not resumed.
   std::vector<double> durations_;
-  int broken_ = 0;
   bool warned_of_mix_ = false;
 };
 
-// "90s", "5m" or "1.5h" in seconds.
 double ParseBudget(std::string_view text) {
-  for (const auto& [unit, seconds] :
-       {std::pair('s', 1), std::pair('m', 60), std::pair('h', 3600)}) {
-    if (!text.ends_with(unit)) continue;
-    const double number = ParseNumber<double>(text.substr(0, text.size() - 1)).value_or(0);
-    if (number > 0 && std::isfinite(number)) return number * seconds;
-  }
+  const double seconds = ParseDuration(text).value_or(0);
+  if (seconds > 0) return seconds;
   throw InputError(Format("--budget takes a time such as 90s, 5m or 1h, not '{}'", Excerpt(text)));
 }
 
@@ -195,13 +231,16 @@ bool RecordLaunches(const AbOptions& options, Warnings& warnings) {
   } else {
     recording.RunUntilResolved();
   }
+  for (const Crash& crash : CrashesIn(options.launching.folder)) {
+    warnings.push_back(crash.Describe());
+  }
   return recording.succeeded();
 }
 
-// Launches the two commands in pairs, each in random order, and then again if there are suspects.
+// Launches the two commands in turns, and then again if there are suspects.
 Comparison RunAb(const AbOptions& options, Warnings& warnings) {
   const fs::path folder = options.launching.folder;
-  for (const char* part : {"baseline", "contender", "confirm"}) {
+  for (const char* part : {"baseline", "contender", kConfirmFolder}) {
     if (!options.launching.resume && fs::exists(folder / part)) {
       throw InputError(
           Format("{} holds an earlier comparison. Give --out a new folder, or go on with --resume",
@@ -212,7 +251,11 @@ Comparison RunAb(const AbOptions& options, Warnings& warnings) {
   std::mt19937 random(options.launching.seed ? *options.launching.seed : std::random_device()());
   GateOptions gate = options.gate;
   gate.design = Design{.separation = 0};
-  Comparison comparison = RunStage(options, gate, folder, launches, random, warnings);
+  Pairing pairing(options.launching);
+  Stage first(options, folder, warnings);
+  Comparison comparison = first.Run(launches, gate, pairing, random);
+  if (!pairing.why_not().empty()) comparison.notes.push_back(pairing.why_not());
+  if (first.HasCrashes()) return comparison;  // No more launches could make it pass.
 
   gate.design = kConfirmation;
   gate.suspects.emplace();
@@ -222,14 +265,16 @@ Comparison RunAb(const AbOptions& options, Warnings& warnings) {
   const int confirmations = options.confirmations.value_or(launches);
   if (gate.suspects->empty() || confirmations == 0) return comparison;
   Say(Format("confirming {} on fresh launches", Count(gate.suspects->size(), "suspect")));
-  Confirm(comparison, RunStage(options, gate, folder / "confirm", confirmations, random, warnings));
+  Stage second(options, folder / kConfirmFolder, warnings);
+  second.NoteThatCommandsWork();
+  Confirm(comparison, second.Run(confirmations, gate, pairing, random));
   return comparison;
 }
 
 class AbCommand : public LaunchingCommand<GateCommand> {
  public:
   AbCommand()
-      : LaunchingCommand("ab", "Launch two commands alternately and compare them, or record one",
+      : LaunchingCommand("ab", "Launch two commands in turns and compare them, or record one",
                          kAbHelp) {
     AddLaunching();
     AddNumber("--launches", ab_.launches, 1, 10'000,

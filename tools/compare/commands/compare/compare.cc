@@ -64,8 +64,8 @@ class SavedComparison : public GateCommand {
     const bool one_result = mode_ == Mode::kFilters;
     Sides sides{.baseline_label = baseline_,
                 .contender_label = one_result ? baseline_ : contender_};
-    sides.baseline = LoadLaunches(baseline_, read(), warnings);
-    sides.contender = one_result ? sides.baseline : LoadLaunches(contender_, read(), warnings);
+    sides.baseline = LoadSide(baseline_, read(), warnings);
+    sides.contender = one_result ? sides.baseline : LoadSide(contender_, read(), warnings);
     sides.baseline_crashes = CrashesIn(baseline_);
     sides.contender_crashes = CrashesIn(contender_);
     if (noise_.empty()) return sides;
@@ -122,9 +122,7 @@ int GateCommand::Report(const Comparison& comparison) const {
   Write({.document = document,
          .json = [&] { return WriteJson(comparison); },
          .junit = [&] { return WriteJunit(comparison); }});
-  const Decision decision = comparison.Decide();
-  if (decision == Decision::kFail) return kExitFailed;
-  return decision == Decision::kPass || comparison.allow_undecided ? kExitOk : kExitUndecided;
+  return ExitStatusOf(comparison.Decide(), comparison.allow_undecided);
 }
 
 std::unique_ptr<Command> MakeBenchmarksCommand() {

@@ -175,6 +175,7 @@ Document ReportComparison(const Comparison& comparison, Medium medium, bool all_
     sections.push_back({"Findings", {std::move(findings)}});
   }
 
+  if (comparison.outcomes.empty()) return document;  // A side has nothing but crashes.
   // A terminal shows the end of a report, and the others its start.
   if (medium == Medium::kText) {
     sections.push_back(TableSection(comparison, names, medium, all_rows));

@@ -46,13 +46,16 @@ Table ListCandidates(const Tuning& tuning) {
   return table;
 }
 
-std::string TitleOf(const std::vector<SizeRange>& ranges) {
+std::string TitleOf(const Tuning& tuning, const std::vector<SizeRange>& ranges) {
+  if (!tuning.crashes.empty()) {
+    const auto& [settings, crash] = tuning.crashes.front();
+    return Format("FAIL: {} ended with {}", DescribeSettings(settings), crash.ending);
+  }
+  if (ranges.empty()) return "FAIL: no combination timed a benchmark that the default timed";
+  if (tuning.Decide() == Decision::kUndecided) return "UNDECIDED: no winner is confirmed";
   const std::size_t won = std::ranges::count(ranges, Verdict::kImproved, &SizeRange::verdict);
-  if (ranges.empty()) return "Sweep: no combination timed a benchmark that the default timed";
-  if (won > 0) return Format("Sweep: a winner in {} of {}", won, Count(ranges.size(), "range"));
-  return std::ranges::count(ranges, Verdict::kInconclusive, &SizeRange::verdict) > 0
-             ? "Sweep: no winner is confirmed"
-             : "Sweep: the default is as good";
+  return won > 0 ? Format("Sweep: a winner in {} of {}", won, Count(ranges.size(), "range"))
+                 : "Sweep: the default is as good";
 }
 
 }  // namespace
@@ -61,6 +64,9 @@ Document ReportTuning(const Tuning& tuning, NameStyle style) {
   const ShortNames names(tuning.benchmarks, style);
   const std::vector<SizeRange> ranges = tuning.Ranges();
   List results;
+  for (const auto& [settings, crash] : tuning.crashes) {
+    results.items.push_back({crash.Describe(), Tone::kBad});
+  }
   for (const SizeRange& range : ranges) results.items.push_back(DescribeRange(range, names));
   std::vector<std::string> notes = {
       Format("A gain is the share of the default's time that is saved, and is followed by its 95% "
@@ -72,11 +78,16 @@ Document ReportTuning(const Tuning& tuning, NameStyle style) {
                "against the default; other settings may be about as fast.",
                tuning.confirmations));
   }
+  if (tuning.paired) {
+    notes.emplace_back(
+        "Each of those launches was paired with one of the default, slice by slice.");
+  }
+  if (!tuning.why_not_paired.empty()) notes.push_back(tuning.why_not_paired);
   if (std::ranges::count(ranges, Verdict::kInconclusive, &SizeRange::verdict) > 0) {
     notes.emplace_back("To narrow the intervals, --resume with more --launches and --confirm.");
   }
   if (!ranges.empty() && !names.Legend().empty()) notes.push_back(names.Legend());
-  return {.title = TitleOf(ranges),
+  return {.title = TitleOf(tuning, ranges),
           .sections = {{"", {std::move(results)}},
                        {"Each combination, over all benchmarks", {ListCandidates(tuning)}},
                        {"Notes", {ListOf(notes)}}}};
@@ -88,7 +99,9 @@ std::string WriteJson(const Tuning& tuning) {
     return Json::Object{{"settings", settings(candidate.settings)},
                         {"failure", candidate.failure.empty() ? Json() : Json(candidate.failure)}};
   };
-  const Json::Object head = {{"threshold", tuning.threshold},
+  const Json::Object head = {{"verdict", NameOf(tuning.Decide())},
+                             {"paired", tuning.paired},
+                             {"threshold", tuning.threshold},
                              {"launches", tuning.launches},
                              {"confirmations", tuning.confirmations},
                              {"combinations", ArrayOf(tuning.candidates, combination)}};

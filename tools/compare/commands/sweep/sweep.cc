@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -18,6 +17,7 @@
 #include "rankbench/common/base/variables.h"
 #include "rankbench/tools/compare/cli/launching_command.h"
 #include "rankbench/tools/compare/commands/sweep/report.h"
+#include "rankbench/tools/compare/launch/pairing.h"
 #include "rankbench/tools/compare/launch/recorder.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/read/text_file.h"
@@ -64,80 +64,122 @@ std::optional<std::string> FirstComplaintIn(const std::string& log) {
   return std::nullopt;
 }
 
+Invocation InvocationOf(const SweepOptions& options, const Settings& settings) {
+  Invocation invocation{options.command};
+  for (const auto& [name, values] : options.variables) invocation.variables[name] = std::nullopt;
+  for (const auto& [name, value] : settings) invocation.variables[name] = value;
+  return invocation;
+}
+
 // The launches of one combination in one stage.
 struct Entrant {
   Candidate* candidate;
   Recorder recorder;
-  std::vector<Launch> launches;
+  std::size_t vetted = 0;  // How many of its launches have been checked.
 };
 
 // Launches the default and some candidates in turns, and gives each candidate its outcomes.
 class SweepStage {
  public:
   SweepStage(const SweepOptions& options, const fs::path& folder,
-             std::vector<Candidate*> candidates, Warnings& warnings)
-      : options_(options), warnings_(warnings) {
+             std::vector<Candidate*> candidates, Tuning& tuning, Warnings& warnings)
+      : options_(options), tuning_(tuning), warnings_(warnings) {
     candidates.insert(candidates.begin(), &default_);
     for (Candidate* candidate : candidates) {
-      Recorder recorder(options.launching, options.command,
-                        folder / FolderNameOf(candidate->settings));
-      std::vector<Launch> earlier = recorder.Earlier(warnings);
-      entrants_.push_back({candidate, std::move(recorder), std::move(earlier)});
+      const Settings& settings = candidate->settings;
+      entrants_.push_back({candidate,
+                           {options.launching, InvocationOf(options, settings),
+                            folder / FolderNameOf(settings), warnings}});
       nominations_ += candidate->nominated.size();
     }
   }
 
-  // The first launch of all is the default's, so that a command that cannot run is tried once.
-  void Run(std::size_t launches, std::mt19937& random) {
+  // With `pairing`, each candidate is paired with a launch of the default, where that is possible.
+  // Otherwise the first launch of all is the default's, so that a command that cannot run is tried
+  // once. Returns false if the default crashed.
+  bool Run(std::size_t launches, Pairing* pairing, std::mt19937& random) {
     std::vector<Entrant*> order;
     order.reserve(entrants_.size());
-    for (Entrant& entrant : entrants_) order.push_back(&entrant);
+    for (Entrant& entrant : entrants_) {
+      order.push_back(&entrant);
+      Vet(entrant);
+      if (pairing != nullptr && Lacks(entrant, launches - 1)) pairing->GoOnFrom(entrant.recorder);
+    }
     for (std::size_t turn = 0; turn < launches; ++turn) {
       std::shuffle(order.begin() + (turn == 0 ? 1 : 0), order.end(), random);
-      for (Entrant* entrant : order) {
-        if (entrant->candidate->failure.empty()) TakeTurn(*entrant, turn);
-      }
+      if (pairing != nullptr) TakeTurnInPairs(order, turn, *pairing, random);
+      if (pairing == nullptr || !pairing->possible()) TakeTurn(order, turn);
     }
     for (const Entrant& entrant : std::span(entrants_).subspan(1)) JudgeEntrant(entrant);
+    return default_.failure.empty();
   }
 
-  const std::vector<Launch>& defaults() const { return entrants_.front().launches; }
+  const std::vector<Launch>& defaults() const { return entrants_.front().recorder.launches(); }
 
  private:
-  void TakeTurn(Entrant& entrant, std::size_t turn) {
+  bool Lacks(const Entrant& entrant, std::size_t turn) const {
+    return default_.failure.empty() && entrant.candidate->failure.empty() &&
+           entrant.recorder.launches().size() <= turn;
+  }
+
+  void TakeTurn(const std::vector<Entrant*>& order, std::size_t turn) {
+    for (Entrant* entrant : order) {
+      if (!Lacks(*entrant, turn)) continue;
+      entrant->recorder.LaunchAlone();
+      Vet(*entrant);
+    }
+  }
+
+  void TakeTurnInPairs(const std::vector<Entrant*>& order, std::size_t turn, Pairing& pairing,
+                       std::mt19937& random) {
+    Entrant& usual = entrants_.front();
+    for (Entrant* entrant : order) {
+      while (entrant != &usual && pairing.possible() && Lacks(*entrant, turn)) {
+        pairing.LaunchPair(usual.recorder, entrant->recorder, random);
+        Vet(usual);
+        Vet(*entrant);
+      }
+    }
+  }
+
+  // Leaves a candidate out that has crashed or failed, now or before --resume. Throws InputError if
+  // the default fails in any other way than by a signal.
+  void Vet(Entrant& entrant) {
     Candidate& candidate = *entrant.candidate;
+    const std::vector<Launch>& launches = entrant.recorder.launches();
+    if (!candidate.failure.empty()) return;
+    const std::size_t first_new = entrant.vetted;
     try {
-      if (entrant.launches.size() <= turn) entrant.launches.push_back(LaunchOnce(entrant));
-      RequireSound(entrant.launches[turn]);
+      if (&candidate == &default_) entrant.recorder.RequireWorkingCommand();
+      RequireNoCrash(entrant);
+      entrant.recorder.RequireWorkingCommand();
+      // A candidate of a pair may be launched before the default has ever been.
+      for (; entrant.vetted < launches.size() && !defaults().empty(); ++entrant.vetted) {
+        RequireSound(launches[entrant.vetted]);
+      }
     } catch (const InputError& error) {
-      if (&candidate == &default_) throw;
+      if (&candidate == &default_ && !candidate.crashed) throw;
       candidate.failure = error.what();
       Say(Format("{} is left out: {}", DescribeSettings(candidate.settings), candidate.failure));
       return;
     }
-    RequireSettings(entrant.launches[turn], candidate.settings);
+    for (const Launch& launch : std::span(launches).subspan(first_new)) {
+      RequireSettings(launch, candidate.settings);
+    }
   }
 
-  Launch LaunchOnce(Entrant& entrant) {
-    for (const auto& [name, values] : options_.variables) unsetenv(name.c_str());
-    for (const auto& [name, value] : entrant.candidate->settings) {
-      setenv(name.c_str(), value.c_str(), 1);
-    }
-    Warnings more;
-    Launch launch;
-    try {
-      launch = entrant.recorder.Next(more);
-    } catch (const InputError& error) {
-      if (entrant.candidate == &default_) throw;
-      launch.incomplete = error.what();
-    }
-    if (!launch.incomplete.empty()) {
-      const std::string& log = entrant.recorder.last_log();
+  // A command that ends by itself has refused the settings, as NCCL may. A signal is a fault.
+  void RequireNoCrash(Entrant& entrant) {
+    const std::vector<Crash> crashes = CrashesIn(entrant.recorder.folder());
+    if (crashes.empty()) return;
+    const Crash& crash = crashes.front();
+    if (!crash.is_violent) {
       throw InputError(
-          Format("{} (see {})", FirstComplaintIn(log).value_or(launch.incomplete), log));
+          Format("{} (see {})", FirstComplaintIn(crash.log).value_or(crash.Describe()), crash.log));
     }
-    warnings_.insert(warnings_.end(), more.begin(), more.end());
-    return launch;
+    entrant.candidate->crashed = true;
+    tuning_.crashes.emplace_back(entrant.candidate->settings, crash);
+    throw InputError(crash.Describe());
   }
 
   // Settings under which one benchmark gets wrong data must win none.
@@ -173,7 +215,7 @@ class SweepStage {
   void JudgeEntrant(const Entrant& entrant) {
     Candidate& candidate = *entrant.candidate;
     candidate.outcomes.clear();
-    if (!candidate.failure.empty()) return;
+    if (!candidate.failure.empty() || !default_.failure.empty()) return;
     GateOptions gate = options_.gate;
     gate.design = kConfirmation;
     if (nominations_ > 0) {
@@ -181,7 +223,8 @@ class SweepStage {
       gate.design->alpha *=
           static_cast<double>(candidate.nominated.size()) / static_cast<double>(nominations_);
     }
-    Sides sides{.baseline = defaults(), .contender = entrant.launches};
+    const std::vector<Launch>& launches = entrant.recorder.launches();
+    Sides sides{.baseline = PartnersOf(launches, defaults()), .contender = launches};
     // Settings may slow the host down, and must get no credit for that as if it were drift.
     for (std::vector<Launch>* side : {&sides.baseline, &sides.contender}) {
       for (Launch& launch : *side) {
@@ -198,6 +241,7 @@ class SweepStage {
   }
 
   const SweepOptions& options_;
+  Tuning& tuning_;
   Warnings& warnings_;
   Candidate default_;
   std::vector<Entrant> entrants_;  // The default's is the first.
@@ -227,8 +271,8 @@ Tuning RunSweep(const SweepOptions& options, Warnings& warnings) {
 
   Say(Format("{} and the default, {} each", Count(chosen.size(), "combination"),
              Count(tuning.launches, "launch")));
-  SweepStage screening(options, folder, chosen, warnings);
-  screening.Run(tuning.launches, random);
+  SweepStage screening(options, folder, chosen, tuning, warnings);
+  if (!screening.Run(tuning.launches, nullptr, random)) return tuning;
   for (const Track& track : Align(PointersTo(screening.defaults()))) {
     tuning.benchmarks.push_back(track.parts);
   }
@@ -238,7 +282,14 @@ Tuning RunSweep(const SweepOptions& options, Warnings& warnings) {
   if (chosen.empty()) return tuning;
   tuning.confirmations = options.confirmations.value_or(kDefaultLaunches);
   Say(Format("confirming {} on fresh launches", Count(chosen.size(), "combination")));
-  SweepStage(options, folder / "confirm", chosen, warnings).Run(tuning.confirmations, random);
+  Pairing pairing(options.launching);
+  if (MethodOf(screening.defaults().front()).empty()) {
+    pairing.GiveUp("the command is not rankbench");
+  }
+  SweepStage(options, folder / kConfirmFolder, chosen, tuning, warnings)
+      .Run(tuning.confirmations, &pairing, random);
+  tuning.paired = pairing.possible();
+  tuning.why_not_paired = pairing.why_not();
   return tuning;
 }
 
@@ -257,6 +308,8 @@ class SweepCommand : public LaunchingCommand<Command> {
     AddNumber("--launches", sweep_.launches, 2, 10'000, "Launches of each combination (3)");
     AddNumber("--confirm", sweep_.confirmations, 2, 10'000,
               "Fresh launches of the default and of each combination that led (5)");
+    AddFlag("--allow-undecided", gate().allow_undecided,
+            "Exit with 0, not 3, if the sweep is undecided");
     AddFullNames();
   }
 
@@ -270,7 +323,7 @@ class SweepCommand : public LaunchingCommand<Command> {
     const Tuning tuning = RunSweep(sweep_, warnings);
     Write({.document = [&](Medium) { return ReportTuning(tuning, name_style()); },
            .json = [&] { return WriteJson(tuning); }});
-    return tuning.Ranges().empty() ? kExitFailed : kExitOk;
+    return ExitStatusOf(tuning.Decide(), gate().allow_undecided);
   }
 
   SweepOptions sweep_;

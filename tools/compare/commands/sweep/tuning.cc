@@ -180,4 +180,14 @@ std::vector<SizeRange> Tuning::Ranges() const {
   return ranges;
 }
 
+Decision Tuning::Decide() const {
+  const std::vector<SizeRange> ranges = Ranges();
+  const auto has = [&](Verdict verdict) {
+    return std::ranges::count(ranges, verdict, &SizeRange::verdict) > 0;
+  };
+  if (!crashes.empty() || ranges.empty()) return Decision::kFail;
+  return has(Verdict::kInconclusive) && !has(Verdict::kImproved) ? Decision::kUndecided
+                                                                 : Decision::kPass;
+}
+
 }  // namespace rankbench::compare

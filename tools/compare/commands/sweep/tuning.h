@@ -8,9 +8,10 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "rankbench/tools/compare/gate/outcome.h"
+#include "rankbench/tools/compare/gate/comparison.h"
 
 namespace rankbench::compare {
 
@@ -32,7 +33,8 @@ std::string DescribeSettings(const Settings& settings);
 // One combination, against the default.
 struct Candidate {
   Settings settings;
-  std::string failure;                      // Why it is out of the sweep, if it is.
+  std::string failure;  // Why it is out of the sweep, if it is.
+  bool crashed = false;
   std::map<std::string, Outcome> outcomes;  // Of the benchmarks that both sides timed, by name.
   std::set<std::string, std::less<>> nominated;  // Those among them in which it looked best.
 };
@@ -56,12 +58,19 @@ struct Tuning {
   int confirmations = 0;         // Zero if nothing was nominated.
   std::vector<Name> benchmarks;  // The default's.
   std::vector<Candidate> candidates;
+  std::vector<std::pair<Settings, Crash>> crashes;  // By a signal, under those settings.
+  bool paired = false;                              // The confirmation's launches were.
+  std::string why_not_paired;
 
   // For each benchmark, nominates one candidate that looks faster by more than the threshold.
   void Nominate();
 
   // Once the outcomes of the nominated candidates are those of fresh launches.
   std::vector<SizeRange> Ranges() const;
+
+  // It fails on a crash, or if nothing could be compared. It is undecided if there is no winner,
+  // and noise could hide one.
+  Decision Decide() const;
 };
 
 }  // namespace rankbench::compare
