@@ -28,7 +28,7 @@ wait
 # A node that left no usable result is in no report.
 drain=()
 for node in "${nodes[@]}"; do
-  "$bin/rankbench-compare" check "$out/results/$node.json" &>/dev/null || (($? == 1)) || {
+  "$bin/rankbench-compare" check "$out/results/$node.json" &>/dev/null || (($? == 1 || $? == 3)) || {
     echo "$node left no usable result; see $out/logs/$node.log"
     drain+=("$node")
   }
@@ -37,7 +37,7 @@ done
 status=0
 "$bin/rankbench-compare" check "$out/results" --output="$out/report.html" \
   --output="hostlist:$out/failed.txt" "$@" || status=$?
-((status < 2)) || exit "$status"
+((status < 2 || status == 3)) || exit "$status"
 
 if [[ -s $out/failed.txt ]]; then drain=("$(<"$out/failed.txt")" "${drain[@]}"); fi
 ((${#drain[@]} == 0)) || status=1

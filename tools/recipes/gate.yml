@@ -28,7 +28,8 @@ jobs:
           baseline/tools/run --version
           contender/tools/run --version
 
-      - name: Launch both alternately and judge
+      # Exit status 1 is FAIL, and 3 is UNDECIDED. Add --allow-undecided to let that pass.
+      - name: Launch both in pairs and judge
         run: |
           rm -rf report && mkdir report
           contender/build/bin/rankbench-compare ab --out=report/launches \

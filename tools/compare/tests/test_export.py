@@ -175,7 +175,7 @@ class NightlyTest(CompareTest):
     def test_a_regression_fails_every_night_and_is_still_exported(self):
         drivers = ["570"] * 6 + ["580"] * 6
         for hour, driver in enumerate(drivers):
-            self.assertEqual(self.night(hour, SWEEP, driver_version=driver), 0)
+            self.assertEqual(self.night(hour, SWEEP, driver_version=driver), 3 if hour < 5 else 0)
         slow = slowed(SWEEP, [all_reduce(2**27)], 1.3)
         self.assertEqual([self.night(hour, slow) for hour in (12, 13)], [1, 1])
         kept = self.folder / "kept here"
