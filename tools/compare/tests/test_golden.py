@@ -113,7 +113,7 @@ class GoldenTest(CompareTest):
         self.launches("runs", 8)
         self.launches("runsring", 8, slower={"bytes:67108864": 0.7})
         self.launches("runstree", 8, slower={"bytes:1048576": 0.8, "bytes:67108864": 1.3})
-        self.pin_launching("sweep", ["--env=A=ring,tree"], "runs")
+        self.pin_launching("sweep", ["--env=A=ring,tree", "--turns=launches"], "runs")
 
     def test_check(self):
         for index in range(1, 7):
