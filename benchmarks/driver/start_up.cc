@@ -70,7 +70,8 @@ class MemoryFootprint : public OncePerProcess {
                           .unit = "MiB",
                           .better = Better::kLower,
                           .headline = true,
-                          .title = "GPU memory"}}};
+                          .title = "GPU memory"}},
+            .judged = kCounter};
   }
 
   void SetUp(benchmark::State& /*state*/) override {

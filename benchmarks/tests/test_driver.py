@@ -1,10 +1,11 @@
 """driver_call, startup and memory_footprint, on the backend that RANKBENCH_TEST_BACKEND names."""
 
+import json
 import subprocess
 import sys
 import unittest
 
-from launch import BUILD, LaunchTest, main
+from launch import BUILD, COMPARE, LaunchTest, main
 from test_families import ON_GPU, only
 
 RIGGED = BUILD / "test-bin" / "rigged"
@@ -87,6 +88,19 @@ class Rigged(LaunchTest):
         run = self.launch(ONCE, env={"RIG": "neighbor"})
         row = run.rows["memory_footprint/first_communicator/ranks:1"]
         self.assertIn("another process", row["skip_message"])
+
+    def test_the_gate_judges_the_bytes_and_not_the_time(self):
+        result = self.launch(only(["memory_footprint/graph"]), env={"RIG": "gpu"}).json
+        for key, status in (("real_time", 0), ("gpu_MiB", 1)):
+            for launch in range(5):
+                for side, factor in (("before", 1), ("after", 2)):
+                    rows = [row | {key: row[key] * factor} for row in result["benchmarks"]]
+                    context = result["context"] | {"date": f"2026-01-01T00:{launch:02}:0{factor}Z"}
+                    file = self.folder / side / f"{launch}.json"
+                    file.parent.mkdir(exist_ok=True)
+                    file.write_text(json.dumps(result | {"benchmarks": rows, "context": context}))
+            run = self.execute([COMPARE, self.folder / "before", self.folder / "after"])
+            self.assertEqual(run.status, status, run.stdout + run.stderr)
 
 
 @unittest.skipUnless(ON_GPU, "needs a GPU")
