@@ -27,8 +27,8 @@ constexpr auto kMachineKinds =
 
 // Keys that start with these come first, in this order.
 constexpr auto kLikelyCauses = std::to_array<std::string_view>(
-    {"backend", "driver_version", "cuda_", "nccl_", "env.", "torch_version", "cudnn_", "mpi_",
-     "pcie_", "gpu_", "cpu_", "numa_", "kernel"});
+    {"backend", "driver_version", "libcuda_version", "libcuda_path", "cuda_", "nccl_", "env.",
+     "torch_version", "cudnn_", "cublas_", "mpi_", "pcie_", "gpu_", "cpu_", "numa_", "kernel"});
 
 std::ptrdiff_t Rank(const ContextChange& change) {
   if (NamesMachine(change.key)) return std::ssize(kLikelyCauses) + 1;
@@ -91,6 +91,13 @@ std::string MethodOf(const Launch& launch) {
   // Release 0.1.0 had one method, and did not record it.
   const bool is_ours = launch.context.contains("rankbench_version") && !IsFromNcclTests(launch);
   return is_ours ? "repetitions" : "";
+}
+
+std::string DriverOf(const Context& context) {
+  std::string driver = ValueOf(context, "driver_version");
+  const std::string libcuda = ValueOf(context, "libcuda_version");
+  if (libcuda.empty() || libcuda == driver) return driver;
+  return Format("{}{}libcuda {}", driver, driver.empty() ? "" : " with ", libcuda);
 }
 
 std::string HostOf(const Launch& launch) {

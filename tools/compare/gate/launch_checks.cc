@@ -18,9 +18,9 @@
 namespace rankbench::compare {
 namespace {
 
-constexpr auto kUpgradeKeys =
-    std::to_array<std::string_view>({"driver_version", "cuda_version", "nccl_version",
-                                     "torch_version", "cudnn_version", "mpi_version", kMethodKey});
+constexpr auto kUpgradeKeys = std::to_array<std::string_view>(
+    {"driver_version", "libcuda_version", "cuda_version", "nccl_version", "torch_version",
+     "cudnn_version", "cublas_version", "mpi_version", kMethodKey});
 
 // An unset variable is a setting too. Any other key that is absent is only unknown.
 std::optional<std::string> SettingOf(const Launch& launch, const std::string& key) {

@@ -63,14 +63,19 @@ class ExportTest(CompareTest):
 class CsvTest(ExportTest):
     def test_a_line_for_each_launch_and_benchmark_oldest_first(self):
         rows = repeated(NAME, [900, 1000, 4000], busbw_GBps=362.5, ranks=8, rank3_GBps=1)
-        self.run_on("a", 2.5, [*rows, failed("copy/bytes:8", "it broke")], driver_version="570.10")
+        versions = {
+            "driver_version": "570.10",
+            "libcuda_version": "595.4",
+            "cublas_version": "13.1.0",
+        }
+        self.run_on("a", 2.5, [*rows, failed("copy/bytes:8", "it broke")], **versions)
         self.run_on("b", 1, [row("step/batch:32", 2, "s", loss=-0.5)], commit="abc")
         step, reduce, copy = self.lines("--context=commit")
         expected = {
             "file": "runs/a/97.5.json",
             "date": "2026-03-01 02:30:00",
             "host_names": "a",
-            "driver_version": "570.10",
+            **versions,
             "name": NAME,
             "family": "all_reduce",
             "variant": "float32/sum/in_place/pipelined",

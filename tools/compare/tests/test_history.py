@@ -80,6 +80,19 @@ class HistoryTest(CompareTest):
             r"(?s)1 benchmark failed on 580.*new +1.00 us +failed",
         )
 
+    def test_two_libcudas_over_one_kernel_driver_are_two_drivers(self):
+        # The oldest runs do not record libcuda.
+        for number, libcuda in enumerate([None, None, "580", "580", "595", "595", "595", "595"]):
+            context = {"date": date(number), "driver_version": "580"}
+            context |= {"libcuda_version": libcuda} if libcuda else {}
+            self.write(f"runs/{number}.json", document({"a": 1 + number // 4}, **context))
+        (line,) = self.json("history", "runs", "--by=driver_version")["table"]
+        self.assertEqual(
+            [(column["value"], column["verdict"]) for column in line["columns"]],
+            [("580", None), ("580 with libcuda 595", "regressed")],
+        )
+        self.assertIn("libcuda_version 580 -> 595", self.run_tool("history", "runs"))
+
     def test_a_row_that_times_nothing_has_no_step(self):
         for number in range(8):
             time = 1 + number // 4

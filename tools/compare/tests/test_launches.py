@@ -125,6 +125,11 @@ class SideTest(CompareTest):
         self.judge(*sides, "--force", status=3)
         self.assertIn(mix, self.report["warnings"])
 
+    def test_so_does_one_that_mixes_libcudas_or_cublases(self):
+        for key in ("libcuda_version", "cublas_version"):
+            self.judge(*self.mixed(key, "580", "595"), status=1)
+            self.assertIn(f"the baseline mixes {key} 580 (3 launches)", self.report["problems"][0])
+
     def test_a_mix_of_settings_is_a_warning(self):
         self.judge(*self.mixed("env.NCCL_ALGO", "Ring", "Tree"), status=3)
         self.assertIn("mixes env.NCCL_ALGO Ring (3 launches) and Tree", self.stderr)

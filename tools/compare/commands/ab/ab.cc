@@ -121,7 +121,7 @@ class SideRecording {
         recorder_(options.launching, {options.commands[0]}, folder_, warnings),
         uncounted_(options.launching.resume ? 0 : launches_.size()) {
     if (uncounted_ == 0) return;
-    const std::string driver = ValueOf(MergeContexts(PointersTo(launches_)), "driver_version");
+    const std::string driver = DriverOf(MergeContexts(PointersTo(launches_)));
     Say(
         Format("warning: {} already holds {}{}, and the new ones will join them as one side. After "
                "an upgrade, give --out a new folder",

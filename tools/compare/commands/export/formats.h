@@ -15,7 +15,8 @@ namespace rankbench::compare {
 // The context keys that say what ran a launch. They are always exported.
 inline constexpr auto kExportedContext = std::to_array<std::string_view>(
     {"driver_version", "backend", "gpu_name", "gpu_shared", "cpu_model", "layout", "cuda_version",
-     "nccl_version", "torch_version", "rankbench_version", "preset", "source"});
+     "nccl_version", "torch_version", "rankbench_version", "preset", "source", "libcuda_version",
+     "cublas_version"});
 
 // Both take launches that have dates, oldest first. They export the context keys `more_context`
 // too.

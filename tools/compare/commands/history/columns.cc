@@ -8,6 +8,7 @@
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/gate/comparison.h"
+#include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/gate/stalls.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/parallel.h"
@@ -153,7 +154,9 @@ class ColumnMaker {
 Breakdown BreakDown(const Series& series, const HistoryOptions& options) {
   std::map<std::string, Runs, decltype(&NaturalLess)> by_value(&NaturalLess);
   for (std::size_t run = 0; run < series.runs.size(); ++run) {
-    by_value[ValueOf(series.runs[run]->context, options.by)].push_back(run);
+    const Context& context = series.runs[run]->context;
+    by_value[options.by == "driver_version" ? DriverOf(context) : ValueOf(context, options.by)]
+        .push_back(run);
   }
   Breakdown breakdown{
       .series = &series, .key = options.by, .against_fleet = NamesMachine(options.by)};

@@ -47,7 +47,7 @@ std::vector<Tick> EventsOf(const Timeline& timeline) {
       if (change.key.ends_with("_version") || change.key == "kernel") {
         changes.push_back(change.Describe());
       }
-      has_driver |= change.key == "driver_version";
+      has_driver |= change.key == "driver_version" || change.key == "libcuda_version";
     }
     if (changes.empty()) continue;
     (has_driver ? of_driver : events)
