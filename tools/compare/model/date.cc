@@ -62,12 +62,12 @@ std::optional<double> DateInPath(std::string_view path) {
   return date;
 }
 
-std::string FormatDate(double seconds) {
+std::string FormatDate(double seconds, const char* pattern) {
   const auto time = static_cast<std::time_t>(seconds);
   std::tm fields{};
   gmtime_r(&time, &fields);
   std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%F %R", &fields)};
+  return {text.data(), std::strftime(text.data(), text.size(), pattern, &fields)};
 }
 
 }  // namespace rankbench::compare

@@ -14,7 +14,7 @@ std::optional<double> ParseDate(std::string_view text);
 // The last "2026-03-01" or "20260301" in a path.
 std::optional<double> DateInPath(std::string_view path);
 
-// "2026-03-01 04:05", in UTC.
-std::string FormatDate(double seconds);
+// "2026-03-01 04:05", or as another `pattern` of strftime says. In UTC.
+std::string FormatDate(double seconds, const char* pattern = "%F %R");
 
 }  // namespace rankbench::compare

@@ -6,7 +6,6 @@ compare_library(stats -O2
     launch_effect.cc
     levels.cc
     outliers.cc
-    partition.cc
     plain_change.cc
     steps.cc
     variance.cc

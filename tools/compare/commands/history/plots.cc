@@ -29,9 +29,8 @@ Axis RunAxis(const Launches& runs) {
   const std::size_t gaps = std::clamp<std::size_t>(runs.size() - 1, 1, kGaps);
   for (std::size_t i = 0; i <= gaps; ++i) {
     const std::size_t run = i * (runs.size() - 1) / gaps;
-    const std::string date = FormatDate(*runs[run]->date);
-    axis.ticks.push_back(
-        {static_cast<double>(run), show_hours ? date.substr(5) : date.substr(0, 10)});
+    const std::string date = FormatDate(*runs[run]->date, show_hours ? "%m-%d %R" : "%F");
+    axis.ticks.push_back({static_cast<double>(run), date});
   }
   return axis;
 }
