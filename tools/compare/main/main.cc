@@ -30,7 +30,7 @@ constexpr const char* kExamples = R"(Examples:
   rankbench-compare before.json after.json          # one launch a side
   rankbench-compare before/ after/ --threshold=3%   # one launch a file
   rankbench-compare before/ after/ --rules=gate.rules --format=markdown --output=report.html
-  rankbench-compare ab -- old/bench -- new/bench    # launch both alternately, then judge
+  rankbench-compare ab -- old/bench -- new/bench    # launch both in turns, then judge
   rankbench-compare ab --out=before -- mpiexec -n 8 rankbench --preset=quick
   rankbench-compare sweep --env=NCCL_ALGO=Ring,Tree -- tools/run --benchmark_filter=^all_reduce
   rankbench-compare filters run.json pageable pinned
@@ -40,8 +40,8 @@ constexpr const char* kExamples = R"(Examples:
   rankbench-compare export nightly/ --format=csv > runs.csv
   rankbench-compare convert old.log --operation=all_reduce > old.json
 
-Exit status: 0 pass; 1 a regression, a benchmark that newly fails or is missing, or a failed
-host; 2 unusable input.)";
+Exit status: 0 pass; 1 a regression, a crash, a benchmark that newly fails or is missing, or a
+failed host; 2 unusable input; 3 undecided.)";
 
 Program MakeProgram() {
   Program program{kDescription, kExamples};
