@@ -312,7 +312,7 @@ Comparison Compare(Sides sides, GateOptions options, Warnings& warnings) {
   return comparison;
 }
 
-void SelectAndRename(std::vector<Launch>& launches, const Pattern& pattern,
+void SelectAndRename(std::vector<Launch>& launches, const Regex& pattern,
                      std::string_view replacement) {
   for (Launch& launch : launches) {
     std::erase_if(launch.rows,

@@ -29,7 +29,7 @@ class Filter {
 
  private:
   bool negated_ = false;
-  std::optional<Pattern> pattern_;
+  std::optional<Regex> pattern_;
 };
 
 // A launch that `ab` or `sweep` has set aside, because it did not end well.
@@ -145,7 +145,7 @@ void Confirm(Comparison& comparison, const Comparison& fresh);
 
 // Keeps the benchmarks that match `pattern`, with `replacement` in place of the match, as the
 // filters of Google Benchmark's compare.py do. Throws InputError.
-void SelectAndRename(std::vector<Launch>& launches, const Pattern& pattern,
+void SelectAndRename(std::vector<Launch>& launches, const Regex& pattern,
                      std::string_view replacement);
 
 }  // namespace rankbench::compare

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "rankbench/common/base/duration.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/model/format.h"
@@ -43,16 +44,9 @@ std::vector<std::string> SettingWords(std::string_view text) {
 }
 
 double ParseBound(std::string_view counter, std::string_view text) {
-  constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>(
-      {{"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3}, {"s", 1}});
-  std::optional<double> bound;
   const bool is_time = counter == kRealTime || counter == kCpuTime;
-  if (!is_time) bound = ParseNumber<double>(text);
-  for (const auto& [unit, seconds] : kUnits) {
-    if (!is_time || bound || !text.ends_with(unit)) continue;
-    bound = ParseNumber<double>(text.substr(0, text.size() - unit.size()));
-    if (bound) *bound *= seconds;
-  }
+  std::optional<double> bound = is_time ? ParseDuration(text) : ParseNumber<double>(text);
+  if (is_time && !text.ends_with('s')) bound.reset();  // "2m" is a slip for "2ms", and never fails.
   if (!bound || !std::isfinite(*bound)) {
     throw InputError(Format("'{}' is not a limit such as {}", Excerpt(text),
                             is_time ? "2ms or 350us" : "400 or 0.9"));
@@ -136,7 +130,7 @@ void Rules::ParseLine(std::string_view line, std::string place) {
     throw InputError(
         "a rule is a regular expression and its settings, such as `^d2d_copy threshold=10%`");
   }
-  Rule rule{.place = std::move(place), .pattern = Pattern(std::string(pattern))};
+  Rule rule{.place = std::move(place), .pattern = Regex(std::string(pattern))};
   for (const std::string& word : words) {
     if (const auto limit = ParseLimit(word)) {
       counters_.push_back(limit->counter);

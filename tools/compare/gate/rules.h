@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "rankbench/common/base/regex.h"
 #include "rankbench/tools/compare/model/launch.h"
-#include "rankbench/tools/compare/model/pattern.h"
 #include "rankbench/tools/compare/model/verdict.h"
 
 namespace rankbench::compare {
@@ -54,7 +54,7 @@ class Rules {
  private:
   struct Rule {
     std::string place;
-    Pattern pattern;
+    Regex pattern;
     std::vector<std::function<void(Policy&)>> settings;
     bool has_limit = false;
     bool used = false;

@@ -3,7 +3,6 @@ compare_library(model -O2
     date.cc
     format.cc
     parallel.cc
-    pattern.cc
     rate.cc
     sweep.cc
     table.cc

@@ -8,56 +8,10 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/parallel.h"
-#include "rankbench/tools/compare/model/pattern.h"
 #include "rankbench/tools/compare/read/parsed_file.h"
 
 namespace rankbench::compare {
 namespace {
-
-TEST(Pattern, KnowsClassesInsideAndOutsideBrackets) {
-  struct Case {
-    const char* pattern;
-    const char* match;
-    const char* mismatch;
-  };
-  for (const auto& [pattern, match, mismatch] : std::vector<Case>{
-           {R"(^[[:alpha:]\d]+$)", "a1", "a-1"},
-           {R"([\D])", "1a", "12"},
-           {R"(^[^\d]\w\s)", "a_ ", "1_ "},
-           {R"(/(?:\d{2}|x)$)", "a/12", "a/123"},
-           {"^a|b$", "xb", "bxa"},
-           {R"(\[[^]]*\]x)", "[ab]x", "[a]]x"},
-           {"^[][]+[]a]$", "][a", "][b"},
-           {R"(^[^[]\[]$)", "a[]", "[[]"},
-           {R"(f<int>\/8\-)", "f<int>/8-", "f<int>/8"},
-           {"x)", "f(x)", "x"},
-           {"^8{,2}$", "88", "888"},
-           {"a[[.-.]]", "a-", "a."},
-           {R"(^[^\]+$)", "ab", "a\\b"},
-           {R"((n)\1)", "nn", "n1"},
-       }) {
-    EXPECT_TRUE(Pattern(pattern).FoundIn(match)) << pattern;
-    EXPECT_FALSE(Pattern(pattern).FoundIn(mismatch)) << pattern;
-  }
-}
-
-TEST(Pattern, RefusesWhatIsMalformed) {
-  for (const char* text : {"(", "a)(b", "[a", "*a", "a\\", "[[:typo:]]", "(a{999}){999}"}) {
-    EXPECT_THROW(Pattern{text}, InputError) << text;
-  }
-}
-
-TEST(Pattern, NeitherOverflowsTheStackNorBacktracksForEver) {
-  EXPECT_FALSE(Pattern("(a+)+$").FoundIn(std::string(60'000, 'a') + '!'));
-  EXPECT_FALSE(Pattern(std::string(4096, 'a')).FoundIn("a"));
-}
-
-TEST(Pattern, ReplacesTheLongestMatchesByPlainText) {
-  EXPECT_EQ(Pattern("pin|pinned").ReplaceAll("pinned/pin/8", "$&"), "$&/$&/8");
-  EXPECT_EQ(Pattern("^a").ReplaceAll("aaa", "b"), "baa");
-  EXPECT_EQ(Pattern("x*").ReplaceAll("axxb", "-"), "a-b");
-  EXPECT_EQ(Pattern(R"((n)\1)").ReplaceAll("annbnn", "-"), "a-b-");
-}
 
 // The expected value is from `date -u -d '2026-03-01 04:05:06' +%s`.
 TEST(Date, ReadsTheFormsThatProgramsWrite) {

@@ -280,6 +280,16 @@ class RulesTest(CompareTest):
         self.compare(rows, rows, self.rules("a busbw_GBps>=400"), status=1)
         self.assertEqual(self.report["findings"], ["a: busbw_GBps is 390, under the limit of 400"])
 
+    def test_the_expressions_of_every_release_keep_gating(self):
+        for rule, name in [
+            (r"\<all_reduce\>", "all_reduce/8"),
+            (r"BM_copy\<int\>", "BM_copy<int>/8"),
+            (r"^(?!host_speed)", "h2d_copy"),
+            (r"from:([0-9]+)/to:\1", "peer_copy/from:1/to:1"),
+        ]:
+            self.compare({name: 100}, {name: 104})
+            self.compare({name: 100}, {name: 104}, self.rules(f"{rule} threshold=2%"), status=1)
+
     def test_a_bad_rule_is_named_with_its_line(self):
         name = self.write("a.json", document({"a": 1}))
         for rule in (
@@ -288,6 +298,7 @@ class RulesTest(CompareTest):
             "a faster",
             "( ignore",
             "a real_time<=2",
+            "a real_time<=2m",
             "version 2",
             "typo x>=1",
         ):

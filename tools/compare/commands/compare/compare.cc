@@ -79,10 +79,10 @@ class SavedComparison : public GateCommand {
 
   void ApplyPatterns(Sides& sides) const {
     const std::string both = Format("[{} vs. {}]", baseline_pattern_, contender_pattern_);
-    const Pattern baseline(baseline_pattern_);
+    const Regex baseline(baseline_pattern_);
     SelectAndRename(sides.baseline, baseline, both);
     SelectAndRename(sides.noise, baseline, both);
-    SelectAndRename(sides.contender, Pattern(contender_pattern_), both);
+    SelectAndRename(sides.contender, Regex(contender_pattern_), both);
     sides.baseline_label += ", " + baseline_pattern_;
     sides.contender_label += ", " + contender_pattern_;
   }

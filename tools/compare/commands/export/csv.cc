@@ -1,3 +1,5 @@
+#include "rankbench/common/base/csv.h"
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -23,20 +25,7 @@ std::string NumberCell(double value) {
   return std::isfinite(value) ? Format("{:.15g}", value) : "";
 }
 
-// A spreadsheet computes a cell that starts like a formula, even in quotes. An apostrophe before it
-// keeps it text.
-std::string CsvField(std::string_view cell) {
-  std::string text = EscapeTerminal(cell);
-  const std::string_view start = Trim(text).substr(0, 1);
-  if (!start.empty() && Contains("=+-@", start) &&
-      !std::isfinite(ParseNumber<double>(text).value_or(kAbsent))) {
-    text.insert(0, "'");
-  }
-  if (text.find_first_of(",;\" ") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
+std::string CsvField(std::string_view cell) { return CsvCell(EscapeTerminal(cell)); }
 
 // Takes cells by the names of their columns, which stand in the order of their first appearance.
 class CsvLines {

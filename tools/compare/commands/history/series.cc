@@ -7,18 +7,18 @@
 #include <utility>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/base/regex.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/header.h"
 #include "rankbench/tools/compare/gate/outcome.h"
 #include "rankbench/tools/compare/model/format.h"
-#include "rankbench/tools/compare/model/pattern.h"
 
 namespace rankbench::compare {
 namespace {
 
 // Such as GIT_COMMIT_HASH, git_sha, gitRev or revision.
 bool NamesCommit(std::string key) {
-  static const Pattern words("commit|revision|changeset|(^|[^a-z])(git|(sha|rev|hash)([^a-z]|$))");
+  static const Regex words("commit|revision|changeset|(^|[^a-z])(git|(sha|rev|hash)([^a-z]|$))");
   for (char& c : key) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return words.FoundIn(key);
 }

@@ -56,7 +56,7 @@ std::string FolderNameOf(const Settings& settings) {
 
 // Launchers add their own lines after the program's, so the cause is the first, not the last.
 std::optional<std::string> FirstComplaintIn(const std::string& log) {
-  const Pattern complaint("^[^#]*(fail|[Ee]rror|NCCL WARN)");
+  const Regex complaint("^[^#]*(fail|[Ee]rror|NCCL WARN)");
   const std::string text = fs::exists(log) ? ReadText(log) : "";
   for (const std::string_view line : Split(text, '\n')) {
     if (complaint.FoundIn(Excerpt(line, 1000))) return Excerpt(Trim(line), 400);

@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/base/regex.h"
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/model/format.h"
-#include "rankbench/tools/compare/model/pattern.h"
 
 namespace rankbench::compare {
 namespace {
@@ -98,7 +98,7 @@ SizeRange RangeOf(const Tuning& tuning, Stretch stretch) {
 }  // namespace
 
 void AddVariable(std::string_view text, Variables& variables) {
-  if (!Pattern("^[A-Za-z_][A-Za-z0-9_]*=.").FoundIn(std::string(text))) {
+  if (!Regex("^[A-Za-z_][A-Za-z0-9_]*=.").FoundIn(std::string(text))) {
     throw InputError(
         Format("--env takes a variable and its values, as in --env=NCCL_ALGO=Ring,Tree, not '{}'",
                Excerpt(text)));
