@@ -1,7 +1,7 @@
 rankbench_library(base
   SOURCES csv.cc descriptor.cc duration.cc layout.cc regex.cc spelling.cc statistics.cc
     temporary_folder.cc text.cc units.cc variables.cc
-  PRIVATE fmt::fmt-header-only)
+  PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
 target_compile_definitions(rankbench_base PUBLIC RANKBENCH_VERSION="${PROJECT_VERSION}")
 
 if(RANKBENCH_TESTS)

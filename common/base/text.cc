@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace rankbench {
 namespace {
@@ -78,6 +80,20 @@ std::string Printable(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(control.bytes, 1));
   }
   return printable;
+}
+
+std::string ValidUtf8(std::string text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return text;
+  // Of our libraries, only this writer keeps the character after a stray byte.
+  using nlohmann::json;
+  return json::parse(json(std::move(text)).dump(-1, ' ', false, json::error_handler_t::replace))
+      .get<std::string>();
+}
+
+std::string Excerpt(std::string_view text, std::size_t most_bytes) {
+  if (text.size() <= most_bytes) return std::string(text);
+  while (most_bytes > 0 && (text[most_bytes] & 0xc0) == 0x80) --most_bytes;  // Inside a character.
+  return std::string(text.substr(0, most_bytes)) + "...";
 }
 
 std::string FormatRanges(std::span<const int> numbers) {

@@ -20,6 +20,12 @@ std::string_view Trim(std::string_view text);
 // of obeying them.
 std::string Printable(std::string_view text);
 
+// `text` with U+FFFD for each byte that is not part of valid UTF-8.
+std::string ValidUtf8(std::string text);
+
+// The start of `text`, for a message that must stay short whatever a file holds.
+std::string Excerpt(std::string_view text, std::size_t most_bytes = 120);
+
 // Ascending numbers as ranges: "0-3,8".
 std::string FormatRanges(std::span<const int> numbers);
 

@@ -2,13 +2,19 @@ rankbench_library(report
   SOURCES
     calls_table.cc
     choice_table.cc
+    document.cc
+    escape.cc
     header.cc
+    html.cc
+    markdown.cc
     modes_table.cc
     narrow_table.cc
     scaling_table.cc
     summary.cc
     sweep_table.cc
     tables.cc
+    terminal_table.cc
+    text.cc
     text_table.cc
   PUBLIC rankbench::result
   PRIVATE fmt::fmt-header-only)

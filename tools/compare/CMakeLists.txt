@@ -7,7 +7,7 @@ function(compare_library name optimization)
 endfunction()
 
 # A folder can include only what its target links, which is always among those before it.
-set(layers model read document stats gate plot write launch cli)
+set(layers model read stats gate plot write launch cli)
 foreach(folder IN LISTS layers)
   add_subdirectory(${folder})
 endforeach()

@@ -38,12 +38,6 @@ std::string Count(std::size_t number, std::string_view noun) {
   return Format("{} {}{}", number, noun, number == 1 ? "" : plural);
 }
 
-std::string Excerpt(std::string_view text, std::size_t most_bytes) {
-  if (text.size() <= most_bytes) return std::string(text);
-  while (most_bytes > 0 && (text[most_bytes] & 0xc0) == 0x80) --most_bytes;  // Inside a character.
-  return std::string(text.substr(0, most_bytes)) + "...";
-}
-
 bool NaturalLess(std::string_view a, std::string_view b) {
   std::string_view rest_a = a;
   std::string_view rest_b = b;

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "rankbench/common/base/text.h"
+
 namespace rankbench::compare {
 
 std::string FormatArguments(fmt::string_view pattern, fmt::format_args arguments);
@@ -28,9 +30,6 @@ std::string FormatShare(double share);
 
 // "1 launch", "5 launches".
 std::string Count(std::size_t number, std::string_view noun);
-
-// The start of `text`, for a message that must stay short whatever a file holds.
-std::string Excerpt(std::string_view text, std::size_t most_bytes = 120);
 
 // Orders runs of digits by their value, so that "9.1" comes before "10.0".
 bool NaturalLess(std::string_view a, std::string_view b);

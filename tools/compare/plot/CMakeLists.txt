@@ -6,4 +6,4 @@ compare_library(plot -O1
     heat_map.cc
     line_chart.cc
     svg.cc
-  PUBLIC rankbench::compare_document)
+  PUBLIC rankbench::compare_model rankbench::report)

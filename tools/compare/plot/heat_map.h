@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "rankbench/tools/compare/document/document.h"
+#include "rankbench/common/report/document.h"
 
 namespace rankbench::compare {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "rankbench/tools/compare/document/document.h"
+#include "rankbench/common/report/document.h"
 #include "rankbench/tools/compare/model/launch.h"
 #include "rankbench/tools/compare/plot/axis.h"
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "rankbench/tools/compare/document/escape.h"
+#include "rankbench/common/report/escape.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {

@@ -2,7 +2,6 @@
 
 #include <boost/endian/conversion.hpp>
 #include <boost/nowide/utf/convert.hpp>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cerrno>
@@ -77,14 +76,6 @@ std::string ReadText(const std::string& path) {
   std::string text;
   TextStream(file).AppendRest(text);
   return ValidUtf8(std::move(text));
-}
-
-std::string ValidUtf8(std::string text) {
-  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return text;
-  // Of our libraries, only this writer keeps the character after a stray byte.
-  using nlohmann::json;
-  return json::parse(json(std::move(text)).dump(-1, ' ', false, json::error_handler_t::replace))
-      .get<std::string>();
 }
 
 }  // namespace rankbench::compare

@@ -38,7 +38,4 @@ class TextStream {
 // A whole file or pipe as valid UTF-8.
 std::string ReadText(const std::string& path);
 
-// `text` with U+FFFD for each byte that is not part of valid UTF-8.
-std::string ValidUtf8(std::string text);
-
 }  // namespace rankbench::compare

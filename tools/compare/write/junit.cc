@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "rankbench/tools/compare/document/escape.h"
+#include "rankbench/common/report/escape.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {

@@ -18,7 +18,7 @@
 #include "rankbench/common/base/descriptor.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/tools/compare/document/escape.h"
+#include "rankbench/common/report/escape.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rankbench/tools/compare/document/document.h"
+#include "rankbench/common/report/document.h"
 #include "rankbench/tools/compare/model/verdict.h"
 
 namespace rankbench::compare {

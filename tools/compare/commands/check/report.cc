@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/tools/compare/document/escape.h"
+#include "rankbench/common/report/escape.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/plot/heat_map.h"
 #include "rankbench/tools/compare/write/json.h"

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "rankbench/common/report/document.h"
 #include "rankbench/tools/compare/commands/check/health.h"
-#include "rankbench/tools/compare/document/document.h"
 
 namespace rankbench::compare {
 

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <string_view>
 
+#include "rankbench/common/report/escape.h"
 #include "rankbench/tools/compare/commands/compare/report.h"
 #include "rankbench/tools/compare/commands/compare/wording.h"
-#include "rankbench/tools/compare/document/escape.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/report/terminal_table.h"
 #include "rankbench/tools/compare/commands/compare/wording.h"
-#include "rankbench/tools/compare/document/terminal_table.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {

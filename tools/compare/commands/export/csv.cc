@@ -8,9 +8,9 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/report/escape.h"
 #include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/commands/export/formats.h"
-#include "rankbench/tools/compare/document/escape.h"
 #include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/format.h"

@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/report/escape.h"
 #include "rankbench/common/result/call_counter.h"
 #include "rankbench/common/result/part_counter.h"
 #include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/commands/export/formats.h"
-#include "rankbench/tools/compare/document/escape.h"
 #include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/model/format.h"
 

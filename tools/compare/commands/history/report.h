@@ -4,10 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include "rankbench/common/report/document.h"
 #include "rankbench/tools/compare/commands/history/columns.h"
 #include "rankbench/tools/compare/commands/history/notices.h"
 #include "rankbench/tools/compare/commands/history/series.h"
-#include "rankbench/tools/compare/document/document.h"
 #include "rankbench/tools/compare/write/short_names.h"
 
 namespace rankbench::compare {

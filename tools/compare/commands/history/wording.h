@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "rankbench/common/report/document.h"
 #include "rankbench/tools/compare/commands/history/series.h"
-#include "rankbench/tools/compare/document/document.h"
 #include "rankbench/tools/compare/model/rate.h"
 #include "rankbench/tools/compare/write/short_names.h"
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "rankbench/tools/compare/document/document.h"
+#include "rankbench/common/report/document.h"
 #include "rankbench/tools/compare/model/launch.h"
 #include "rankbench/tools/compare/plot/chapters.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rankbench/tools/compare/document/document.h"
+#include "rankbench/common/report/document.h"
 #include "rankbench/tools/compare/model/launch.h"
 
 namespace rankbench::compare {

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "rankbench/common/report/document.h"
 #include "rankbench/tools/compare/commands/sweep/tuning.h"
-#include "rankbench/tools/compare/document/document.h"
 #include "rankbench/tools/compare/write/short_names.h"
 
 namespace rankbench::compare {

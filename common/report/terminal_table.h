@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "rankbench/tools/compare/document/document.h"
+#include "rankbench/common/report/document.h"
 
-namespace rankbench::compare {
+namespace rankbench {
 
 // Whether each row's cells fit on one line of a terminal of 100 columns.
 bool FitsTerminal(const Table& table);
@@ -13,4 +13,4 @@ bool FitsTerminal(const Table& table);
 // row, and a note below it. Too many columns become several tables, which repeat the first.
 std::string WriteForTerminal(const Table& table);
 
-}  // namespace rankbench::compare
+}  // namespace rankbench

@@ -1,8 +1,8 @@
-#include "rankbench/tools/compare/document/document.h"
+#include "rankbench/common/report/document.h"
 
 #include <algorithm>
 
-namespace rankbench::compare {
+namespace rankbench {
 
 std::vector<std::size_t> Table::UsedColumns() const {
   std::vector<std::size_t> used;
@@ -24,4 +24,4 @@ List ListOf(const std::vector<std::string>& texts, Tone tone) {
   return list;
 }
 
-}  // namespace rankbench::compare
+}  // namespace rankbench

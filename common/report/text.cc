@@ -1,12 +1,12 @@
 #include <string>
 #include <variant>
 
+#include "rankbench/common/report/document.h"
+#include "rankbench/common/report/escape.h"
 #include "rankbench/common/report/narrow_table.h"
-#include "rankbench/tools/compare/document/document.h"
-#include "rankbench/tools/compare/document/escape.h"
-#include "rankbench/tools/compare/document/terminal_table.h"
+#include "rankbench/common/report/terminal_table.h"
 
-namespace rankbench::compare {
+namespace rankbench {
 namespace {
 
 std::string AsText(const Paragraph& paragraph) {
@@ -38,4 +38,4 @@ std::string WriteText(const Document& document) {
   return text;
 }
 
-}  // namespace rankbench::compare
+}  // namespace rankbench

@@ -1,4 +1,6 @@
-#include "rankbench/tools/compare/document/terminal_table.h"
+#include "rankbench/common/report/terminal_table.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -7,10 +9,9 @@
 #include <vector>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/tools/compare/document/escape.h"
-#include "rankbench/tools/compare/model/format.h"
+#include "rankbench/common/report/escape.h"
 
-namespace rankbench::compare {
+namespace rankbench {
 namespace {
 
 constexpr std::size_t kTerminalWidth = 100;
@@ -46,7 +47,7 @@ std::size_t TotalWidth(std::span<const std::size_t> widths) {
 std::string WithNote(std::string line, const std::string& note) {
   if (note.empty()) return line + '\n';
   if (ShownWidth(line) + kColumnGap + ShownWidth(note) <= kTerminalWidth) {
-    return Format("{}  {}\n", line, EscapeTerminal(note));
+    return fmt::format("{}  {}\n", line, EscapeTerminal(note));
   }
   // A note that no line holds whole begins beside its row.
   constexpr std::string_view kIndent = "     ";
@@ -85,7 +86,7 @@ std::string WriteColumns(const Table& table, std::size_t from, std::size_t to, s
   std::string text = std::string(lines.front()) + '\n';
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     const Table::Row& row = table.rows[i];
-    if (stands_alone(row)) text += Format("  {}\n", EscapeTerminal(row.cells.front()));
+    if (stands_alone(row)) text += fmt::format("  {}\n", EscapeTerminal(row.cells.front()));
     text += WithNote(std::string(lines[i + 1]), to == table.columns.size() ? row.note : "");
   }
   return text;
@@ -114,4 +115,4 @@ std::string WriteForTerminal(const Table& table) {
   return Join(parts, "\n");
 }
 
-}  // namespace rankbench::compare
+}  // namespace rankbench

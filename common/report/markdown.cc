@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <string>
@@ -7,11 +9,10 @@
 #include <vector>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/tools/compare/document/document.h"
-#include "rankbench/tools/compare/document/escape.h"
-#include "rankbench/tools/compare/model/format.h"
+#include "rankbench/common/report/document.h"
+#include "rankbench/common/report/escape.h"
 
-namespace rankbench::compare {
+namespace rankbench {
 namespace {
 
 // GitHub takes 65,536 characters in a comment.
@@ -53,7 +54,8 @@ class Writer {
     if (full_) return;
     std::size_t shown = 0;
     while (shown < std::min(entries.size(), kMostEntries) && Add(line(entries[shown]))) ++shown;
-    text_ += shown < entries.size() ? Format("\nAnd {} more.\n\n", entries.size() - shown) : "\n";
+    text_ +=
+        shown < entries.size() ? fmt::format("\nAnd {} more.\n\n", entries.size() - shown) : "\n";
   }
 
   void Put(const Paragraph& paragraph) { Add(Escape(paragraph.text) + "\n\n"); }
@@ -97,4 +99,4 @@ class Writer {
 
 std::string WriteMarkdown(const Document& document) { return Writer().Write(document); }
 
-}  // namespace rankbench::compare
+}  // namespace rankbench

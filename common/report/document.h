@@ -8,7 +8,7 @@
 
 #include "rankbench/common/report/text_table.h"
 
-namespace rankbench::compare {
+namespace rankbench {
 
 // A report before it is written as text, Markdown or HTML. All its strings are plain text, which
 // each writer escapes; only a Figure holds markup.
@@ -81,4 +81,4 @@ std::string WriteMarkdown(const Document& document);
 // One page that loads nothing.
 std::string WriteHtml(const Document& document);
 
-}  // namespace rankbench::compare
+}  // namespace rankbench

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace rankbench::compare {
+namespace rankbench {
 
 // Each makes any bytes valid UTF-8 that shows as it is, with control characters spelled out.
 
@@ -18,4 +18,4 @@ std::string EscapeMarkdown(std::string_view text);
 // Applies `escape` to each line and keeps the line breaks.
 std::string EscapeLines(std::string_view text, std::string (*escape)(std::string_view));
 
-}  // namespace rankbench::compare
+}  // namespace rankbench

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <array>
 #include <cstddef>
 #include <string>
@@ -5,12 +7,12 @@
 #include <variant>
 #include <vector>
 
-#include "rankbench/tools/compare/document/document.h"
-#include "rankbench/tools/compare/document/escape.h"
-#include "rankbench/tools/compare/document/page_assets.h"
-#include "rankbench/tools/compare/model/format.h"
+#include "rankbench/common/base/text.h"
+#include "rankbench/common/report/document.h"
+#include "rankbench/common/report/escape.h"
+#include "rankbench/common/report/page_assets.h"
 
-namespace rankbench::compare {
+namespace rankbench {
 namespace {
 
 std::string_view ClassOf(Tone tone) {
@@ -26,7 +28,7 @@ std::string AsHtml(const Paragraph& paragraph) {
 std::string AsHtml(const List& list) {
   std::string html = "<ul>\n";
   for (const Item& item : list.items) {
-    html += Format("<li{}>{}</li>\n", ClassOf(item.tone), EscapeXml(item.text));
+    html += fmt::format("<li{}>{}</li>\n", ClassOf(item.tone), EscapeXml(item.text));
   }
   return html + "</ul>\n";
 }
@@ -36,8 +38,8 @@ std::string AsHtml(const Table& table) {
   const bool has_notes = table.HasNotes();
   const auto cell = [](std::string_view tag, bool left, std::string_view text,
                        Tone tone = Tone::kPlain) {
-    return Format("<{0}{1}>{2}</{0}>", tag, left ? " class=\"left\"" : ClassOf(tone),
-                  EscapeXml(text));
+    return fmt::format("<{0}{1}>{2}</{0}>", tag, left ? " class=\"left\"" : ClassOf(tone),
+                       EscapeXml(text));
   };
   std::string html = "<div class=\"table\"><table><thead><tr>";
   for (const std::size_t column : columns) {
@@ -45,7 +47,7 @@ std::string AsHtml(const Table& table) {
   }
   html += (has_notes ? cell("th", true, "note") : "") + "</tr></thead><tbody>\n";
   for (const Table::Row& row : table.rows) {
-    html += Format("<tr{}>", ClassOf(row.tone));
+    html += fmt::format("<tr{}>", ClassOf(row.tone));
     for (const std::size_t column : columns) {
       const auto tone = row.cell_tones.find(column);
       html += cell("td", table.columns[column].align == kLeft, row.cells[column],
@@ -71,16 +73,17 @@ std::string WriteHtml(const Document& document) {
   for (const Section& section : document.sections) {
     const std::string title = EscapeXml(section.title);
     if (!title.empty()) {
-      links += Format("<a href=\"#s{}\">{}</a>\n", ++number, EscapeXml(Excerpt(section.title, 80)));
-      body += Format("<details id=\"s{}\"{}><summary>{}</summary>\n", number,
-                     section.folded ? "" : " open", title);
+      links +=
+          fmt::format("<a href=\"#s{}\">{}</a>\n", ++number, EscapeXml(Excerpt(section.title, 80)));
+      body += fmt::format("<details id=\"s{}\"{}><summary>{}</summary>\n", number,
+                          section.folded ? "" : " open", title);
     }
     for (const Block& block : section.blocks) {
       body += std::visit([](const auto& content) { return AsHtml(content); }, block);
     }
     if (!title.empty()) body += "</details>\n";
   }
-  return Format(R"(<!DOCTYPE html>
+  return fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy"
   content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
@@ -93,8 +96,8 @@ std::string WriteHtml(const Document& document) {
 {4}</main>
 <script>{5}</script></body></html>
 )",
-                EscapeXml(document.title), kPageStyle, links, ClassOf(document.tone), body,
-                kPageScript);
+                     EscapeXml(document.title), kPageStyle, links, ClassOf(document.tone), body,
+                     kPageScript);
 }
 
-}  // namespace rankbench::compare
+}  // namespace rankbench

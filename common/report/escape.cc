@@ -1,14 +1,16 @@
-#include "rankbench/tools/compare/document/escape.h"
+#include "rankbench/common/report/escape.h"
 
 #include <cctype>
 #include <cstddef>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/tools/compare/model/format.h"
-#include "rankbench/tools/compare/read/text_file.h"
 
-namespace rankbench::compare {
+namespace rankbench {
 namespace {
+
+bool IsOneOf(std::string_view c, std::string_view set) {
+  return set.find(c) != std::string_view::npos;
+}
 
 bool IsWordAt(std::string_view text, std::size_t at) {
   return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
@@ -77,12 +79,12 @@ std::string EscapeMarkdown(std::string_view text) {
   for (std::size_t at = 0; at < printable.size(); ++at) {
     const std::string_view c = std::string_view(printable).substr(at, 1);
     const bool inside_word = IsWordAt(printable, at - 1) && IsWordAt(printable, at + 1);
-    if (Contains("\\`*[]|~$#", c) || (c == "_" && !inside_word) || StartsList(printable, at)) {
+    if (IsOneOf(c, "\\`*[]|~$#") || (c == "_" && !inside_word) || StartsList(printable, at)) {
       escaped += '\\';
     }
     // After a minus and a blank, as in "570 -> 580", the bracket means nothing.
     const bool is_arrow = c == ">" && escaped.ends_with(" -");
-    escaped += Contains("&<>", c) && !is_arrow ? EscapeXml(c) : std::string(c);
+    escaped += IsOneOf(c, "&<>") && !is_arrow ? EscapeXml(c) : std::string(c);
     if (StartsLink(printable, at)) escaped += kWordJoiner;
   }
   return escaped;
@@ -95,4 +97,4 @@ std::string EscapeLines(std::string_view text, std::string (*escape)(std::string
   return escaped;
 }
 
-}  // namespace rankbench::compare
+}  // namespace rankbench

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace rankbench::compare {
+namespace rankbench {
 
 // The classes c0 to c7 are the colours of Okabe and Ito, which colour-blind readers can tell apart.
 inline constexpr std::string_view kPageStyle = R"css(
@@ -64,4 +64,4 @@ for (const link of document.querySelectorAll('nav a')) {
 }
 )js";
 
-}  // namespace rankbench::compare
+}  // namespace rankbench
