@@ -122,7 +122,12 @@ class PeerCopy : public Fixture {
   // Without a switch, a pair has only some of a GPU's NVLinks, so the share is only shown.
   FamilyInfo Describe() const override {
     return {.counters = {AlgorithmBandwidth({{.rate = LineRate::kNvLink}}),
-                         {"GBps", "GB/s", Better::kHigher, false, "bandwidth", kSlowLinkFactor}},
+                         {.name = "GBps",
+                          .unit = "GB/s",
+                          .better = Better::kHigher,
+                          .title = "bandwidth",
+                          .slow_factor = kSlowLinkFactor,
+                          .directed = true}},
             .health = true};
   }
 

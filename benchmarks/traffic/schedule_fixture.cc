@@ -182,7 +182,8 @@ FamilyInfo ScheduleFixture::Describe() const {
                        {"comm_ms", "ms", Better::kLower, false, "comm alone"},
                        {"compute_ms", "ms", Better::kLower, false, "compute alone"},
                        {"comm_slowdown", "", Better::kLower, false, "comm slowdown"},
-                       {"compute_slowdown", "", Better::kLower, false, "compute slowdown"}}};
+                       {"compute_slowdown", "", Better::kLower, false, "compute slowdown"},
+                       {.name = "collectives", .whole = true}}};
 }
 
 void ScheduleFixture::Add(Suite& suite, const Case& named, Schedule schedule) const {

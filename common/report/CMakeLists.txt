@@ -6,15 +6,14 @@ rankbench_library(report
     escape.cc
     header.cc
     html.cc
+    layouts.cc
     markdown.cc
     modes_table.cc
-    narrow_table.cc
     scaling_table.cc
     summary.cc
     sweep_table.cc
     tables.cc
     terminal_table.cc
     text.cc
-    text_table.cc
   PUBLIC rankbench::result
   PRIVATE fmt::fmt-header-only)

@@ -1,5 +1,3 @@
-#include "rankbench/common/report/calls_table.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +5,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/narrow_table.h"
+#include "rankbench/common/report/layouts.h"
 #include "rankbench/common/result/call_counter.h"
 
 namespace rankbench {
@@ -41,52 +39,48 @@ std::vector<Calls> CallsOf(const Row& row, const FamilyInfo& family) {
   return all;
 }
 
-std::string RenderCalls(const std::vector<Calls>& all) {
+Table TableOfCalls(const std::vector<Calls>& all) {
   double whole_ms = 0;
   std::map<std::string, Calls> totals;
   for (const Calls& calls : all) {
     whole_ms += calls.ms;
     totals.try_emplace(calls.title, Calls{calls.title + ", all sizes"}).first->second.Add(calls);
   }
-  NarrowTable table({{"collective", TextTable::Align::kLeft},
-                     {"calls"},
-                     {"bytes in all"},
-                     {"share"},
-                     {"time"},
-                     {"in the trace"}});
+  Table table{.columns = {{"collective", kLeft},
+                          {"calls"},
+                          {"bytes in all"},
+                          {"share"},
+                          {"time"},
+                          {"in the trace"}},
+              .keys = 1};
   const auto add = [&](const Calls& calls) {
-    table.Add({calls.title, fmt::format("{:.0f}", calls.count), fmt::format("{:.0f}", calls.bytes),
-               whole_ms > 0 ? fmt::format("{:.1f}%", calls.ms / whole_ms * 100) : "",
-               FormatSeconds(calls.ms / 1e3),
-               calls.trace_ms ? FormatSeconds(*calls.trace_ms / 1e3) : ""});
+    table.rows.push_back(
+        {{calls.title, fmt::format("{:.0f}", calls.count), fmt::format("{:.0f}", calls.bytes),
+          whole_ms > 0 ? fmt::format("{:.1f}%", calls.ms / whole_ms * 100) : "",
+          FormatSeconds(calls.ms / 1e3),
+          calls.trace_ms ? FormatSeconds(*calls.trace_ms / 1e3) : ""}});
   };
   std::ranges::for_each(all, add);
   for (const auto& [title, total] : totals) {
     if (std::ranges::count(all, title, &Calls::title) > 1) add(total);
   }
-  return table.Render();
+  return table;
 }
 
 }  // namespace
 
-std::vector<Row> WithoutCalls(std::span<const Row> rows) {
-  std::vector<Row> stripped(rows.begin(), rows.end());
-  for (Row& row : stripped) {
-    for (std::size_t i = 0; row.Counter(CallCounter(i, "ms")); ++i) {
+Blocks CallsTables(FamilyRows input) {
+  Blocks blocks;
+  for (Row& row : input.rows) {
+    const std::vector<Calls> calls = CallsOf(row, input.family);
+    if (calls.empty()) continue;
+    blocks.insert(blocks.end(), {Heading{Join(row.name.variants(), "/")}, TableOfCalls(calls)});
+    for (std::size_t i = 0; i < calls.size(); ++i) {
       for (const std::string_view metric : kCallMetrics) row.counters.erase(CallCounter(i, metric));
     }
   }
-  return stripped;
-}
-
-std::string RenderCallsTables(std::span<const Row> rows, const FamilyInfo& family) {
-  std::string tables;
-  for (const Row& row : rows) {
-    const std::vector<Calls> calls = CallsOf(row, family);
-    if (calls.empty()) continue;
-    tables += '\n' + Printable(Join(row.name.variants(), "/")) + '\n' + RenderCalls(calls);
-  }
-  return tables;
+  blocks.insert(blocks.begin(), SweepTable(input));
+  return blocks;
 }
 
 }  // namespace rankbench

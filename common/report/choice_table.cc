@@ -1,5 +1,3 @@
-#include "rankbench/common/report/choice_table.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -11,25 +9,14 @@
 #include <vector>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/report/narrow_table.h"
-#include "rankbench/common/report/tables.h"
-#include "rankbench/common/result/row.h"
+#include "rankbench/common/report/layouts.h"
 
 namespace rankbench {
 namespace {
 
-struct TunableFlag {
-  std::string_view name;
-  std::string_view parameter;  // In a row's name.
-};
-constexpr auto kTunableFlags = std::to_array<TunableFlag>(
-    {{"--bucket_mb", "bucket_mb"}, {"--workers", "workers"}, {"--batch_size", "batch"}});
-
-constexpr std::string_view kThroughput = "total_examples_per_second";
-
 constexpr const char* kHowToKnowNoise =
     "Telling a difference from noise takes a --preset, and six slices or repetitions of each "
-    "row.\n";
+    "row.";
 
 // Where noise could hide a difference of over a tenth, no value is called as good as the best.
 constexpr double kMostNoise = 0.1;
@@ -48,29 +35,24 @@ struct Candidate {
   std::optional<MedianBounds> error;
 };
 
-std::vector<Alternatives> AlternativesOf(std::span<const Row> rows, std::string_view parameter) {
+std::vector<Alternatives> AlternativesOf(std::span<const Row> rows, const std::string& parameter) {
   std::vector<Alternatives> all;
-  for (const Row& row : rows) {
-    const auto value = row.name.Number(parameter);
-    if (!value) continue;
-    std::vector<std::string> parts = row.name.variants();
-    for (const auto& [key, text] : row.name.parameters()) {
-      if (key != parameter) parts.push_back(fmt::format("{}:{}", key, text));
+  for (const RowGroup& group : GroupAlong(rows, {{parameter}})) {
+    Alternatives line{RenderVariant(group.shared, {})};
+    for (const Row* row : group.rows) {
+      if (const auto value = row->name.Number(parameter)) line.rows[*value] = row;
     }
-    const std::string setting = Join(parts, "/");
-    auto found = std::ranges::find(all, setting, &Alternatives::setting);
-    if (found == all.end()) found = all.insert(found, {setting});
-    found->rows[*value] = &row;
+    if (line.rows.size() > 1) all.push_back(std::move(line));
   }
-  std::erase_if(all, [](const Alternatives& line) { return line.rows.size() < 2; });
   return all;
 }
 
 // Repetitions that did not take turns with those of other rows hide how the machine drifts.
-std::vector<Candidate> CandidatesOf(const Alternatives& line, bool took_turns) {
+std::vector<Candidate> CandidatesOf(const Alternatives& line, std::string_view counter,
+                                    bool took_turns) {
   std::vector<Candidate> candidates;
   for (const auto& [value, row] : line.rows) {
-    const double throughput = row->Counter(kThroughput).value_or(0);
+    const double throughput = row->Counter(counter).value_or(0);
     if (row->status != Status::kMeasured || !(throughput > 0)) continue;
     Candidate& added = candidates.emplace_back(Candidate{value, throughput});
     if (took_turns && row->bounds) {
@@ -117,46 +99,49 @@ std::string RenderChoice(const std::vector<Candidate>& candidates) {
                      noise * 100);
 }
 
-std::string RenderThroughput(const Row& row) {
+std::string RenderThroughput(const Row& row, std::string_view counter) {
   if (row.status == Status::kSkipped) return "skipped";
-  return row.status == Status::kFailed ? "FAILED" : RenderCounter(row, kThroughput);
+  return row.status == Status::kFailed ? "FAILED" : RenderCounter(row, counter);
 }
 
-std::string RenderChoiceTable(const std::vector<Alternatives>& lines, bool took_turns) {
+void AddChoiceTable(const std::vector<Alternatives>& lines, std::string_view counter,
+                    bool took_turns, Blocks& blocks) {
   std::set<std::size_t> values;
   for (const Alternatives& line : lines) {
     for (const auto& [value, row] : line.rows) values.insert(value);
   }
-  std::vector<TextTable::Column> columns = {{"setting", TextTable::Align::kLeft}};
-  for (const std::size_t value : values) columns.push_back({std::to_string(value)});
-
-  NarrowTable table(columns);
+  Table table{.columns = {{"setting", kLeft}}, .keys = 1};
+  for (const std::size_t value : values) table.columns.push_back({std::to_string(value)});
   bool noise_unknown = false;
   for (const Alternatives& line : lines) {
     std::vector<std::string> cells = {line.setting};
     for (const std::size_t value : values) {
-      cells.push_back(line.rows.contains(value) ? RenderThroughput(*line.rows.at(value)) : "");
+      cells.push_back(line.rows.contains(value) ? RenderThroughput(*line.rows.at(value), counter)
+                                                : "");
     }
-    const std::vector<Candidate> candidates = CandidatesOf(line, took_turns);
+    const std::vector<Candidate> candidates = CandidatesOf(line, counter, took_turns);
     noise_unknown |= std::ranges::any_of(candidates, [](const Candidate& c) { return !c.error; });
-    table.Add(std::move(cells), RenderChoice(candidates));
+    table.rows.push_back({std::move(cells), RenderChoice(candidates)});
   }
-  return table.Render() + (noise_unknown ? kHowToKnowNoise : "");
+  blocks.emplace_back(std::move(table));
+  if (noise_unknown) blocks.emplace_back(Paragraph{kHowToKnowNoise});
 }
 
 }  // namespace
 
-std::string RenderChoiceTables(std::span<const Row> rows, const Context& context) {
-  const std::string preset = ValueOf(context, "preset");
+Blocks ChoiceTables(const FamilyRows& input) {
+  const TableInfo& layout = input.family.layout;
+  const std::string preset = ValueOf(input.context, "preset");
   const bool took_turns = !preset.empty() && preset != "none";
-  std::string text;
-  for (const TunableFlag& flag : kTunableFlags) {
-    const std::vector<Alternatives> lines = AlternativesOf(rows, flag.parameter);
+  Blocks blocks;
+  for (const auto& [flag, parameter] : layout.tunables) {
+    const std::vector<Alternatives> lines = AlternativesOf(input.rows, parameter);
     if (lines.empty()) continue;
-    text += fmt::format("\nWhich {}? Examples per second on all ranks, in this launch\n{}",
-                        flag.name, RenderChoiceTable(lines, took_turns));
+    blocks.emplace_back(
+        Heading{fmt::format("Which {}? {}, in this launch", flag, layout.merit.title)});
+    AddChoiceTable(lines, layout.merit.counter, took_turns, blocks);
   }
-  return text;
+  return blocks;
 }
 
 }  // namespace rankbench

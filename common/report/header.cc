@@ -7,7 +7,6 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/narrow_table.h"
 #include "rankbench/common/result/line_rates.h"
 
 namespace rankbench {
@@ -18,20 +17,18 @@ struct Field {
   std::string_view key;
 };
 
-std::string Line(const Context& context, std::string_view title,
-                 std::initializer_list<Field> fields) {
+void AddLine(const Context& context, std::string_view title, std::initializer_list<Field> fields,
+             Facts& facts) {
   std::vector<std::string> parts;
   for (const Field& field : fields) {
     const std::string value = ValueOf(context, field.key);
-    if (!value.empty()) parts.push_back(fmt::format("{}{}", field.prefix, Printable(value)));
+    if (!value.empty()) parts.push_back(fmt::format("{}{}", field.prefix, value));
   }
-  if (parts.empty()) return "";
-  constexpr std::size_t kTitleWidth = 11;
-  return WrapLines(fmt::format("{:<{}}{}\n", title, kTitleWidth, Join(parts, ", ")), kTitleWidth);
+  if (!parts.empty()) facts.lines.emplace_back(title, Join(parts, ", "));
 }
 
 // Those that the launch could derive, and then the names of the others.
-std::string LineRatesLine(const Context& context) {
+void AddLineRates(const Context& context, Facts& facts) {
   std::vector<std::string> known;
   std::vector<std::string> unknown;
   for (std::size_t i = 0; i < kLineRateWords.size(); ++i) {
@@ -42,49 +39,61 @@ std::string LineRatesLine(const Context& context) {
       unknown.emplace_back(name);
     }
   }
-  if (known.empty()) return "";
-  return Line({{"known", Join(known, ", ")}}, "limits", {{"", "known"}}) +
-         Line({{"unknown", Join(unknown, ", ")}}, "", {{"unknown: ", "unknown"}});
+  if (known.empty()) return;
+  facts.lines.emplace_back("limits", Join(known, ", "));
+  if (!unknown.empty()) facts.lines.emplace_back("", "unknown: " + Join(unknown, ", "));
+}
+
+void AddNcclChoices(const Context& context, Facts& facts) {
+  AddLine(context, "NCCL used",
+          {{"network ", "nccl_network"},
+           {"transports ", "nccl_transports"},
+           {"GPUDirect ", "nccl_gpudirect"}},
+          facts);
 }
 
 }  // namespace
 
-std::string RenderHeader(const Context& context) {
+Facts HeaderOf(const Context& context) {
   Context shown = context;
   if (const std::string hardware = DescribeHardware(context); !hardware.empty()) {
     const std::string reason = ValueOf(context, "backend_reason");
     shown["backend"] += ": " + hardware + (reason.empty() ? "" : " (" + reason + ")");
   }
   if (ValueOf(context, "torch_version") == "none") shown.erase("torch_version");
-  return Line(shown, "rankbench", {{"", "rankbench_version"}}) +
-         Line(shown, "backend", {{"", "backend"}}) +
-         Line(shown, "ranks", {{"", "ranks"}, {"hosts ", "hosts"}, {"layout ", "layout"}}) +
-         Line(shown, "CPU", {{"", "cpu_model"}}) +
-         Line(shown, "GPU",
-              {{"driver ", "driver_version"},
-               {"PCIe generation ", "pcie_generation"},
-               {"width ", "pcie_width"}}) +
-         LineRatesLine(context) +
-         Line(shown, "libraries",
-              {{"", "mpi_version"},
-               {"CUDA ", "cuda_version"},
-               {"PyTorch ", "torch_version"},
-               {"cuDNN ", "cudnn_version"}}) +
-         Line(shown, "NCCL", {{"", "nccl_version"}, {"from ", "nccl_path"}}) +
-         RenderNcclChoices(shown) + Line(shown, "not built", {{"", "not_built"}});
+  // The path matters where it is not the kernel driver's own library.
+  if (ValueOf(context, "libcuda_version") == ValueOf(context, "driver_version"))
+    shown.erase("libcuda_path");
+
+  Facts facts;
+  const auto add = [&](std::string_view title, std::initializer_list<Field> fields) {
+    AddLine(shown, title, fields, facts);
+  };
+  add("rankbench", {{"", "rankbench_version"}});
+  add("backend", {{"", "backend"}});
+  add("ranks", {{"", "ranks"}, {"hosts ", "hosts"}, {"layout ", "layout"}});
+  add("CPU", {{"", "cpu_model"}});
+  add("GPU", {{"driver ", "driver_version"},
+              {"libcuda ", "libcuda_version"},
+              {"from ", "libcuda_path"},
+              {"PCIe generation ", "pcie_generation"},
+              {"width ", "pcie_width"}});
+  AddLineRates(context, facts);
+  add("libraries", {{"", "mpi_version"},
+                    {"CUDA ", "cuda_version"},
+                    {"cuBLAS ", "cublas_version"},
+                    {"PyTorch ", "torch_version"},
+                    {"cuDNN ", "cudnn_version"}});
+  add("NCCL", {{"", "nccl_version"}, {"from ", "nccl_path"}});
+  AddNcclChoices(context, facts);
+  add("not built", {{"", "not_built"}});
+  return facts;
 }
 
-std::string RenderNcclChoices(const Context& context) {
-  return Line(context, "NCCL used",
-              {{"network ", "nccl_network"},
-               {"transports ", "nccl_transports"},
-               {"GPUDirect ", "nccl_gpudirect"}});
-}
-
-std::string DescribeHardware(const Context& context) {
-  if (ValueOf(context, "backend") == "host") return "host memory, no GPU";
-  const bool shared = ValueOf(context, "gpu_shared") == "true";
-  return ValueOf(context, "gpu_name") + (shared ? ", shared by ranks: not a fabric" : "");
+Facts NcclChoicesOf(const Context& context) {
+  Facts facts;
+  AddNcclChoices(context, facts);
+  return facts;
 }
 
 }  // namespace rankbench

@@ -21,6 +21,8 @@ std::string_view ClassOf(Tone tone) {
   return kClasses.at(static_cast<std::size_t>(tone));
 }
 
+std::string AsHtml(const Heading& heading) { return "<h3>" + EscapeXml(heading.text) + "</h3>\n"; }
+
 std::string AsHtml(const Paragraph& paragraph) {
   return "<p>" + EscapeXml(paragraph.text) + "</p>\n";
 }
@@ -50,13 +52,15 @@ std::string AsHtml(const Table& table) {
     html += fmt::format("<tr{}>", ClassOf(row.tone));
     for (const std::size_t column : columns) {
       const auto tone = row.cell_tones.find(column);
-      html += cell("td", table.columns[column].align == kLeft, row.cells[column],
+      html += cell("td", table.columns[column].align == kLeft, row.Cell(column),
                    tone == row.cell_tones.end() ? Tone::kPlain : tone->second);
     }
     html += (has_notes ? cell("td", true, row.note) : "") + "</tr>\n";
   }
   return html + "</tbody></table></div>\n";
 }
+
+std::string AsHtml(const Facts& facts) { return AsHtml(facts.AsTable()); }
 
 std::string AsHtml(const Verbatim& verbatim) {
   return "<pre>" + EscapeLines(verbatim.text, EscapeXml) + "</pre>\n";

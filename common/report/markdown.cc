@@ -25,6 +25,7 @@ std::string Escape(std::string_view text) { return EscapeMarkdown(Excerpt(text, 
 class Writer {
  public:
   std::string Write(const Document& document) && {
+    if (document.whole_tables) most_entries_ = kMostBytes;
     text_ = "## " + Escape(document.title) + "\n\n";
     for (const Section& section : document.sections) {
       const std::string title = Excerpt(section.title, kMostTextBytes);
@@ -53,10 +54,12 @@ class Writer {
   void AddEntries(const std::vector<Entry>& entries, const Line& line) {
     if (full_) return;
     std::size_t shown = 0;
-    while (shown < std::min(entries.size(), kMostEntries) && Add(line(entries[shown]))) ++shown;
+    while (shown < std::min(entries.size(), most_entries_) && Add(line(entries[shown]))) ++shown;
     text_ +=
         shown < entries.size() ? fmt::format("\nAnd {} more.\n\n", entries.size() - shown) : "\n";
   }
+
+  void Put(const Heading& heading) { Add("#### " + Escape(heading.text) + "\n\n"); }
 
   void Put(const Paragraph& paragraph) { Add(Escape(paragraph.text) + "\n\n"); }
 
@@ -76,10 +79,12 @@ class Writer {
     Add(has_notes ? titles + " note |\n" + rule + "---|\n" : titles + '\n' + rule + '\n');
     AddEntries(table.rows, [&](const Table::Row& row) {
       std::string line = "|";
-      for (const std::size_t column : columns) line += ' ' + Escape(row.cells[column]) + " |";
+      for (const std::size_t column : columns) line += ' ' + Escape(row.Cell(column)) + " |";
       return line + (has_notes ? ' ' + Escape(row.note) + " |\n" : "\n");
     });
   }
+
+  void Put(const Facts& facts) { Put(facts.AsTable()); }
 
   // An indented block has no fence that its text could close.
   void Put(const Verbatim& verbatim) {
@@ -92,6 +97,7 @@ class Writer {
   void Put(const Figure& /*figure*/) {}
 
   std::string text_;
+  std::size_t most_entries_ = kMostEntries;
   bool full_ = false;
 };
 

@@ -1,216 +1,240 @@
-#include "rankbench/common/report/modes_table.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <cctype>
 #include <cmath>
-#include <vector>
+#include <set>
+#include <utility>
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/narrow_table.h"
+#include "rankbench/common/report/layouts.h"
 #include "rankbench/common/report/tables.h"
-#include "rankbench/common/result/row.h"
 
 namespace rankbench {
 namespace {
 
-struct Part {
-  std::string_view counter;
-  std::string_view title;
-  std::string_view activity;
-};
-constexpr auto kParts = std::to_array<Part>({{"data_wait_ms", "data wait", "waiting for data"},
-                                             {"copy_ms", "copy", "copying"},
-                                             {"compute_ms", "compute", "computing"}});
+std::string Capitalized(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text;
+}
 
-// Rows that differ in their mode alone, which is their last variant.
-struct Setting {
-  std::string title;
-  std::vector<const Row*> modes;
+std::string RenderGain(double gain) { return fmt::format("{:+.1f}%", gain * 100); }
 
-  const Row* Measured(std::string_view mode) const {
-    const auto found = std::ranges::find_if(modes, [&](const Row* row) {
-      return row->name.variants().back() == mode && row->status == Status::kMeasured;
-    });
-    return found == modes.end() ? nullptr : *found;
-  }
-};
+// Rows that differ in their mode alone.
+class Modes {
+ public:
+  Modes(const FamilyRows& input, RowGroup group)
+      : input_(input),
+        layout_(input.family.layout),
+        group_(std::move(group)),
+        baseline_(Measured(layout_.baseline)),
+        candidate_(Measured(layout_.question.mode)) {}
 
-bool HasMode(const Row& row) { return row.name.variants().size() >= 2; }
+  const Name& first_name() const { return group_.rows.front()->name; }
 
-std::vector<Setting> SettingsOf(std::span<const Row> rows, bool with_ranks) {
-  std::vector<Setting> settings;
-  for (const Row& row : rows) {
-    std::vector<std::string> parts = row.name.variants();
-    parts.pop_back();
-    for (const auto& [key, value] : row.name.parameters()) {
+  std::string Title(bool with_ranks) const {
+    std::vector<std::string> parts = group_.shared.variants();
+    for (const auto& [key, value] : group_.shared.parameters()) {
       if (key != "ranks" || with_ranks) parts.push_back(fmt::format("{} {}", key, value));
     }
-    const std::string title = Join(parts, ", ");
-    auto setting = std::ranges::find(settings, title, &Setting::title);
-    if (setting == settings.end()) setting = settings.insert(setting, {title});
-    setting->modes.push_back(&row);
+    return Join(parts, ", ");
   }
-  return settings;
-}
 
-// In images per second. Where the modes took turns, the row has it from those pairs.
-std::optional<double> Gain(const Row* row, const Row* pageable) {
-  if (row == nullptr || pageable == nullptr || row == pageable) return std::nullopt;
-  if (row->Counter("gain")) return row->Counter("gain");
-  const double rate = row->Counter("examples_per_second").value_or(0);
-  const double base = pageable->Counter("examples_per_second").value_or(0);
-  return rate > 0 && base > 0 ? std::optional(rate / base - 1) : std::nullopt;
-}
-
-std::string RenderModes(const Setting& setting) {
-  std::vector<TextTable::Column> columns = {{"mode", TextTable::Align::kLeft},
-                                            {"images/s"},
-                                            {"all ranks"},
-                                            {"gain"},
-                                            {"epoch"},
-                                            {"step"}};
-  for (const Part& part : kParts) columns.push_back({std::string(part.title)});
-  columns.insert(columns.end(), {{"left out"}, {"+/-"}});
-
-  NarrowTable table(columns);
-  for (const Row* mode : setting.modes) {
-    const Row& row = *mode;
-    std::vector<std::string> cells = {row.name.variants().back()};
-    if (row.status == Status::kMeasured) {
-      const bool alone = row.name.Number("ranks") == 1U;
-      const auto gain = Gain(&row, setting.Measured("pageable"));
-      const double epoch = row.Counter("epoch_seconds").value_or(0);
-      const double left_out = row.Counter("images_left_out").value_or(0);
-      cells.insert(cells.end(),
-                   {RenderCounter(row, "examples_per_second"),
-                    alone ? "" : RenderCounter(row, "total_examples_per_second"),
-                    gain ? fmt::format("{:+.1f}%", *gain * 100) : "",
-                    epoch > 0 ? FormatSeconds(epoch) : "", FormatSeconds(row.seconds)});
-      for (const Part& part : kParts) cells.push_back(RenderMilliseconds(row, part.counter));
-      cells.push_back(left_out > 0 ? fmt::format("{:.0f}", left_out) : "");
-      cells.push_back(RenderVariation(row));
+  Table SideBySide() const {
+    Table table{.columns = {{layout_.mode, kLeft}}, .keys = 1};
+    for (const TableInfo::Column& column : layout_.columns) table.columns.push_back({column.title});
+    table.columns.push_back({"+/-"});
+    for (const Row* row : group_.rows) {
+      table.rows.push_back({{input_.ModeOf(*row)}, RenderNote(*row)});
+      if (row->status != Status::kMeasured) continue;
+      std::vector<std::string>& cells = table.rows.back().cells;
+      for (const TableInfo::Column& column : layout_.columns) {
+        const auto gain = column.form == TableInfo::Form::kGain ? Gain(row) : std::nullopt;
+        cells.push_back(gain ? RenderGain(*gain) : input_.Cell(*row, column));
+      }
+      cells.push_back(RenderVariation(*row));
     }
-    table.Add(std::move(cells), RenderNote(row));
+    return table;
   }
-  return table.Render();
+
+  void AddAnswer(Blocks& blocks) const {
+    const std::optional<double> gain = Gain(candidate_);
+    if (!gain) return;
+    const std::optional<MedianBounds> bounds = Interval();
+    if (!bounds) {
+      blocks.emplace_back(Paragraph{
+          "The modes took too few turns to tell a gain from noise. A preset gives them enough."});
+      AddLargestPhase(blocks);
+      return;
+    }
+    const std::string subject = Capitalized(layout_.question.subject);
+    const std::string interval =
+        fmt::format("95% interval {}, from {:.0f} pairs", RenderInterval(*bounds),
+                    candidate_->Counter("gain_pairs").value_or(0));
+    if (IncludesZero(*bounds)) {
+      blocks.emplace_back(Paragraph{fmt::format("{} makes no clear difference: {} ({}).", subject,
+                                                RenderGain(*gain), interval)});
+      AddLargestPhase(blocks);
+      return;
+    }
+    blocks.emplace_back(
+        Paragraph{fmt::format("{} {} {:.1f}% ({}).", subject, *gain > 0 ? "gains" : "loses",
+                              std::abs(*gain) * 100, interval)});
+    AddSavings(blocks);
+  }
+
+  void AddShortAnswer(bool with_ranks, Table& table) const {
+    const std::optional<double> gain = Gain(candidate_);
+    if (!gain) return;
+    const std::optional<MedianBounds> bounds = Interval();
+    const char* answer = *gain > 0 ? "yes" : "no";
+    if (!bounds || IncludesZero(*bounds)) answer = bounds ? "unclear" : "may be noise";
+    table.rows.push_back(
+        {{Title(with_ranks), RenderGain(*gain), bounds ? RenderInterval(*bounds) : ""}, answer});
+  }
+
+ private:
+  static bool IncludesZero(const MedianBounds& bounds) {
+    return bounds.low <= 0 && bounds.high >= 0;
+  }
+
+  static std::string RenderInterval(const MedianBounds& bounds) {
+    return RenderGain(bounds.low) + " to " + RenderGain(bounds.high);
+  }
+
+  static double SecondsIn(const Row& row, const TableInfo::Phase& phase) {
+    return row.Counter(phase.counter).value_or(0) / 1e3;
+  }
+
+  const Row* Measured(std::string_view mode) const {
+    const auto found = std::ranges::find_if(group_.rows, [&](const Row* row) {
+      return input_.ModeOf(*row) == mode && row->status == Status::kMeasured;
+    });
+    return found == group_.rows.end() ? nullptr : *found;
+  }
+
+  // Where the modes took turns, the row has counted it.
+  std::optional<double> Gain(const Row* row) const {
+    if (row == nullptr || baseline_ == nullptr || row == baseline_) return std::nullopt;
+    if (row->Counter("gain")) return row->Counter("gain");
+    const auto column =
+        std::ranges::find(layout_.columns, TableInfo::Form::kGain, &TableInfo::Column::form);
+    if (column == layout_.columns.end()) return std::nullopt;
+    const double rate = row->Counter(column->counter).value_or(0);
+    const double base = baseline_->Counter(column->counter).value_or(0);
+    return rate > 0 && base > 0 ? std::optional(rate / base - 1) : std::nullopt;
+  }
+
+  std::optional<MedianBounds> Interval() const {
+    const auto low = candidate_->Counter("gain_low");
+    const auto high = candidate_->Counter("gain_high");
+    return low && high ? std::optional(MedianBounds{*low, *high}) : std::nullopt;
+  }
+
+  // The mode shortens one phase and lets it overlap other work. A gain of over twice the time that
+  // this phase took has mostly another cause.
+  void AddSavings(Blocks& blocks) const {
+    std::vector<std::string> savings;
+    for (const TableInfo::Phase& phase : layout_.phases) {
+      const double seconds = SecondsIn(*baseline_, phase) - SecondsIn(*candidate_, phase);
+      savings.push_back(fmt::format("{} {} {}", FormatSeconds(std::abs(seconds)),
+                                    seconds < 0 ? "more" : "less", phase.activity));
+    }
+    if (!savings.empty())
+      blocks.emplace_back(Paragraph{fmt::format("A step spends {}.", Join(savings, ", "))});
+    const auto cause =
+        std::ranges::find(layout_.phases, layout_.question.cause, &TableInfo::Phase::counter);
+    if (cause == layout_.phases.end()) return;
+    const double seconds = SecondsIn(*baseline_, *cause);
+    if (baseline_->seconds - candidate_->seconds <= 2 * seconds) return;
+    blocks.emplace_back(
+        Paragraph{fmt::format("{} does not explain the gain: it took only {}.",
+                              Capitalized(cause->activity), FormatSeconds(seconds))});
+  }
+
+  void AddLargestPhase(Blocks& blocks) const {
+    const auto time_of = [&](const TableInfo::Phase& phase) {
+      return SecondsIn(*baseline_, phase);
+    };
+    double whole = 0;
+    for (const TableInfo::Phase& phase : layout_.phases) whole += time_of(phase);
+    if (!(whole > 0)) return;
+    const auto largest = std::ranges::max_element(layout_.phases, {}, time_of);
+    blocks.emplace_back(Paragraph{fmt::format("Without {}, {:.0f}% of a step is spent {}.",
+                                              layout_.question.subject,
+                                              time_of(*largest) / whole * 100, largest->activity)});
+  }
+
+  const FamilyRows& input_;
+  const TableInfo& layout_;
+  RowGroup group_;
+  const Row* baseline_;  // Each is null unless it was measured.
+  const Row* candidate_;
+};
+
+std::vector<Modes> ModesOf(const FamilyRows& input) {
+  if (!input.HasVariants()) return {};
+  const TableInfo& layout = input.family.layout;
+  std::vector<Modes> all;
+  for (RowGroup& group : GroupAlong(input.rows, {layout.Axis(layout.mode)}))
+    all.emplace_back(input, std::move(group));
+  return all;
 }
 
-// Pinning shortens the copy and lets it overlap other work. A gain of over twice the time that the
-// pageable copy took has mostly another cause.
-std::string RenderSavings(const Row& pageable, const Row& pinned) {
-  std::vector<std::string> savings;
-  for (const Part& part : kParts) {
-    const double seconds =
-        (pageable.Counter(part.counter).value_or(0) - pinned.Counter(part.counter).value_or(0)) /
-        1e3;
-    savings.push_back(fmt::format("{} {} {}", FormatSeconds(std::abs(seconds)),
-                                  seconds < 0 ? "more" : "less", part.activity));
-  }
-  const double copy_seconds = pageable.Counter("copy_ms").value_or(0) / 1e3;
-  return fmt::format("A step spends {}.\n{}", Join(savings, ", "),
-                     pageable.seconds - pinned.seconds > 2 * copy_seconds
-                         ? fmt::format("Copying does not explain the gain: it took only {}.\n",
-                                       FormatSeconds(copy_seconds))
-                         : "");
-}
-
-std::string RenderLargestPart(const Row& pageable) {
-  const auto time_of = [&](const Part& part) { return pageable.Counter(part.counter).value_or(0); };
-  double whole = 0;
-  for (const Part& part : kParts) whole += time_of(part);
-  const Part largest = std::ranges::max(kParts, {}, time_of);
-  return whole > 0 ? fmt::format("Without pinning, {:.0f}% of a step is spent {}.\n",
-                                 time_of(largest) / whole * 100, largest.activity)
-                   : "";
-}
-
-std::string RenderAnswer(const Setting& setting) {
-  const Row* const pageable = setting.Measured("pageable");
-  const Row* const pinned = setting.Measured("pinned");
-  const std::optional<double> gain = Gain(pinned, pageable);
-  if (!gain) return "";
-  const auto low = pinned->Counter("gain_low");
-  const auto high = pinned->Counter("gain_high");
-  if (!low || !high) {
-    return "The modes took too few turns to tell a gain from noise. A preset gives them enough.\n" +
-           RenderLargestPart(*pageable);
-  }
-  const std::string interval =
-      fmt::format("95% interval {:+.1f}% to {:+.1f}%, from {:.0f} pairs", *low * 100, *high * 100,
-                  pinned->Counter("gain_pairs").value_or(0));
-  if (*low <= 0 && *high >= 0) {
-    return fmt::format("Pinning makes no clear difference: {:+.1f}% ({}).\n", *gain * 100,
-                       interval) +
-           RenderLargestPart(*pageable);
-  }
-  return fmt::format("Pinning {} {:.1f}% ({}).\n", *gain > 0 ? "gains" : "loses",
-                     std::abs(*gain) * 100, interval) +
-         RenderSavings(*pageable, *pinned);
-}
-
-std::string RenderDataSet(const std::string& name, const Context& context) {
+std::vector<std::string> FactsOf(const std::string& source, const Name& name,
+                                 const FamilyRows& input) {
   std::vector<std::string> facts;
-  if (name.ends_with("_synthetic")) facts.emplace_back("a generated stand-in, not the real set");
-  if (const std::string images = ValueOf(context, name + "_images"); !images.empty()) {
-    facts.push_back(images + " images");
+  for (const TableInfo::Fact& fact : input.family.layout.facts) {
+    const std::string value =
+        fact.key.empty() ? source : ValueOf(input.context, input.Fill(fact.key, name).value_or(""));
+    if (value.empty() || (!fact.value.empty() && value != fact.value)) continue;
+    std::string& text = facts.emplace_back(fact.text);
+    if (const std::size_t place = text.find("{}"); place != std::string::npos)
+      text.replace(place, 2, value);
   }
-  const std::string fits = ValueOf(context, name + "_fits_page_cache");
-  if (fits == "true") facts.emplace_back("fits in the page cache");
-  if (fits == "false") facts.emplace_back("does not fit in the page cache, so storage counts too");
-  return facts.empty() ? "" : Printable(name + ": " + Join(facts, "; ")) + '\n';
+  return facts;
 }
 
 }  // namespace
 
-std::optional<std::string> RenderModesTables(std::span<const Row> rows, const Context& context) {
-  if (!std::ranges::all_of(rows, HasMode)) return std::nullopt;
-
-  const bool on_host = ValueOf(context, "backend") == "host";
-  std::vector<std::string> data_sets;
-  std::string heading;
-  std::string tables;
-  for (const Setting& setting : SettingsOf(rows, /*with_ranks=*/true)) {
-    const std::string& data_set = setting.modes.front()->name.variants().front();
-    if (std::ranges::count(data_sets, data_set) == 0) {
-      heading += RenderDataSet(data_sets.emplace_back(data_set), context);
-    }
-    tables += '\n' + Printable(setting.title) + '\n' + RenderModes(setting);
-    if (!on_host) tables += RenderAnswer(setting);
+Blocks ModesTables(const FamilyRows& input) {
+  const TableInfo& layout = input.family.layout;
+  const std::vector<Modes> settings = ModesOf(input);
+  Blocks blocks;
+  std::set<std::string> sources;
+  for (const Modes& setting : settings) {
+    const std::string source =
+        layout.Axis(layout.source).ValueIn(setting.first_name()).value_or("");
+    const std::vector<std::string> facts = FactsOf(source, setting.first_name(), input);
+    if (sources.insert(source).second && !facts.empty())
+      blocks.emplace_back(Paragraph{source + ": " + Join(facts, "; ")});
   }
-  if (on_host) heading += "No batch crosses a bus here, so these gains say nothing of a GPU's.\n";
-  return WrapLines(heading + tables);
+  const bool has_no_answer =
+      ValueOf(input.context, "backend") == "host" && !layout.question.on_host.empty();
+  if (has_no_answer && !settings.empty()) blocks.emplace_back(Paragraph{layout.question.on_host});
+  for (const Modes& setting : settings) {
+    blocks.insert(blocks.end(),
+                  {Heading{setting.Title(/*with_ranks=*/true)}, setting.SideBySide()});
+    if (!has_no_answer) setting.AddAnswer(blocks);
+  }
+  return blocks;
 }
 
-std::string SummarizeModes(std::span<const Row> rows, const Context& context) {
-  if (!std::ranges::all_of(rows, HasMode) || ValueOf(context, "backend") == "host") return "";
-  const bool ranks_differ = std::ranges::any_of(rows, [&](const Row& row) {
-    return row.name.Number("ranks") != rows.front().name.Number("ranks");
+std::optional<Table> ModesSummary(const FamilyRows& input) {
+  const TableInfo::Question& question = input.family.layout.question;
+  if (ValueOf(input.context, "backend") == "host" && !question.on_host.empty()) return std::nullopt;
+  const Name& first = input.rows.front().name;
+  const bool ranks_differ = std::ranges::any_of(input.rows, [&](const Row& row) {
+    return row.name.Number("ranks") != first.Number("ranks");
   });
-  NarrowTable table({{rows.front().name.family() + ": does pinning help?", TextTable::Align::kLeft},
-                     {"gain"},
-                     {"95% interval"}});
-  bool has_answer = false;
-  for (const Setting& setting : SettingsOf(rows, ranks_differ)) {
-    const Row* const pinned = setting.Measured("pinned");
-    const std::optional<double> gain = Gain(pinned, setting.Measured("pageable"));
-    if (!gain) continue;
-    has_answer = true;
-    const std::string percent = fmt::format("{:+.1f}%", *gain * 100);
-    const auto low = pinned->Counter("gain_low");
-    const auto high = pinned->Counter("gain_high");
-    if (!low || !high) {
-      table.Add({setting.title, percent, ""}, "may be noise");
-      continue;
-    }
-    const char* const if_clear = *gain > 0 ? "yes" : "no";
-    table.Add(
-        {setting.title, percent, fmt::format("{:+.1f}% to {:+.1f}%", *low * 100, *high * 100)},
-        *low <= 0 && *high >= 0 ? "unclear" : if_clear);
-  }
-  return has_answer ? table.Render() : "";
+  Table table{
+      .columns = {{fmt::format("{}: does {} help?", first.family(), question.subject), kLeft},
+                  {"gain"},
+                  {"95% interval"}},
+      .keys = 1};
+  for (const Modes& setting : ModesOf(input)) setting.AddShortAnswer(ranks_differ, table);
+  return table.rows.empty() ? std::nullopt : std::optional(std::move(table));
 }
 
 }  // namespace rankbench

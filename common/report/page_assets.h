@@ -13,7 +13,8 @@ nav a{display:block;padding:3px 0;color:#0b5c99;text-decoration:none;overflow-wr
 nav input{width:100%;box-sizing:border-box;margin-bottom:10px;padding:6px;font:inherit}
 main{flex:1;min-width:0;padding:8px 28px 40px}
 h1{font-size:23px;margin:14px 0 8px;overflow-wrap:anywhere}
-p,li{overflow-wrap:anywhere}
+h3{font-size:14px;margin:16px 0 2px}
+h3,p,li{overflow-wrap:anywhere}
 p,ul{margin:6px 0}
 summary{font-size:17px;font-weight:600;cursor:pointer;margin-top:18px;padding:4px 0;
   border-bottom:1px solid #d8dce1;overflow-wrap:anywhere}

@@ -1,31 +1,22 @@
-#include "rankbench/common/report/scaling_table.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
-#include <set>
+#include <map>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/narrow_table.h"
+#include "rankbench/common/report/layouts.h"
 #include "rankbench/common/report/tables.h"
-#include "rankbench/common/result/line_rates.h"
-#include "rankbench/common/result/row.h"
 
 namespace rankbench {
 namespace {
 
 constexpr auto kPercentiles = std::to_array<std::string_view>({"p50", "p75", "p90", "p95"});
-
-bool HasOurName(const Row& row) {
-  const Name& name = row.name;
-  return name.variants().size() == 3 && name.Number("batch") && name.Number("ranks") &&
-         (name.Number("size") || name.Number("sequence"));
-}
 
 // 'G' where each rank had a GPU of its own, else 'R'.
 char UnitOf(const Context& context) {
@@ -52,10 +43,14 @@ std::vector<std::size_t> RanksPerMachine(std::string_view layout, std::size_t ra
   return {};
 }
 
-// "no ddp", "2M/8G", or for unequal machines "2M/8+4G".
-std::string LayoutOf(const Name& name, const Context& context) {
-  if (name.variants()[1] == "no_ddp") return "no ddp";
-  const std::size_t ranks = *name.Number("ranks");
+// "2M/8G", for unequal machines "2M/8+4G", and for the baseline its name.
+std::string LayoutOf(const Row& row, const FamilyRows& input) {
+  if (std::string mode = input.ModeOf(row); mode == input.family.layout.baseline) {
+    std::ranges::replace(mode, '_', ' ');
+    return mode;
+  }
+  const Context& context = input.context;
+  const std::size_t ranks = *row.name.Number("ranks");
   const std::vector<std::size_t> each = RanksPerMachine(ValueOf(context, "layout"), ranks);
   if (each.empty()) return fmt::format("{}{}", ranks, UnitOf(context));
   const bool equal = std::ranges::count(each, each[0]) == std::ssize(each);
@@ -63,11 +58,19 @@ std::string LayoutOf(const Name& name, const Context& context) {
   return fmt::format("{}M/{}{}", each.size(), fmt::join(shown, "+"), UnitOf(context));
 }
 
-std::string RenderSetting(const Context& context, const std::set<std::size_t>& bucket_sizes) {
+// "25 MiB", or empty for a row without the family's setting.
+std::string SettingOf(const Row& row, const TableInfo::Setting& setting) {
+  const auto value = row.name.Number(setting.parameter);
+  return value ? fmt::format("{} {}", *value, setting.unit) : "";
+}
+
+// What the steps ran on. `settings` are the values of the family's setting.
+Blocks Preamble(const FamilyRows& input, const std::vector<std::string>& settings) {
+  const Context& context = input.context;
   const bool on_host = ValueOf(context, "backend") == "host";
   std::vector<std::string> parts;
   const auto add = [&](std::string_view title, const std::string& value) {
-    if (!value.empty()) parts.push_back(fmt::format("{} {}", title, Printable(value)));
+    if (!value.empty()) parts.push_back(fmt::format("{} {}", title, value));
   };
   add("PyTorch", ValueOf(context, "torch_version"));
   add("CUDA", ValueOf(context, "cuda_version"));
@@ -75,170 +78,155 @@ std::string RenderSetting(const Context& context, const std::set<std::size_t>& b
   if (context.contains("backend")) {
     add("backend", ValueOf(context, "backend") + (on_host ? " (MPI)" : " (NCCL)"));
   }
-  if (!bucket_sizes.empty()) {
-    add("buckets of", fmt::format("{} MiB", fmt::join(bucket_sizes, " MiB / ")));
-  }
-
-  std::string text = Join(parts, ", ") + '\n';
+  add(input.family.layout.setting.title + "s of", Join(settings, " / "));
+  Blocks blocks = {Paragraph{Join(parts, ", ")}};
+  std::string matrix;
   const std::string topology = ValueOf(context, "gpu_topology");
   for (const std::string_view line : Split(topology, '\n')) {
-    if (!line.empty()) text += Printable(line) + '\n';
+    if (!line.empty()) matrix.append(line).append("\n");
   }
-  return text + fmt::format(
-                    "M: machines, {} on each, ex/s: examples per second. Rates are per rank unless "
-                    "total\n",
-                    UnitOf(context) == 'G' ? "G: GPUs" : "R: ranks");
+  if (!matrix.empty()) blocks.emplace_back(Verbatim{matrix});
+  blocks.emplace_back(Paragraph{
+      fmt::format("M: machines, {} on each, {}. Rates are per rank unless total",
+                  UnitOf(context) == 'G' ? "G: GPUs" : "R: ranks", input.family.layout.legend)});
+  return blocks;
 }
 
-// What a step's rates count: images, or the tokens of sequences.
-struct BatchShape {
-  std::string text;
-  double items = 0;
-  std::string_view rate_title;
-  std::string_view total_counter;
-};
-
-BatchShape BatchShapeOf(const Name& name) {
-  const std::size_t size = *name.Number("batch");
-  const auto examples = static_cast<double>(size);
-  if (const auto length = name.Number("sequence")) {
-    return {fmt::format("{} x {} tokens", size, *length), examples * static_cast<double>(*length),
-            "tokens/s", "total_tokens_per_second"};
-  }
-  return {fmt::format("{0} x 3 x {1} x {1}", size, *name.Number("size")), examples, "ex/s",
-          "total_examples_per_second"};
-}
-
-std::string RenderShare(std::optional<double> share) {
-  return share ? fmt::format("{:.0f}%", *share * 100) : "";
-}
-
-std::optional<double> ShareOfPeak(const Row& row, const FamilyInfo& family,
-                                  const Context& context) {
-  const auto rate = row.Counter("model_tflops");
-  const auto limit = LimitOf(row.name, family.Counter("model_tflops"), context);
-  return rate && limit && limit->value ? std::optional(*rate / *limit->value) : std::nullopt;
-}
-
-// The rows of one model, mode and input.
-struct Workload {
+// The rows that differ only in their ranks, their mode and the family's setting.
+struct Steps {
+  const TableInfo::Workload* workload = nullptr;
   std::string title;
-  BatchShape batch;
+  double items = 1;  // That one rank works on in a step.
   std::vector<const Row*> rows;
 };
 
-std::vector<Workload> WorkloadsOf(std::span<const Row> rows) {
-  std::vector<Workload> all;
-  for (const Row& row : rows) {
-    const Name& name = row.name;
-    const BatchShape batch = BatchShapeOf(name);
-    const std::string title =
-        fmt::format("{}, {}, batches of {}", name.variants()[0], name.variants()[2], batch.text);
-    auto found = std::ranges::find(all, title, &Workload::title);
-    if (found == all.end()) found = all.insert(found, {title, batch});
-    found->rows.push_back(&row);
+// Empty unless every row has ranks, and fits one of the family's workloads.
+std::vector<Steps> StepsOf(const FamilyRows& input) {
+  const TableInfo& layout = input.family.layout;
+  const auto has_ranks = [](const Row& row) { return row.name.Number("ranks").has_value(); };
+  if (!input.HasVariants() || !std::ranges::all_of(input.rows, has_ranks)) return {};
+  std::vector<Steps> all;
+  for (RowGroup& group :
+       GroupAlong(input.rows, {{"ranks"}, layout.Axis(layout.mode), {layout.setting.parameter}})) {
+    const Name& name = group.rows.front()->name;
+    const auto workload = std::ranges::find_if(layout.workloads, [&](const auto& candidate) {
+      return input.Fill(candidate.title, name).has_value();
+    });
+    if (workload == layout.workloads.end()) return {};
+    all.push_back({&*workload, *input.Fill(workload->title, name), 1, std::move(group.rows)});
+    for (const std::string& factor : workload->factors) {
+      all.back().items *= static_cast<double>(name.Number(factor).value_or(0));
+    }
   }
   return all;
 }
 
-std::vector<std::string> KeyCells(const Name& name, bool with_bucket, const Context& context) {
-  const auto bucket_mb = with_bucket ? name.Number("bucket_mb") : std::nullopt;
-  return {LayoutOf(name, context), bucket_mb ? fmt::format("{} MiB", *bucket_mb) : ""};
-}
+// A table whose lines the layout and the setting name.
+class StepTable {
+ public:
+  StepTable(const FamilyRows& input, bool with_setting)
+      : input_(input), with_setting_(with_setting) {}
 
-std::string RenderPercentiles(const Workload& workload, bool with_bucket, const Context& context) {
-  std::vector<TextTable::Column> columns = {{"layout", TextTable::Align::kLeft}, {"bucket"}};
-  for (const std::string_view percentile : kPercentiles) {
-    columns.insert(columns.end(), {{fmt::format("{} s/step", percentile)},
-                                   {std::string(workload.batch.rate_title)}});
-  }
-  NarrowTable table(columns, /*keys=*/2);
-  for (const Row* row : workload.rows) {
-    std::vector<std::string> cells = KeyCells(row->name, with_bucket, context);
+  Table Percentiles(const Steps& steps) const {
+    Table table = Empty();
     for (const std::string_view percentile : kPercentiles) {
-      if (row->status != Status::kMeasured) break;
-      const double seconds = row->Counter(fmt::format("{}_ms", percentile)).value_or(0) / 1e3;
-      cells.push_back(seconds > 0 ? fmt::format("{:.5f}", seconds) : "");
-      cells.push_back(seconds > 0 ? FormatNumber(workload.batch.items / seconds) : "");
+      table.columns.insert(table.columns.end(),
+                           {{fmt::format("{} s/step", percentile)}, {steps.workload->unit}});
     }
-    table.Add(std::move(cells), RenderNote(*row));
+    for (const Row* row : steps.rows) {
+      std::vector<std::string> cells = Keys(*row);
+      for (const std::string_view percentile : kPercentiles) {
+        if (row->status != Status::kMeasured) break;
+        const double seconds = row->Counter(fmt::format("{}_ms", percentile)).value_or(0) / 1e3;
+        cells.push_back(seconds > 0 ? fmt::format("{:.5f}", seconds) : "");
+        cells.push_back(seconds > 0 ? FormatNumber(steps.items / seconds) : "");
+      }
+      table.rows.push_back({std::move(cells), RenderNote(*row)});
+    }
+    return table;
   }
-  return table.Render();
-}
 
-std::string RenderTotals(const Workload& workload, bool with_bucket, const FamilyInfo& family,
-                         const Context& context) {
-  if (std::ranges::count(workload.rows, Status::kMeasured, &Row::status) == 0) return "";
-  NarrowTable table({{"layout", TextTable::Align::kLeft},
-                     {"bucket"},
-                     {fmt::format("total {}", workload.batch.rate_title)},
-                     {"TFLOP/s"},
-                     {"of bf16 peak"},
-                     {"scaling"},
-                     {"exposed comm"},
-                     {"peak memory"},
-                     {"+/-"}},
-                    /*keys=*/2);
-  for (const Row* row : workload.rows) {
-    if (row->status != Status::kMeasured) continue;
-    std::vector<std::string> cells = KeyCells(row->name, with_bucket, context);
-    const auto peak = row->Counter("peak_memory_bytes");
-    cells.insert(
-        cells.end(),
-        {RenderCounter(*row, workload.batch.total_counter), RenderCounter(*row, "model_tflops"),
-         RenderShare(ShareOfPeak(*row, family, context)),
-         RenderShare(row->Counter("scaling_efficiency")),
-         RenderMilliseconds(*row, "exposed_comm_ms"),
-         peak ? FormatNumber(*peak / kGiB) + " GiB" : "", RenderVariation(*row)});
-    table.Add(std::move(cells));
+  Table Totals(const Steps& steps) const {
+    std::vector<TableInfo::Column> columns = input_.family.layout.columns;
+    columns.insert(columns.begin(), {"total " + steps.workload->unit, steps.workload->total});
+    Table table = Empty();
+    for (const TableInfo::Column& column : columns) table.columns.push_back({column.title});
+    table.columns.push_back({"+/-"});
+    for (const Row* row : steps.rows) {
+      if (row->status != Status::kMeasured) continue;
+      std::vector<std::string> cells = Keys(*row);
+      for (const TableInfo::Column& column : columns) cells.push_back(input_.Cell(*row, column));
+      cells.push_back(RenderVariation(*row));
+      table.rows.push_back({std::move(cells)});
+    }
+    return table;
   }
-  return table.Render();
-}
+
+ private:
+  Table Empty() const {
+    return {.columns = {{"layout", kLeft}, {input_.family.layout.setting.title}}, .keys = 2};
+  }
+
+  std::vector<std::string> Keys(const Row& row) const {
+    return {LayoutOf(row, input_),
+            with_setting_ ? SettingOf(row, input_.family.layout.setting) : ""};
+  }
+
+  const FamilyRows& input_;
+  bool with_setting_;
+};
 
 }  // namespace
 
-std::optional<std::string> RenderScalingTables(std::span<const Row> rows, const FamilyInfo& family,
-                                               const Context& context) {
-  if (!std::ranges::all_of(rows, HasOurName)) return std::nullopt;
-  std::set<std::size_t> bucket_sizes;
-  for (const Row& row : rows) {
-    if (const auto size = row.name.Number("bucket_mb")) bucket_sizes.insert(*size);
+Blocks ScalingTables(const FamilyRows& input) {
+  const std::vector<Steps> all = StepsOf(input);
+  if (all.empty()) return {};
+  const TableInfo::Setting& setting = input.family.layout.setting;
+  std::map<std::size_t, std::string> by_value;
+  for (const Row& row : input.rows) {
+    if (const auto value = row.name.Number(setting.parameter))
+      by_value[*value] = SettingOf(row, setting);
   }
+  std::vector<std::string> settings;
+  settings.reserve(by_value.size());
+  for (const auto& [value, text] : by_value) settings.push_back(text);
 
-  const bool with_bucket = bucket_sizes.size() > 1;
-  std::string text = RenderSetting(context, bucket_sizes);
-  for (const Workload& workload : WorkloadsOf(rows)) {
-    text += '\n' + Printable(workload.title) + '\n' +
-            RenderPercentiles(workload, with_bucket, context) +
-            RenderTotals(workload, with_bucket, family, context);
+  const StepTable tables(input, /*with_setting=*/settings.size() > 1);
+  Blocks blocks = Preamble(input, settings);
+  for (const Steps& steps : all) {
+    blocks.insert(blocks.end(), {Heading{steps.title}, tables.Percentiles(steps)});
+    if (Table totals = tables.Totals(steps); !totals.rows.empty())
+      blocks.emplace_back(std::move(totals));
   }
-  return text;
+  return blocks;
 }
 
-std::string SummarizeScaling(std::span<const Row> rows, const FamilyInfo& family,
-                             const Context& context) {
-  std::vector<Row> measured(rows.begin(), rows.end());
-  std::erase_if(measured, [](const Row& row) { return row.status != Status::kMeasured; });
-  if (measured.empty() || !std::ranges::all_of(rows, HasOurName)) return "";
-  NarrowTable table({{rows.front().name.family(), TextTable::Align::kLeft},
-                     {"layout"},
-                     {"step"},
-                     {"total"},
-                     {"scaling"},
-                     {"of peak"}});
-  for (const Workload& workload : WorkloadsOf(measured)) {
-    const Row& row = *std::ranges::max(workload.rows, {}, [](const Row* one) {
-      return std::tuple(one->name.Number("ranks"), one->name.variants()[1] != "no_ddp",
+std::optional<Table> ScalingSummary(FamilyRows input) {
+  if (StepsOf(input).empty()) return std::nullopt;
+  Table table{.columns = {{input.rows.front().name.family(), kLeft},
+                          {"layout"},
+                          {"step"},
+                          {"total"},
+                          {"scaling"},
+                          {"of peak"}},
+              .keys = 1};
+  const TableInfo& layout = input.family.layout;
+  const auto peak =
+      std::ranges::find(layout.columns, TableInfo::Form::kOfLimit, &TableInfo::Column::form);
+  const TableInfo::Column scaling = {"", "scaling_efficiency", TableInfo::Form::kPercent};
+  std::erase_if(input.rows, [](const Row& row) { return row.status != Status::kMeasured; });
+  for (const Steps& steps : StepsOf(input)) {
+    const Row& row = *std::ranges::max(steps.rows, {}, [&](const Row* one) {
+      return std::tuple(one->name.Number("ranks"), input.ModeOf(*one) != layout.baseline,
                         -one->seconds);
     });
-    const std::string total = RenderCounter(row, workload.batch.total_counter);
-    const bool is_alone = row.name.Number("ranks") == 1U;
-    table.Add({workload.title, LayoutOf(row.name, context), FormatSeconds(row.seconds),
-               total.empty() ? "" : fmt::format("{} {}", total, workload.batch.rate_title),
-               is_alone ? "" : RenderShare(row.Counter("scaling_efficiency")),
-               RenderShare(ShareOfPeak(row, family, context))});
+    const std::string total = RenderCounter(row, steps.workload->total);
+    table.rows.push_back({{steps.title, LayoutOf(row, input), FormatSeconds(row.seconds),
+                           total.empty() ? "" : fmt::format("{} {}", total, steps.workload->unit),
+                           row.name.Number("ranks") == 1U ? "" : input.Cell(row, scaling),
+                           peak == layout.columns.end() ? "" : input.Cell(row, *peak)}});
   }
-  return table.Render();
+  return table.rows.empty() ? std::nullopt : std::optional(std::move(table));
 }
 
 }  // namespace rankbench

@@ -10,25 +10,22 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/header.h"
-#include "rankbench/common/report/modes_table.h"
-#include "rankbench/common/report/narrow_table.h"
-#include "rankbench/common/report/scaling_table.h"
-#include "rankbench/common/report/sweep_table.h"
+#include "rankbench/common/report/layouts.h"
 #include "rankbench/common/report/tables.h"
-#include "rankbench/common/result/known_families.h"
 
 namespace rankbench {
 namespace {
 
-// A screen has 24 lines. The counts take two of them, and the shell's prompt one.
-constexpr std::ptrdiff_t kMostSummaryLines = 21;
+// A screen has 24 lines. The counts take two of them, and the shell's prompt one. The empty line
+// above the summary may scroll away.
+constexpr std::ptrdiff_t kMostSummaryLines = 22;
 
 struct Peak {
-  std::string family;
+  Name row;
   std::string value;
-  std::string share;
-  std::string row;
+  ShareOfLimit share;
+
+  const std::string& family() const { return row.family(); }
 };
 
 // What the other three columns leave of a line. A longer name is given without its parameters.
@@ -41,7 +38,8 @@ std::string RenderRow(const Name& name) {
 }
 
 // The best value of a headline counter, by preference one that has a limit. A file does not keep
-// the order of the counters, so among equals the name decides.
+// the order of the counters, so among equals the name decides. Of a counter that the gate judges in
+// place of the time, such as memory, the worst value says most.
 std::optional<Peak> PeakOf(std::span<const Row> rows, const FamilyInfo& family,
                            const Context& context) {
   std::vector<CounterInfo> counters = family.counters;
@@ -53,7 +51,9 @@ std::optional<Peak> PeakOf(std::span<const Row> rows, const FamilyInfo& family,
     const CounterInfo counter = family.Counter(described.name);
     const auto merit = [&](const Row& row) {
       const auto value = row.status == Status::kMeasured ? row.Counter(counter.name) : std::nullopt;
-      return value && counter.better == Better::kLower ? std::optional(-*value) : value;
+      const bool least_leads =
+          (counter.better == Better::kLower) != (counter.name == family.judged);
+      return value && least_leads ? std::optional(-*value) : value;
     };
     const Row& best = *std::ranges::max_element(rows, {}, merit);
     if (!merit(best)) continue;
@@ -65,8 +65,8 @@ std::optional<Peak> PeakOf(std::span<const Row> rows, const FamilyInfo& family,
     };
     const bool is_named = counter.unit.empty() || std::ranges::any_of(family.counters, is_rival);
     const std::string value = RenderCounter(best, counter.name) + ' ' + counter.unit;
-    return Peak{best.name.family(), (is_named ? counter.title + ' ' : "") + value,
-                RenderShareOfLimit(best, counter, context), RenderRow(best.name)};
+    return Peak{best.name, (is_named ? counter.title + ' ' : "") + value,
+                RenderShareOfLimit(best, counter, context)};
   }
   return std::nullopt;
 }
@@ -84,36 +84,45 @@ std::vector<Peak> TimesOf(std::span<const Row> rows) {
   times.reserve(timed.size());
   for (const Row* row : timed) {
     const std::string time = (lists_all ? "" : "longest ") + FormatSeconds(row->seconds);
-    times.push_back({row->name.family(), time, "", RenderRow(row->name)});
+    times.push_back({row->name, time});
   }
   return times;
 }
 
-std::string RenderPeaks(const std::vector<Peak>& peaks) {
-  if (peaks.empty()) return "";
-  constexpr auto kLeftAligned = TextTable::Align::kLeft;
-  NarrowTable table({{"family", kLeftAligned}, {"peak"}, {"of limit"}, {"at", kLeftAligned}});
-  for (const Peak& peak : peaks) table.Add({peak.family, peak.value, peak.share, peak.row});
-  return table.Render();
+Table TableOfPeaks(const std::vector<Peak>& peaks) {
+  Table table{.columns = {{"family", kLeft}, {"peak"}, {"of limit"}, {"at", kLeft}}, .keys = 1};
+  for (const Peak& peak : peaks) {
+    table.rows.push_back(
+        {{peak.family(), peak.value, peak.share.share + peak.share.limit, RenderRow(peak.row)}});
+  }
+  return table;
+}
+
+// The first part of a name after the family, or all of a short one.
+std::string RenderBriefly(const Name& name) {
+  const Name rest = Without(name, {{"bytes"}, {"ranks"}});
+  if (rest.variants().size() + rest.parameters().size() < 2) return RenderRow(name);
+  if (!rest.variants().empty()) return rest.variants().front();
+  return rest.parameters().front().first + ':' + rest.parameters().front().second;
 }
 
 // In half the lines, without the limits themselves. Only a family with two lines names its rows.
-std::string RenderPeaksSideBySide(const std::vector<Peak>& peaks) {
-  const TextTable::Column family = {"family", TextTable::Align::kLeft};
-  NarrowTable table({family, {"peak"}, {"of limit"}, family, {"peak"}, {"of limit"}});
+Table PeaksSideBySide(const std::vector<Peak>& peaks) {
+  const Table::Column family = {"family", kLeft};
+  Table table{.columns = {family, {"peak"}, {"of limit"}, family, {"peak"}, {"of limit"}},
+              .keys = 1};
   const std::size_t half = (peaks.size() + 1) / 2;
   for (std::size_t line = 0; line < half; ++line) {
     std::vector<std::string> cells;
     for (std::size_t i = line; i < peaks.size(); i += half) {
       const Peak& peak = peaks[i];
-      const bool is_alone = std::ranges::count(peaks, peak.family, &Peak::family) == 1;
-      const std::string variant = is_alone ? "" : '/' + peak.row.substr(0, peak.row.find('/'));
-      cells.insert(cells.end(),
-                   {peak.family + variant, peak.value, peak.share.substr(0, peak.share.find(' '))});
+      const bool is_alone = std::ranges::count(peaks, peak.family(), &Peak::family) == 1;
+      const std::string variant = is_alone ? "" : '/' + RenderBriefly(peak.row);
+      cells.insert(cells.end(), {peak.family() + variant, peak.value, peak.share.share});
     }
-    table.Add(std::move(cells));
+    table.rows.push_back({std::move(cells)});
   }
-  return table.Render();
+  return table;
 }
 
 bool AnyIs(std::span<const Row> rows, Status status) {
@@ -126,48 +135,64 @@ std::string_view WhyNoFigure(std::span<const Row> rows) {
                                                 : "Only in the tables";
 }
 
-}  // namespace
-
-std::string RenderSummary(std::span<const Row> rows, const Context& context,
-                          const Families& families) {
+// What the families have to say.
+struct Answers {
   std::vector<Peak> peaks;
-  std::string answers;
-  std::map<std::string_view, std::vector<std::string>> remarks;
-  for (const std::vector<Row>& members : SplitByFamily(rows)) {
-    const std::string& name = members.front().name.family();
-    const FamilyInfo family = InfoOf(name, families);
-    const bool has_failed = AnyIs(members, Status::kFailed);
+  Blocks tables;
+  std::map<std::string_view, std::vector<std::string>> remarks;  // The families of each.
+
+  // Another program's file may have hundreds of families, of which none `is_described`.
+  void Add(const FamilyRows& members, bool is_described) {
+    const auto& [rows, family, context] = members;
+    const std::string& name = rows.front().name.family();
+    const bool has_failed = AnyIs(rows, Status::kFailed);
     if (has_failed) remarks["FAILED rows in"].push_back(name);
-    if (family.reference) continue;
-    if (family.table == TableLayout::kModes) answers += SummarizeModes(members, context);
-    const std::string steps =
-        family.table == TableLayout::kScaling ? SummarizeScaling(members, family, context) : "";
-    // Another program's file may have hundreds of families, and describes none.
-    const std::vector<Peak> times =
-        families.contains(name) ? TimesOf(members) : std::vector<Peak>();
-    if (!steps.empty()) {
-      answers += steps;
-    } else if (const std::optional<Peak> peak = PeakOf(members, family, context)) {
+    if (family.reference) return;
+    if (family.table == TableLayout::kModes) AddTable(ModesSummary(members));
+    if (family.table == TableLayout::kScaling && AddTable(ScalingSummary(members))) return;
+    const std::vector<Peak> times = is_described ? TimesOf(rows) : std::vector<Peak>();
+    if (const std::optional<Peak> peak = PeakOf(rows, family, context)) {
       peaks.push_back(*peak);
     } else if (!times.empty()) {
       peaks.insert(peaks.end(), times.begin(), times.end());
     } else if (!has_failed) {
-      remarks[WhyNoFigure(members)].push_back(name);
+      remarks[WhyNoFigure(rows)].push_back(name);
     }
   }
-  if (peaks.empty() && answers.empty()) return "";
 
-  for (const auto& [remark, names] : remarks) {
-    answers += WrapLines(fmt::format("  {}: {}\n", remark, Printable(Join(names, ", "))));
+  bool AddTable(std::optional<Table> table) {
+    if (table) tables.emplace_back(std::move(*table));
+    return table.has_value();
   }
+};
+
+}  // namespace
+
+std::vector<Section> SummarySection(std::span<const Row> rows, const Context& context,
+                                    const Families& families, Medium medium) {
+  Answers answers;
+  for (const FamilyRows& members : SplitByFamily(rows, context, families)) {
+    answers.Add(members, families.contains(members.rows.front().name.family()));
+  }
+  if (answers.peaks.empty() && answers.tables.empty()) return {};
+
   const std::string hardware = DescribeHardware(context);
-  const std::string title =
-      hardware.empty() ? "Summary\n" : fmt::format("Summary ({})\n", Printable(hardware));
-  std::string text = title + RenderPeaks(peaks) + answers;
-  if (peaks.size() > 1 && std::ranges::count(text, '\n') > kMostSummaryLines) {
-    text = title + RenderPeaksSideBySide(peaks) + answers;
+  Section summary{hardware.empty() ? "Summary" : "Summary (" + hardware + ")",
+                  std::move(answers.tables)};
+  if (!answers.peaks.empty())
+    summary.blocks.insert(summary.blocks.begin(), TableOfPeaks(answers.peaks));
+  List remarks;
+  for (const auto& [remark, names] : answers.remarks) {
+    remarks.items.push_back({fmt::format("{}: {}", remark, Join(names, ", "))});
   }
-  return '\n' + text;
+  if (!remarks.items.empty()) summary.blocks.emplace_back(std::move(remarks));
+
+  std::vector sections = {std::move(summary)};
+  if (medium == Medium::kText && answers.peaks.size() > 1 &&
+      std::ranges::count(WriteText(sections), '\n') > kMostSummaryLines) {
+    sections.front().blocks.front() = PeaksSideBySide(answers.peaks);
+  }
+  return sections;
 }
 
 std::string RenderCounts(std::span<const Row> rows) {

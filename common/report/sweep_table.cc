@@ -1,5 +1,3 @@
-#include "rankbench/common/report/sweep_table.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,10 +10,9 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/narrow_table.h"
+#include "rankbench/common/report/layouts.h"
 #include "rankbench/common/report/tables.h"
 #include "rankbench/common/result/choice.h"
-#include "rankbench/common/result/line_rates.h"
 #include "rankbench/common/result/part_counter.h"
 
 namespace rankbench {
@@ -58,8 +55,7 @@ std::string Title(const CounterInfo& counter) {
 
 std::string Cell(const Row& row, const CounterInfo& counter) {
   if (counter.unit == "ms") return RenderMilliseconds(row, counter.name);
-  const bool is_whole =
-      counter.name == kSlowestRank || counter.name == kChannels || counter.name == "collectives";
+  const bool is_whole = counter.whole || counter.name == kSlowestRank || counter.name == kChannels;
   if (is_whole && row.Counter(counter.name)) {
     return fmt::format("{:.0f}", *row.Counter(counter.name));
   }
@@ -69,16 +65,6 @@ std::string Cell(const Row& row, const CounterInfo& counter) {
   return RenderCounter(row, counter.name);
 }
 
-// A family whose pairs have no direction names the lower rank first.
-bool HasDirections(std::span<const Row> rows) {
-  return std::ranges::any_of(rows, [](const Row& row) {
-    return std::ranges::any_of(row.counters, [](const auto& entry) {
-      const auto counter = PartCounter::Parse(entry.first);
-      return counter && !std::ranges::is_sorted(counter->ids);
-    });
-  });
-}
-
 std::string LabelOf(const PartCounter& part, bool directed) {
   if (part.kind != "pair") return fmt::format("  group {}", part.ids[0]);
   return fmt::format("  ranks {} {} {}", part.ids[0], directed ? "to" : "and", part.ids[1]);
@@ -86,7 +72,7 @@ std::string LabelOf(const PartCounter& part, bool directed) {
 
 // A line for each group and pair, or of many for the worst few. Single ranks are left to the
 // findings.
-void AddParts(const Row& row, const FamilyInfo& family, bool directed, NarrowTable& table) {
+void AddParts(const Row& row, const FamilyInfo& family, Table& table) {
   constexpr std::size_t kMostParts = 16;
   constexpr std::size_t kWorstParts = 3;
   struct Part {
@@ -104,7 +90,7 @@ void AddParts(const Row& row, const FamilyInfo& family, bool directed, NarrowTab
                                                  : info.unit;
     Part& part = by_id[{counter->kind, counter->ids}];
     if (part.figures.empty()) {
-      part.label = LabelOf(*counter, directed);
+      part.label = LabelOf(*counter, info.directed);
       part.merit = info.better == Better::kHigher ? value : -value;
     }
     part.figures.push_back(info.unit == "ms" ? FormatSeconds(value / 1e3)
@@ -120,40 +106,18 @@ void AddParts(const Row& row, const FamilyInfo& family, bool directed, NarrowTab
         {"from " + parts[kWorstParts].figures.front() + " to " + parts.back().figures.front()}};
     parts.resize(kWorstParts + 1);
   }
-  for (const Part& part : parts) table.Add({part.label}, Join(part.figures, ", "));
+  for (const Part& part : parts) table.rows.push_back({{part.label}, Join(part.figures, ", ")});
 }
 
 }  // namespace
 
-std::string RenderShareOfLimit(const Row& row, const CounterInfo& counter, const Context& context) {
-  const std::optional<double> value = row.Counter(counter.name);
-  const std::optional<RowLimit> limit = LimitOf(row.name, counter, context);
-  if (!value || !limit) return "";
-  if (!limit->value) return "unknown";
-  return fmt::format("{:.0f}% of {}", std::floor(*value / *limit->value * 100),
-                     FormatNumber(*limit->value));
-}
-
-std::string RenderVariant(const Name& name) {
-  std::vector<std::string> parts = name.variants();
-  for (const auto& [key, value] : name.parameters()) {
-    if (key != "bytes" && key != "ranks") parts.push_back(fmt::format("{}:{}", key, value));
-  }
-  return Join(parts, "/");
-}
-
-std::string RenderSweepTable(std::span<const Row> rows, const FamilyInfo& family,
-                             const Context& context) {
-  const std::vector<CounterInfo> counters = ShownCounters(rows, family);
-  std::vector<TextTable::Column> columns = {
-      {"variant", TextTable::Align::kLeft}, {"size"}, {"ranks"}, {"time"}, {"+/-"}};
+Table SweepTable(const FamilyRows& input) {
+  const std::vector<CounterInfo> counters = ShownCounters(input.rows, input.family);
+  Table table{.columns = {{"variant", kLeft}, {"size"}, {"ranks"}, {"time"}, {"+/-"}}, .keys = 3};
   for (const CounterInfo& counter : counters) {
-    columns.insert(columns.end(), {{Title(counter)}, {"of limit"}});
+    table.columns.insert(table.columns.end(), {{Title(counter)}, {"of limit"}});
   }
-
-  const bool directed = HasDirections(rows);
-  NarrowTable table(columns, /*keys=*/3);
-  for (const Row& row : rows) {
+  for (const Row& row : input.rows) {
     const Name& name = row.name;
     const auto bytes = name.Number("bytes");
     const auto ranks = name.Number("ranks");
@@ -163,13 +127,14 @@ std::string RenderSweepTable(std::span<const Row> rows, const FamilyInfo& family
       cells.push_back(FormatSeconds(row.seconds));
       cells.push_back(RenderVariation(row));
       for (const CounterInfo& counter : counters) {
-        cells.insert(cells.end(), {Cell(row, counter), RenderShareOfLimit(row, counter, context)});
+        const auto [share, limit] = RenderShareOfLimit(row, counter, input.context);
+        cells.insert(cells.end(), {Cell(row, counter), share + limit});
       }
     }
-    table.Add(std::move(cells), RenderNote(row));
-    AddParts(row, family, directed, table);
+    table.rows.push_back({std::move(cells), RenderNote(row)});
+    AddParts(row, input.family, table);
   }
-  return table.Render();
+  return table;
 }
 
 }  // namespace rankbench

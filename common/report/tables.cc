@@ -4,40 +4,35 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/report/calls_table.h"
-#include "rankbench/common/report/choice_table.h"
-#include "rankbench/common/report/header.h"
-#include "rankbench/common/report/modes_table.h"
-#include "rankbench/common/report/narrow_table.h"
-#include "rankbench/common/report/scaling_table.h"
-#include "rankbench/common/report/sweep_table.h"
+#include "rankbench/common/report/layouts.h"
 #include "rankbench/common/result/known_families.h"
 
 namespace rankbench {
 namespace {
 
-std::string RenderFamily(std::span<const Row> rows, const FamilyInfo& family,
-                         const Context& context) {
-  std::optional<std::string> tables;
-  if (family.table == TableLayout::kScaling) tables = RenderScalingTables(rows, family, context);
-  if (family.table == TableLayout::kModes) tables = RenderModesTables(rows, context);
-  if (family.table == TableLayout::kCalls) {
-    return RenderSweepTable(WithoutCalls(rows), family, context) + RenderCallsTables(rows, family);
-  }
-  return tables ? *tables + RenderChoiceTables(rows, context)
-                : RenderSweepTable(rows, family, context);
+Blocks TablesOf(const FamilyRows& input) {
+  if (input.family.table == TableLayout::kCalls) return CallsTables(input);
+  Blocks blocks;
+  if (input.family.table == TableLayout::kScaling) blocks = ScalingTables(input);
+  if (input.family.table == TableLayout::kModes) blocks = ModesTables(input);
+  if (blocks.empty()) return {SweepTable(input)};
+  std::ranges::move(ChoiceTables(input), std::back_inserter(blocks));
+  return blocks;
 }
 
 // Takes the rows that fold out of `rows`, and returns a line for each note among them.
-std::string Fold(std::vector<Row>& rows, const FamilyInfo& family, Folding folding) {
+List Fold(std::vector<Row>& rows, const FamilyInfo& family, Folding folding) {
   // The other layouts set rows side by side, where a gap needs its reason.
   const bool may_fold = family.table == TableLayout::kSweep ||
                         std::ranges::count(rows, Status::kMeasured, &Row::status) == 0;
-  if (folding == Folding::kNone || !may_fold) return "";
+  if (folding == Folding::kNone || !may_fold) return {};
   const auto folds = [&](const Row& row) {
     return row.status == Status::kSkipped ||
            (folding == Folding::kSkippedAndLocal && IsOnlyLocal(row));
@@ -51,14 +46,14 @@ std::string Fold(std::vector<Row>& rows, const FamilyInfo& family, Folding foldi
     return folds(row) && seconds_by_note.contains(RenderNote(row));
   });
 
-  std::string lines;
+  List lines;
   for (const auto& [note, seconds] : seconds_by_note) {
     const auto [least, most] = std::ranges::minmax(seconds);
     const std::string times =
         least > 0 ? fmt::format(" of {} to {},", FormatSeconds(least), FormatSeconds(most)) : "";
-    lines += fmt::format("  {} rows{} {}\n", seconds.size(), times, Printable(note));
+    lines.items.push_back({fmt::format("{} rows{} {}", seconds.size(), times, note)});
   }
-  return WrapLines(lines);
+  return lines;
 }
 
 }  // namespace
@@ -68,47 +63,40 @@ bool IsOnlyLocal(const Row& row) {
          (row.note == kLocalCopyLabel || row.note == kNoWorkLabel);
 }
 
-std::vector<std::vector<Row>> SplitByFamily(std::span<const Row> rows) {
-  std::vector<std::vector<Row>> families;
-  std::map<std::string_view, std::size_t> places;
-  for (const Row& row : rows) {
-    const auto [place, is_new] = places.try_emplace(row.name.family(), families.size());
-    if (is_new) families.emplace_back();
-    families[place->second].push_back(row);
-  }
-  return families;
+std::size_t CountFamilies(std::span<const Row> rows) {
+  return GroupIndices(rows.size(), [&](std::size_t i) { return rows[i].name.family(); }).size();
 }
 
-std::string RenderTables(std::span<const Row> rows, const Context& context,
-                         const Families& families, Folding folding) {
+std::vector<Section> FamilySections(std::span<const Row> rows, const Context& context,
+                                    const Families& families, Folding folding) {
   const std::string hardware = DescribeHardware(context);
-  std::string text;
-  for (std::vector<Row>& members : SplitByFamily(rows)) {
-    const std::string name = members.front().name.family();
-    text += '\n' + Printable(name);
-    if (!hardware.empty()) text += " (" + Printable(hardware) + ")";
-    const FamilyInfo family = InfoOf(name, families);
-    const std::string folded = Fold(members, family, folding);
-    text += '\n' + (members.empty() ? "" : RenderFamily(members, family, context)) + folded;
+  std::vector<Section> sections;
+  for (FamilyRows& members : SplitByFamily(rows, context, families)) {
+    Section section{members.rows.front().name.family()};
+    if (!hardware.empty()) section.title += " (" + hardware + ")";
+    List folded = Fold(members.rows, members.family, folding);
+    if (!members.rows.empty()) section.blocks = TablesOf(members);
+    if (!folded.items.empty()) section.blocks.emplace_back(std::move(folded));
+    sections.push_back(std::move(section));
   }
-  return text;
+  return sections;
 }
 
-std::string RenderTimeline(const Timeline& timeline) {
-  if (timeline.seconds.empty()) return "";
-  constexpr auto kLeftAligned = TextTable::Align::kLeft;
-  NarrowTable table(
-      {{"", kLeftAligned}, {"unit", kLeftAligned}, {"first"}, {"last"}, {"least"}, {"most"}});
+std::vector<Section> BurnInSection(const Timeline& timeline) {
+  if (timeline.seconds.empty()) return {};
+  Table table{.columns = {{"", kLeft}, {"unit", kLeft}, {"first"}, {"last"}, {"least"}, {"most"}},
+              .keys = 1};
   for (const Timeline::Series& series : timeline.series) {
     std::vector<double> values = series.values;
     std::erase_if(values, [](double value) { return std::isnan(value); });
     if (values.empty()) continue;
     const auto [least, most] = std::ranges::minmax(values);
-    table.Add({series.name, series.unit, FormatNumber(values.front()), FormatNumber(values.back()),
-               FormatNumber(least), FormatNumber(most)});
+    table.rows.push_back({{series.name, series.unit, FormatNumber(values.front()),
+                           FormatNumber(values.back()), FormatNumber(least), FormatNumber(most)}});
   }
-  return fmt::format("\nBurn-in of {:.0f} s; the tables above are of its last round\n{}",
-                     timeline.seconds.back(), table.Render());
+  return {{fmt::format("Burn-in of {:.0f} s; the tables above are of its last round",
+                       timeline.seconds.back()),
+           {std::move(table)}}};
 }
 
 std::vector<std::string> ListFindings(std::span<const Finding> findings) {
@@ -132,20 +120,6 @@ std::string RenderNote(const Row& row) {
   if (row.status == Status::kSkipped) return "skipped: " + row.note;
   if (row.status == Status::kFailed) return "FAILED: " + row.note;
   return row.note;
-}
-
-std::string RenderCounter(const Row& row, std::string_view name) {
-  const auto value = row.Counter(name);
-  return value ? FormatNumber(*value) : "";
-}
-
-std::string RenderMilliseconds(const Row& row, std::string_view name) {
-  const auto value = row.Counter(name);
-  return value ? FormatSeconds(*value / 1e3) : "";
-}
-
-std::string RenderVariation(const Row& row) {
-  return row.variation ? fmt::format("{:.1f}%", *row.variation * 100) : "";
 }
 
 }  // namespace rankbench

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "rankbench/common/report/document.h"
 #include "rankbench/common/result/result.h"
 
 namespace rankbench {
@@ -15,30 +16,24 @@ enum class Folding { kNone, kSkipped, kSkippedAndLocal };
 constexpr Folding FoldingFor(std::size_t families) {
   return families > 1 ? Folding::kSkippedAndLocal : Folding::kSkipped;
 }
+std::size_t CountFamilies(std::span<const Row> rows);
 
 // Whether a collective had one rank, so that it timed a copy within the device, or nothing.
 bool IsOnlyLocal(const Row& row);
 
-// In the order of first appearance.
-std::vector<std::vector<Row>> SplitByFamily(std::span<const Row> rows);
-
 // The tables of a launch, family by family in the order of first appearance. rankbench prints
 // them as it runs, and `rankbench-compare show` prints them again from the file.
-std::string RenderTables(std::span<const Row> rows, const Context& context,
-                         const Families& families = {}, Folding folding = Folding::kNone);
+std::vector<Section> FamilySections(std::span<const Row> rows, const Context& context,
+                                    const Families& families = {},
+                                    Folding folding = Folding::kNone);
 
 // The range of each series of a burn-in. Empty for any other launch.
-std::string RenderTimeline(const Timeline& timeline);
+std::vector<Section> BurnInSection(const Timeline& timeline);
 
 // Their sentences. Of many of one kind, it gives the first few and a count.
 std::vector<std::string> ListFindings(std::span<const Finding> findings);
 
 // A row's note as a table shows it: "skipped: ...", "FAILED: ..." or its label.
 std::string RenderNote(const Row& row);
-
-// These give a table's cell, which is empty where the row lacks the value.
-std::string RenderCounter(const Row& row, std::string_view name);
-std::string RenderMilliseconds(const Row& row, std::string_view name);  // In a unit that fits.
-std::string RenderVariation(const Row& row);
 
 }  // namespace rankbench

@@ -1,11 +1,9 @@
 #include "rankbench/common/report/terminal_table.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cstddef>
-#include <numeric>
 #include <span>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "rankbench/common/base/text.h"
@@ -15,104 +13,214 @@ namespace rankbench {
 namespace {
 
 constexpr std::size_t kTerminalWidth = 100;
-constexpr std::size_t kColumnGap = 2;  // TextTable puts it before each column.
+constexpr std::string_view kGap = "  ";  // Before each column, and before a note.
 
-// A table is split if it leaves its first column less than the one, and each part leaves the other.
+// Where the first cell names its row, a table is split if it leaves that cell less than the one
+// width, and each part leaves it the other.
 constexpr std::size_t kLeastFirstColumn = 20;
 constexpr std::size_t kUsualFirstColumn = 42;
 
+using Indices = std::vector<std::size_t>;
+
 // In code points of UTF-8.
-std::size_t ShownWidth(std::string_view text) {
-  return std::ranges::count_if(EscapeTerminal(text),
-                               [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
+std::size_t Width(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
 }
 
-// With their gaps, and 0 for a column that is not shown.
-std::vector<std::size_t> ColumnWidths(const Table& table) {
-  std::vector<std::size_t> widths(table.columns.size());
-  for (const Table::Row& row : table.rows) {
-    for (std::size_t i = 0; i < row.cells.size(); ++i) {
-      if (row.cells[i].empty()) continue;
-      widths[i] = std::max({widths[i], kColumnGap + ShownWidth(row.cells[i]),
-                            kColumnGap + ShownWidth(table.columns[i].title)});
+std::string TrimEnd(std::string line) {
+  line.erase(line.find_last_not_of(' ') + 1);
+  return line;
+}
+
+// The note follows its row if it fits there, and else stands below. One that no line holds whole
+// begins beside its row.
+std::string WithNote(const std::string& line, const std::string& note) {
+  constexpr std::size_t kIndent = 6;
+  if (note.empty()) return line;
+  if (Width(line) + kGap.size() + Width(note) <= kTerminalWidth) return line + "  " + note;
+  if (kIndent + Width(note) > kTerminalWidth) return WrapLines(line + ' ' + note, kIndent);
+  return line + '\n' + std::string(kIndent, ' ') + note;
+}
+
+class Fitter {
+ public:
+  explicit Fitter(Table table) : table_(std::move(table)), used_(table_.UsedColumns()) {
+    for (Table::Column& column : table_.columns) column.title = EscapeTerminal(column.title);
+    for (Table::Row& row : table_.rows) {
+      for (std::string& cell : row.cells) cell = EscapeTerminal(cell);
+      row.note = EscapeTerminal(row.note);
     }
+    Measure();
   }
-  return widths;
-}
 
-std::size_t TotalWidth(std::span<const std::size_t> widths) {
-  return std::reduce(widths.begin(), widths.end());
-}
+  bool FitsAsItIs() const { return WidthOf(used_) <= kTerminalWidth; }
 
-std::string WithNote(std::string line, const std::string& note) {
-  if (note.empty()) return line + '\n';
-  if (ShownWidth(line) + kColumnGap + ShownWidth(note) <= kTerminalWidth) {
-    return fmt::format("{}  {}\n", line, EscapeTerminal(note));
-  }
-  // A note that no line holds whole begins beside its row.
-  constexpr std::string_view kIndent = "     ";
-  const bool fits_below = kIndent.size() + 1 + ShownWidth(note) <= kTerminalWidth;
-  std::size_t width = fits_below ? kTerminalWidth : ShownWidth(line);
-  for (const std::string_view word : Split(note, ' ')) {
-    if (width + 1 + ShownWidth(word) > kTerminalWidth) {
-      line.append("\n").append(kIndent);
-      width = kIndent.size();
+  std::string Write() && {
+    if (table_.keys == 0) {
+      if (RoomBeside(used_) >= std::min(WidthOf({0}), kLeastFirstColumn)) return Draw(used_);
+      const std::size_t wanted = std::min(WidthOf({0}), kUsualFirstColumn);
+      return DrawInParts(1, [&](const Indices& shown) { return RoomBeside(shown) >= wanted; });
     }
-    line += ' ' + EscapeTerminal(word);
-    width += 1 + ShownWidth(word);
+    if (FitsWithNotes(used_)) return Draw(used_);
+    tall_titles_ = true;
+    Measure();
+    if (FitsWithNotes(used_)) return Draw(used_);
+    headings_ = true;
+    std::erase(used_, 0);
+    return DrawInParts(table_.keys, [&](const Indices& shown) { return FitsWithNotes(shown); });
   }
-  return line + '\n';
-}
 
-// The first column and those from `from` up to `to`, which leave `room` for it.
-std::string WriteColumns(const Table& table, std::size_t from, std::size_t to, std::size_t room) {
-  const auto pick = [&](const auto& all) {
-    auto picked = all;
-    picked.resize(to);
-    picked.erase(picked.begin() + 1, picked.begin() + static_cast<std::ptrdiff_t>(from));
-    return picked;
-  };
-  const auto stands_alone = [&](const Table::Row& row) {
-    return kColumnGap + ShownWidth(row.cells.front()) > room;
-  };
-  TextTable aligned(pick(table.columns));
-  for (const Table::Row& row : table.rows) {
-    std::vector<std::string> cells = pick(row.cells);
-    if (stands_alone(row)) cells.front() = " ";
-    aligned.Add(std::move(cells));
+ private:
+  // The upper line, which is empty unless the title is tall, and the lower one.
+  std::pair<std::string, std::string> TitleOf(std::size_t column) const {
+    const std::string& title = table_.columns[column].title;
+    const std::size_t gap = tall_titles_ ? title.rfind(' ') : std::string::npos;
+    if (gap == std::string::npos) return {"", title};
+    return {title.substr(0, gap), title.substr(gap + 1)};
   }
-  const std::string rendered = aligned.Render();
-  const std::vector<std::string_view> lines = Split(rendered, '\n');
-  std::string text = std::string(lines.front()) + '\n';
-  for (std::size_t i = 0; i < table.rows.size(); ++i) {
-    const Table::Row& row = table.rows[i];
-    if (stands_alone(row)) text += fmt::format("  {}\n", EscapeTerminal(row.cells.front()));
-    text += WithNote(std::string(lines[i + 1]), to == table.columns.size() ? row.note : "");
+
+  // Of its title and of those cells that are at most `most` wide.
+  std::size_t ColumnWidth(std::size_t column, std::size_t most = std::string::npos) const {
+    const auto [upper, lower] = TitleOf(column);
+    std::size_t width = std::max(Width(upper), Width(lower));
+    for (const Table::Row& row : table_.rows) {
+      if (const std::size_t own = Width(row.Cell(column)); own <= most)
+        width = std::max(width, own);
+    }
+    return width;
   }
-  return text;
-}
+
+  void Measure() {
+    widths_.assign(table_.columns.size(), 0);
+    for (const std::size_t column : used_) widths_[column] = ColumnWidth(column);
+  }
+
+  std::size_t WidthOf(const Indices& shown) const {
+    std::size_t width = 0;
+    for (const std::size_t column : shown)
+      width += widths_[column] > 0 ? kGap.size() + widths_[column] : 0;
+    return width;
+  }
+
+  // What the other columns leave to the first.
+  std::size_t RoomBeside(Indices shown) const {
+    std::erase(shown, 0);
+    return kTerminalWidth - std::min(kTerminalWidth, WidthOf(shown));
+  }
+
+  bool IsShort(const Table::Row& row) const { return row.cells.size() < table_.columns.size(); }
+
+  // The note of a short row is prose, which may wrap, and so is a heading.
+  bool FitsWithNotes(const Indices& shown) const {
+    const std::size_t width = WidthOf(shown);
+    return width <= kTerminalWidth && std::ranges::all_of(table_.rows, [&](const Table::Row& row) {
+             return headings_ || IsShort(row) || row.note.empty() ||
+                    width + kGap.size() + Width(row.note) <= kTerminalWidth;
+           });
+  }
+
+  // Each part repeats the columns before `keys`, and takes further ones while `fits`.
+  template <typename Fits>
+  std::string DrawInParts(std::size_t keys, const Fits& fits) {
+    const Indices repeated(used_.begin(), std::ranges::lower_bound(used_, keys));
+    std::string text;
+    Indices shown;
+    for (const std::size_t column : used_) {
+      shown.push_back(column);
+      if (shown.size() <= repeated.size() + 1 || fits(shown)) continue;
+      shown.pop_back();
+      text += Draw(shown, /*is_last=*/false) + '\n';
+      shown = repeated;
+      shown.push_back(column);
+    }
+    return text + Draw(shown);
+  }
+
+  std::string Align(const Indices& shown, std::span<const std::string> cells) const {
+    std::string line;
+    for (const std::size_t column : shown) {
+      if (column >= cells.size()) break;
+      const std::string padding(widths_[column] - Width(cells[column]), ' ');
+      line += kGap;
+      line +=
+          table_.columns[column].align == kLeft ? cells[column] + padding : padding + cells[column];
+    }
+    return line;
+  }
+
+  std::string DrawTitles(const Indices& shown) const {
+    std::vector<std::string> upper(table_.columns.size());
+    std::vector<std::string> lower(upper.size());
+    for (const std::size_t column : shown) std::tie(upper[column], lower[column]) = TitleOf(column);
+    const std::string above = TrimEnd(Align(shown, upper));
+    return (above.empty() ? "" : above + '\n') + TrimEnd(Align(shown, lower)) + '\n';
+  }
+
+  // Rows that their first cell names.
+  std::string DrawNamedRows(const Indices& shown, bool with_notes) {
+    const std::size_t most = std::max(RoomBeside(shown), kGap.size()) - kGap.size();
+    const std::size_t whole = std::exchange(widths_[0], ColumnWidth(0, most));
+    std::string text = DrawTitles(shown);
+    for (Table::Row row : table_.rows) {
+      if (Width(row.Cell(0)) > most) text += "  " + std::exchange(row.cells[0], "") + '\n';
+      text += WithNote(TrimEnd(Align(shown, row.cells)), with_notes ? row.note : "") + '\n';
+    }
+    widths_[0] = whole;
+    return text;
+  }
+
+  // Rows that several keys name, of which the first is shared with their neighbours.
+  std::string DrawKeyedRows(const Indices& shown) const {
+    std::string text = DrawTitles(shown);
+    std::string last_heading;
+    for (const Table::Row& row : table_.rows) {
+      const std::string cells = Align(shown, row.cells);
+      std::string note = row.note;
+      if (headings_ && cells.empty()) {
+        note = row.cells.front() + "  " + note;
+      } else if (headings_) {
+        const std::string heading(
+            Trim(row.cells.front() + "  " + (IsShort(row) ? "" : std::exchange(note, ""))));
+        if (heading != last_heading) text += TrimEnd("  " + heading) + '\n';
+        last_heading = heading;
+      }
+      text += TrimEnd(std::string(cells).append(kGap).append(note)) + '\n';
+    }
+    return WrapLines(text);
+  }
+
+  std::string Draw(const Indices& shown, bool is_last = true) {
+    return table_.keys == 0 ? DrawNamedRows(shown, is_last) : DrawKeyedRows(shown);
+  }
+
+  Table table_;  // Escaped.
+  Indices used_;
+  std::vector<std::size_t> widths_;  // By column, and 0 for one that is not used.
+  bool tall_titles_ = false;
+  bool headings_ = false;
+};
 
 }  // namespace
 
-bool FitsTerminal(const Table& table) { return TotalWidth(ColumnWidths(table)) <= kTerminalWidth; }
-
-std::string WriteForTerminal(const Table& table) {
-  const std::vector<std::size_t> widths = ColumnWidths(table);
-  const auto room_beside = [&](std::size_t from, std::size_t to) {
-    return kTerminalWidth -
-           std::min(kTerminalWidth, TotalWidth(std::span(widths).subspan(from, to - from)));
-  };
-  const std::size_t count = widths.size();
-  if (room_beside(1, count) >= std::min(widths.front(), kLeastFirstColumn)) {
-    return WriteColumns(table, 1, count, room_beside(1, count));
+std::string WrapLines(std::string_view text, std::size_t indent) {
+  std::vector<std::string> lines;
+  for (std::string_view rest : Split(text, '\n')) {
+    std::string margin;
+    while (margin.size() + rest.size() > kTerminalWidth) {
+      const std::size_t gap = rest.rfind(' ', kTerminalWidth - margin.size());
+      // A word that is longer than a line stays whole.
+      if (gap == std::string_view::npos || Trim(rest.substr(0, gap)).empty()) break;
+      lines.push_back(margin + std::string(rest.substr(0, rest.find_last_not_of(' ', gap) + 1)));
+      rest = Trim(rest.substr(gap));
+      margin.assign(indent, ' ');
+    }
+    lines.push_back(margin + std::string(rest));
   }
-  std::vector<std::string> parts;
-  for (std::size_t from = 1, to = 2; from < count; from = to++) {
-    const std::size_t wanted = std::min(widths.front(), kUsualFirstColumn);
-    while (to < count && room_beside(from, to + 1) >= wanted) ++to;
-    parts.push_back(WriteColumns(table, from, to, room_beside(from, to)));
-  }
-  return Join(parts, "\n");
+  return Join(lines, "\n");
 }
+
+bool FitsTerminal(const Table& table) { return Fitter(table).FitsAsItIs(); }
+
+std::string WriteForTerminal(const Table& table) { return Fitter(table).Write(); }
 
 }  // namespace rankbench

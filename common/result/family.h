@@ -24,6 +24,8 @@
 #include <string_view>
 #include <vector>
 
+#include "rankbench/common/result/table_info.h"
+
 namespace rankbench {
 
 enum class Better { kNeither, kHigher, kLower };
@@ -71,6 +73,9 @@ struct CounterInfo {
   // The first that fits a row holds for it. A counter of each rank in the same unit is held against
   // it too, so that a finding names the GPU.
   std::vector<Limit> limits;
+
+  bool whole = false;     // It counts something, so tables show no decimals.
+  bool directed = false;  // "pair0_1_" is from rank 0 to rank 1, and not between the two.
 };
 
 enum class TableLayout {
@@ -94,6 +99,10 @@ struct FamilyInfo {
   // The counter that the gate judges in place of the time, such as the bytes that something takes.
   // Its description must say which way is better.
   std::string judged;
+
+  // What the layouts kScaling and kModes show. By default they expect the names and counters of the
+  // built-in families.
+  TableInfo layout;
 
   // The counter's description. One that has none is taken to end in its unit, as in "hop_ms" or
   // "h2d_GBps", and is no headline.

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "rankbench/common/result/table_json.h"
+
 namespace rankbench {
 namespace {
 
@@ -81,6 +83,8 @@ Json DescriptionOf(const FamilyInfo& family) {
                               {"unit", counter.unit},
                               {"better", kBetterNames.at(static_cast<std::size_t>(counter.better))},
                               {"headline", counter.headline}};
+    if (counter.whole) counters[counter.name]["whole"] = true;
+    if (counter.directed) counters[counter.name]["directed"] = true;
     for (const Limit& limit : counter.limits) {
       counters[counter.name]["limits"].push_back(
           {{"line_rate", kLineRateKeys.at(static_cast<std::size_t>(limit.rate))},
@@ -89,10 +93,12 @@ Json DescriptionOf(const FamilyInfo& family) {
            {"healthy", NumberOf(limit.healthy)}});
     }
   }
-  return {{"table", kTableLayoutNames.at(static_cast<std::size_t>(family.table))},
-          {"reference", family.reference},
-          {"judged", family.judged},
-          {"counters", std::move(counters)}};
+  Json description = {{"table", kTableLayoutNames.at(static_cast<std::size_t>(family.table))},
+                      {"reference", family.reference},
+                      {"judged", family.judged},
+                      {"counters", std::move(counters)}};
+  if (!family.layout.mode.empty()) description["layout"] = nlohmann::json(family.layout);
+  return description;
 }
 
 // The library writes NaN as null.

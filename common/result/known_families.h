@@ -1,5 +1,6 @@
 // The one place outside benchmarks/ that names families. It describes the files that do not
-// describe themselves: those of release 0.1.0, of other programs, and of nccl-tests.
+// describe themselves wholly: those of releases 0.1.0 and 0.2.0, of other programs, and of
+// nccl-tests.
 
 #pragma once
 

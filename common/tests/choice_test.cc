@@ -3,7 +3,8 @@
 #include <random>
 
 #include "rankbench/common/base/statistics.h"
-#include "rankbench/common/report/choice_table.h"
+#include "rankbench/common/report/layouts.h"
+#include "rankbench/common/result/known_families.h"
 
 namespace rankbench {
 namespace {
@@ -30,7 +31,11 @@ Row WithWorkers(int workers, double throughput, double spread = 0.01, int batch 
 }
 
 std::string Choices(const std::vector<Row>& rows, const std::string& preset = "full") {
-  return RenderChoiceTables(rows, {{"preset", preset}});
+  const Context context = {{"preset", preset}};
+  std::string text;
+  for (const Block& block : ChoiceTables({rows, InfoOf("data_loading"), context}))
+    text += WriteText(block);
+  return text;
 }
 
 TEST(Choice, IsTheSmallestValueThatIsAsGoodAsTheBest) {

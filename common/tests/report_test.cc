@@ -45,10 +45,45 @@ TEST(Tables, LeadWithTheHeadlineThatTheFamilyDescribes) {
                                 .seconds = 1,
                                 .counters = {{"hbm_GBps", 5}, {"tflops", 700}}}};
   const Families families = {{"product", {{{"tflops", "TFLOP/s", Better::kHigher, true, "rate"}}}}};
-  EXPECT_EQ(RenderTables(rows, {}, families),
+  EXPECT_EQ(RenderRows(rows, {}, families),
             "\nproduct\n"
             "  variant     time  rate TFLOP/s  hbm GB/s\n"
             "  hidden:8  1.00 s           700      5.00\n");
+}
+
+TEST(Tables, TakeAPairsDirectionFromItsDescription) {
+  const std::vector rows = {
+      Row{.name = Name::Parse("link/one_way"), .seconds = 1, .counters = {{"pair0_1_GBps", 5}}}};
+  EXPECT_THAT(RenderRows(rows, {}), testing::HasSubstr("ranks 0 and 1"));
+  const Families families = {{"link", {.counters = {{.name = "GBps", .directed = true}}}}};
+  EXPECT_THAT(RenderRows(rows, {}, families), testing::HasSubstr("ranks 0 to 1"));
+}
+
+TEST(Tables, KnowAFamilyOnlyByItsDescription) {
+  const auto row = [](const std::string& mode, double rate) {
+    return Row{
+        .name = Name::Parse("reading/" + mode + "/nvme/ranks:1"),
+        .seconds = 1 / rate,
+        .counters = {{"files", rate}, {"gain_low", 0.2}, {"gain_high", 0.3}, {"gain_pairs", 9}}};
+  };
+  const FamilyInfo reading = {
+      .table = TableLayout::kModes,
+      .layout = {.variants = {{"path", 1}, {"disk", 2}},
+                 .mode = "path",
+                 .baseline = "cached",
+                 .columns = {{"files/s", "files"}, {"gain", "files", TableInfo::Form::kGain}},
+                 .source = "disk",
+                 .facts = {{"{disk}_model", "", "a {}"}},
+                 .question = {"direct", "bypassing"}}};
+  EXPECT_EQ(RenderRows({row("cached", 400), row("direct", 500)}, {{"nvme_model", "P5"}},
+                       {{"reading", reading}}),
+            "\nreading\n"
+            "nvme: a P5\n"
+            "\nnvme, ranks 1\n"
+            "  path    files/s    gain\n"
+            "  cached      400\n"
+            "  direct      500  +25.0%\n"
+            "Bypassing gains 25.0% (95% interval +20.0% to +30.0%, from 9 pairs).\n");
 }
 
 TEST(Summary, OfManyFamiliesFitsAScreenAndTellsTwoTimesOfOneApart) {
@@ -59,14 +94,15 @@ TEST(Summary, OfManyFamiliesFitsAScreenAndTellsTwoTimesOfOneApart) {
     rows.emplace_back(Row{.name = Name::Parse(std::string{letter}), .seconds = 3});
     families[{letter}] = {};
   }
-  const std::string text = RenderSummary(rows, {}, families);
+  const std::string text = WriteText(SummarySection(rows, {}, families));
   EXPECT_EQ(std::ranges::count(text, '\n'), 3 + 14);
   EXPECT_THAT(text, testing::ContainsRegex("overlap/copy +1.00 s +m +3.00 s\n +overlap/reduce "));
 }
 
 TEST(Header, NeverShowsASharedGpuAsAFabric) {
-  EXPECT_EQ(RenderHeader({{"backend", "cuda"}, {"gpu_name", "H100"}, {"gpu_shared", "true"}}),
-            "backend    cuda: H100, shared by ranks: not a fabric\n");
+  EXPECT_EQ(
+      WriteText(HeaderOf({{"backend", "cuda"}, {"gpu_name", "H100"}, {"gpu_shared", "true"}})),
+      "backend    cuda: H100, shared by ranks: not a fabric\n");
 }
 
 TEST(PartCounter, ReadsWhatItWrites) {

@@ -28,7 +28,9 @@ foreach(header
     common/mpi/world.h
     common/result/call_counter.h
     common/result/choice.h
+    common/result/axis.h
     common/result/family.h
+    common/result/table_info.h
     common/result/known_families.h
     common/result/name.h
     common/result/part_counter.h

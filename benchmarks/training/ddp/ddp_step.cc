@@ -8,6 +8,7 @@
 
 #include "rankbench/benchmarks/training/ddp/check.h"
 #include "rankbench/benchmarks/training/ddp/sweep.h"
+#include "rankbench/benchmarks/training/ddp/table.h"
 #include "rankbench/benchmarks/training/ddp/training.h"
 #include "rankbench/benchmarks/training/models/catalogue.h"
 #include "rankbench/benchmarks/training/runtime.h"
@@ -94,7 +95,8 @@ class DdpStep : public TrainingFixture {
                      {"scaling_efficiency", "", Better::kHigher, false, "scaling efficiency"},
                      {"exposed_comm_ms", "ms", Better::kLower, false, "exposed communication"},
                      {"compute_ms", "ms", Better::kLower, false, "compute", /*slow_factor=*/1.25}},
-        .table = TableLayout::kScaling};
+        .table = TableLayout::kScaling,
+        .layout = DdpTable()};
   }
 
   void AddCases(Suite& suite, const Case& registered) override {

@@ -14,6 +14,7 @@
 #include "rankbench/benchmarks/training/pinning/cpu_resize.h"
 #include "rankbench/benchmarks/training/pinning/nvjpeg_decoder.h"
 #include "rankbench/benchmarks/training/pinning/sweep.h"
+#include "rankbench/benchmarks/training/pinning/table.h"
 #include "rankbench/benchmarks/training/pinning/tensors.h"
 #include "rankbench/benchmarks/training/runtime.h"
 #include "rankbench/benchmarks/training/training_fixture.h"
@@ -190,7 +191,8 @@ class LoadingFixture : public TrainingFixture {
                          {"data_wait_ms", "ms", Better::kLower, false, "waiting for data"},
                          {"copy_ms", "ms", Better::kLower, false, "copy"},
                          {"compute_ms", "ms", Better::kLower, false, "compute"}},
-            .table = TableLayout::kModes};
+            .table = TableLayout::kModes,
+            .layout = LoadingTable()};
   }
 
  protected:

@@ -6,9 +6,10 @@
 
 namespace rankbench {
 
-// The tables of a file that does not describe its families.
-inline std::string RenderRows(const std::vector<Row>& rows, const Context& context) {
-  return RenderTables(std::vector<Row>(rows.begin(), rows.end()), context);
+// The tables as the console shows them.
+inline std::string RenderRows(const std::vector<Row>& rows, const Context& context,
+                              const Families& families = {}) {
+  return WriteText(FamilySections(rows, context, families));
 }
 
 }  // namespace rankbench

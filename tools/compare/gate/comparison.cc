@@ -8,7 +8,6 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/report/header.h"
 #include "rankbench/tools/compare/gate/launch_checks.h"
 #include "rankbench/tools/compare/gate/limits.h"
 #include "rankbench/tools/compare/model/format.h"

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/report/header.h"
 #include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/sweep.h"

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
-#include <unordered_map>
 #include <utility>
 
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/result/axis.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
@@ -18,18 +18,16 @@ SweepPoint SweepPoint::Of(const Name& name) {
 }
 
 SweepPoint SweepPoint::Along(const Name& name, std::string_view key) {
-  SweepPoint point{.sweep = name.family(), .in_bytes = key == "bytes"};
-  const auto take_size = [&](std::string_view text) {
-    return !point.size && (point.size = ParseNumber<std::size_t>(text));
-  };
-  for (const std::string& variant : name.variants()) {
-    if (!key.empty() || !take_size(variant)) point.sweep.append("/").append(variant);
+  NameAxis axis{std::string(key)};
+  if (key.empty()) {
+    const auto number = std::ranges::find_if(name.variants(), [](const std::string& variant) {
+      return ParseNumber<std::size_t>(variant).has_value();
+    });
+    axis.variant = static_cast<int>(number - name.variants().begin()) + 1;
   }
-  for (const auto& [candidate, value] : name.parameters()) {
-    if (key.empty() || candidate != key || !take_size(value)) {
-      point.sweep.append("/").append(candidate).append(":").append(value);
-    }
-  }
+  SweepPoint point{.size = ParseNumber<std::size_t>(axis.ValueIn(name).value_or("")),
+                   .in_bytes = key == "bytes"};
+  point.sweep = Without(name, point.size ? std::vector{axis} : std::vector<NameAxis>()).text();
   point.variant = point.sweep.substr(std::min(point.sweep.size(), name.family().size() + 1));
   return point;
 }
@@ -39,18 +37,12 @@ std::string SweepPoint::SizeText() const {
 }
 
 Sweeps FindSweeps(std::span<const Name> names) {
-  Sweeps sweeps;
-  std::unordered_map<std::string, std::size_t> numbers;
   std::vector<std::size_t> sizes(names.size());
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    SweepPoint point = SweepPoint::Of(names[i]);
+  Sweeps sweeps = GroupIndices(names.size(), [&](std::size_t i) {
+    const SweepPoint point = SweepPoint::Of(names[i]);
     sizes[i] = point.size.value_or(0);
-    const std::size_t number =
-        point.size ? numbers.try_emplace(std::move(point.sweep), sweeps.size()).first->second
-                   : sweeps.size();
-    if (number == sweeps.size()) sweeps.emplace_back();
-    sweeps[number].push_back(i);
-  }
+    return point.size ? '/' + point.sweep : std::to_string(i);
+  });
   for (auto& sweep : sweeps) {
     std::ranges::sort(sweep, {},
                       [&](std::size_t i) { return std::tie(sizes[i], names[i].text()); });

@@ -106,14 +106,12 @@ Figure Draw(const HeatMap& map) {
     grid.rows.push_back(std::to_string(rank));
   }
   grid.columns = grid.rows;
-  const bool directed = std::ranges::any_of(
-      map.pairs, [](const auto& entry) { return entry.first.first > entry.first.second; });
-  if (directed) grid.title += ", from the row's rank to the column's";
+  if (map.directed) grid.title += ", from the row's rank to the column's";
   for (const auto& [pair, value] : map.pairs) {
-    const std::string tip = Format("ranks {} {} {}: {} {}", pair.first, directed ? "to" : "and",
+    const std::string tip = Format("ranks {} {} {}: {} {}", pair.first, map.directed ? "to" : "and",
                                    pair.second, FormatNumber(value), map.unit);
     grid.cells.push_back({places[pair.first], places[pair.second], value, tip});
-    if (!directed) grid.cells.push_back({places[pair.second], places[pair.first], value, tip});
+    if (!map.directed) grid.cells.push_back({places[pair.second], places[pair.first], value, tip});
   }
   return Draw(grid);
 }

@@ -29,12 +29,12 @@ struct Grid {
 
 Figure Draw(const Grid& grid);
 
-// A value for pairs of ranks. It holds in both directions, unless some pair has its higher rank
-// first: then each holds from its first rank to its second.
+// A value for pairs of ranks.
 struct HeatMap {
   std::string title;
   std::string unit;
   std::map<std::pair<int, int>, double> pairs;  // Not empty, and every value is positive.
+  bool directed = false;  // Each holds from its first rank to its second, and not both ways.
 };
 
 Figure Draw(const HeatMap& map);

@@ -4,6 +4,8 @@
 #include <span>
 #include <string_view>
 
+#include "rankbench/common/result/table_json.h"
+
 namespace rankbench::compare {
 namespace {
 
@@ -35,6 +37,15 @@ std::vector<double> ReadNumbers(const JsonValue& json) {
   return numbers;
 }
 
+// Where it is damaged, the rows still get a line each.
+void ReadLayout(const JsonValue& json, FamilyInfo& family) {
+  try {
+    if (!json.is_null()) family.layout = json.get<TableInfo>();
+  } catch (const JsonValue::exception&) {
+    family.table = TableLayout::kSweep;
+  }
+}
+
 FamilyInfo ReadFamily(const JsonValue& json) {
   FamilyInfo family{.table = EnumeratorNamed<TableLayout>(Member(json, "table"), kTableLayoutNames),
                     .reference = TextOf(Member(json, "reference")) == "true",
@@ -46,8 +57,11 @@ FamilyInfo ReadFamily(const JsonValue& json) {
          .better = EnumeratorNamed<Better>(Member(counter, "better"), kBetterNames),
          .headline = TextOf(Member(counter, "headline")) == "true",
          .title = TextOf(Member(counter, "title")),
-         .limits = ReadLimits(Member(counter, "limits"))});
+         .limits = ReadLimits(Member(counter, "limits")),
+         .whole = TextOf(Member(counter, "whole")) == "true",
+         .directed = TextOf(Member(counter, "directed")) == "true"});
   }
+  ReadLayout(Member(json, "layout"), family);
   return family;
 }
 

@@ -9,4 +9,8 @@ foreach(subject ab check choices descriptions export fleet formats gate gbench g
 endforeach()
 if(TARGET rankbench::fixtures)
   rankbench_process_test(compare_paired_test test_paired.py)
+  rankbench_program(print_console FOR_TESTS SOURCES print_console.cc
+                    LINK rankbench::fixtures_output rankbench::compare_read)
+  set_property(TEST compare_golden_test APPEND PROPERTY ENVIRONMENT
+               "PRINT_CONSOLE=$<TARGET_FILE:print_console>")
 endif()

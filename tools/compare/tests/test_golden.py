@@ -1,4 +1,4 @@
-"""Pins what each command prints for the reference runs, and for launches derived from them.
+"""Pins what each command and the console print for the reference runs, and for derived launches.
 
 After a change that is meant to alter the output, write the files in golden/ anew and read the diff:
 
@@ -142,6 +142,35 @@ class GoldenTest(CompareTest):
             self.pin(
                 f"show-{run.stem}", "show", self.write(run.name, run.read_bytes()), formats=formats
             )
+
+    def test_show_takes_a_table_from_the_file_and_survives_a_damaged_description(self):
+        run = json.loads((REFERENCE / "h200-gpt2.json").read_text())
+        workload = {"title": "net {net}", "factors": ["batch"], "unit": "rows/s", "total": "p50_ms"}
+        layout = {
+            "variants": [{"name": "net", "variant": 1}, {"name": "how", "variant": 2}],
+            "columns": [{"title": "waited", "counter": "p95_ms", "form": "milliseconds"}],
+            "workloads": [workload],
+            "setting": dict.fromkeys(["parameter", "title", "unit"], ""),
+            "question": dict.fromkeys(["mode", "subject", "cause", "on_host"], ""),
+            "merit": {"title": "", "counter": "", "form": "number"},
+            "mode": "how",
+        }
+        layout |= dict.fromkeys(["baseline", "legend", "source"], "")
+        layout |= dict.fromkeys(["phases", "facts", "tunables"], [])
+        run["families"]["ddp_step"]["layout"] = layout
+        text, _ = self.output("show", self.write("own.json", json.dumps(run)))
+        self.assertRegex(text, r"\nnet gpt2\n  layout +p50 s/step +rows/s")
+        self.assertRegex(text, r"\n  layout +total rows/s +waited")
+        layout["columns"] = 7
+        text, _ = self.output("show", self.write("own.json", json.dumps(run)))
+        self.assertRegex(text, r"\n  gpt2/ddp/")
+
+    @unittest.skipUnless("PRINT_CONSOLE" in os.environ, "rankbench is not built")
+    def test_console(self):
+        for name in ("h100-share-gpu", "h100-pinning-slices", "h200-burn-in", "h100-ddp"):
+            with self.subTest(name):
+                command = [os.environ["PRINT_CONSOLE"], REFERENCE / f"{name}.json"]
+                self.expect(f"console-{name}.txt", subprocess.check_output(command, text=True))
 
 
 if __name__ == "__main__":

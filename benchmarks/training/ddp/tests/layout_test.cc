@@ -83,15 +83,15 @@ TEST(DdpTable, GivesATransformersTokensAndItsShareOfAKnownPeak) {
        {.counters = {{.name = "model_tflops", .limits = {{LineRate::kMatrix16Bit}}}},
         .table = TableLayout::kScaling}}};
   Context context = OnGpus("1x2");
-  EXPECT_EQ(RenderTables(rows, context, families).find("peak"), std::string::npos);
+  EXPECT_EQ(RenderRows(rows, context, families).find("peak"), std::string::npos);
   context["line_rate.matrix_16bit_tflops"] = "800";
-  const std::string text = RenderTables(rows, context, families);
+  const std::string text = RenderRows(rows, context, families);
   EXPECT_TRUE(Shows(text, "gpt2, tuned, batches of 8 x 1000 tokens"));
   EXPECT_TRUE(Shows(text, "layout total tokens/s TFLOP/s of bf16 peak"));
   EXPECT_TRUE(Shows(text, "1M/2G 0.04000 200000"));
   EXPECT_TRUE(Shows(text, "1M/2G 400000 200 25%"));
   context["gpu_shared"] = "true";
-  EXPECT_EQ(RenderTables(rows, context, families).find("peak"), std::string::npos);
+  EXPECT_EQ(RenderRows(rows, context, families).find("peak"), std::string::npos);
 }
 
 TEST(DdpTable, TellsBucketsAndUnequalMachinesApart) {

@@ -235,7 +235,7 @@ void PlotBars(Results results, const Metrics& headlines, std::vector<Block>& blo
 }
 
 // The percentiles of single operations, and the phases of a training step.
-void PlotTimesWithin(const Results& results, std::vector<Block>& blocks) {
+void PlotTimesWithin(const Results& results, const FamilyInfo& family, std::vector<Block>& blocks) {
   const auto milliseconds = [](std::string counter, std::string title) {
     return Metric{std::move(counter), std::move(title), {}, 1e-3};
   };
@@ -243,10 +243,13 @@ void PlotTimesWithin(const Results& results, std::vector<Block>& blocks) {
            std::array{milliseconds("p50_ms", "p50"), milliseconds("p75_ms", "p75"),
                       milliseconds("p90_ms", "p90"), milliseconds("p95_ms", "p95")},
            blocks);
+  Metrics phases;
+  for (const TableInfo::Phase& phase : family.layout.phases) {
+    phases.push_back(milliseconds(phase.counter, family.Counter(phase.counter).title));
+  }
+  if (phases.empty()) return;
   DrawRows({.title = "Where a step's time goes", .axis = {"time", Quantity::kDuration}}, results,
-           std::array{milliseconds("data_wait_ms", "waiting for data"),
-                      milliseconds("copy_ms", "copy"), milliseconds("compute_ms", "compute")},
-           blocks);
+           phases, blocks);
 }
 
 // The counters of pairs, such as "pair0_1_GBps", of all rounds make one map per variant, metric and
@@ -263,6 +266,7 @@ bool PlotPairs(const Launch& launch, const Results& results, std::vector<Block>&
       map.pairs[{counter->ids[0], counter->ids[1]}] = value;
       if (!map.title.empty()) continue;
       const CounterInfo info = launch.Describe(result->name.family()).Counter(counter->metric);
+      map.directed = info.directed;
       map.unit = info.unit.empty() ? info.title : info.unit;
       map.title = Format("{} between pairs of ranks", map.unit);
       if (!variant.empty()) map.title += ", " + variant;
@@ -298,10 +302,10 @@ std::vector<Block> PlotChapter(const Launch& launch, const Chapter& chapter) {
   const Metrics headlines = HeadlinesOf(launch, all);
   for (const Metric& metric : headlines) DrawCurves(metric, sizes, sweeps, blocks);
   DrawCurves(TimeMetric(), sizes, sweeps, blocks);
-  const bool is_scaling =
-      launch.Describe(all.front()->name.family()).table == TableLayout::kScaling;
+  const FamilyInfo family = launch.Describe(all.front()->name.family());
+  const bool is_scaling = family.table == TableLayout::kScaling;
   PlotBars(PlotAlongParameter(singles, headlines, is_scaling, blocks), headlines, blocks);
-  PlotTimesWithin(singles, blocks);
+  PlotTimesWithin(singles, family, blocks);
   return blocks;
 }
 

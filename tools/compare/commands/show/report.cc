@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -43,7 +44,9 @@ std::vector<Row> RowsOf(const Launch& launch, const Sweeps& sweeps) {
   return rows;
 }
 
-Verbatim Lines(std::string_view text) { return {std::string(Trim(text)) + '\n'}; }
+void Append(std::vector<Section> more, Document& document) {
+  std::ranges::move(more, std::back_inserter(document.sections));
+}
 
 void AddChapters(const Launch& launch, const Sweeps& sweeps, Folding folding, Document& document) {
   const std::string hardware = DescribeHardware(launch.context);
@@ -54,8 +57,11 @@ void AddChapters(const Launch& launch, const Sweeps& sweeps, Folding folding, Do
     // A picture cut out of the page still says what it was measured on.
     if (!figures.empty() && !hardware.empty()) figures.insert(figures.begin(), Paragraph{hardware});
     if (!figures.empty()) document.sections.push_back({chapter.title, std::move(figures)});
-    tables.blocks.emplace_back(Lines(
-        RenderTables(RowsOf(launch, chapter.sweeps), launch.context, launch.families, folding)));
+    for (Section& family :
+         FamilySections(RowsOf(launch, chapter.sweeps), launch.context, launch.families, folding)) {
+      tables.blocks.emplace_back(Heading{family.title});
+      std::ranges::move(family.blocks, std::back_inserter(tables.blocks));
+    }
   }
   document.sections.push_back(std::move(tables));
 }
@@ -85,29 +91,35 @@ std::string TitleOf(const Context& context) {
 }  // namespace
 
 Document ReportLaunch(const Launch& launch, Medium medium, bool all_rows) {
-  const Sweeps sweeps = SweepsOf(launch.rows);
-  const std::vector<Row> rows = RowsOf(launch, sweeps);
-  const Folding folding = all_rows ? Folding::kNone : FoldingFor(SplitByFamily(rows).size());
-  const std::string summary =
-      RenderSummary(rows, launch.context, launch.families) + '\n' + RenderCounts(rows) + '\n';
-  const std::string details =
-      RenderHeader(launch.context) +
-      (medium == Medium::kHtml ? Format("{:<11}{}\n", "file", Printable(launch.path))
-                               : RenderTables(rows, launch.context, launch.families, folding) +
-                                     RenderTimeline(launch.timeline));
-
-  Document document{.title = TitleOf(launch.context), .sections = {{}}};
-  std::vector<Block>& opening = document.sections.front().blocks;
+  const Folding folding = all_rows ? Folding::kNone : FoldingFor(CountFamilies(launch.rows));
+  Document document{.title = TitleOf(launch.context), .sections = {{}}, .whole_tables = true};
   if (!launch.incomplete.empty()) {
-    opening.emplace_back(Paragraph{Format("INCOMPLETE: {}", launch.incomplete)});
+    document.sections.front().blocks.emplace_back(Paragraph{"INCOMPLETE: " + launch.incomplete});
   }
+  Facts header = HeaderOf(launch.context);
+  const auto add_tables = [&] {
+    Append(FamilySections(launch.rows, launch.context, launch.families, folding), document);
+    Append(BurnInSection(launch.timeline), document);
+  };
+
   // A terminal shows the end of a text, and a page its beginning.
-  opening.emplace_back(medium == Medium::kText ? Verbatim{details + summary} : Lines(summary));
+  if (medium == Medium::kText) {
+    document.sections.front().blocks.emplace_back(header);
+    add_tables();
+  }
+  Append(SummarySection(launch.rows, launch.context, launch.families, medium), document);
+  document.sections.push_back({.blocks = {Paragraph{RenderCounts(launch.rows)}}});
   if (!launch.findings.empty()) {
     document.sections.push_back({"Findings", {ListOf(ListFindings(launch.findings))}});
   }
-  if (medium != Medium::kText) document.sections.push_back({"The run", {Lines(details)}});
-  if (medium != Medium::kHtml) return document;
+  if (medium == Medium::kText) return document;
+
+  if (medium == Medium::kHtml) header.lines.emplace_back("file", launch.path);
+  if (!header.lines.empty()) document.sections.push_back({"The run", {std::move(header)}});
+  if (medium == Medium::kMarkdown) {
+    add_tables();
+    return document;
+  }
 
   if (List troubles = Troubles(launch); !troubles.items.empty()) {
     document.sections.push_back({"Failed", {std::move(troubles)}});
@@ -115,7 +127,7 @@ Document ReportLaunch(const Launch& launch, Medium medium, bool all_rows) {
   if (std::vector<Block> course = PlotTimeline(launch.timeline); !course.empty()) {
     document.sections.push_back({"Burn-in", std::move(course)});
   }
-  AddChapters(launch, sweeps, folding, document);
+  AddChapters(launch, SweepsOf(launch.rows), folding, document);
   if (!launch.context.empty()) document.sections.push_back(ContextSection(launch.context));
   return document;
 }
