@@ -9,7 +9,7 @@ namespace rankbench {
 std::unique_ptr<Backend> OpenBackend(const BackendRequest& request, const World& world) {
   const Layout& layout = world.layout();
   const auto neighbours = static_cast<int>(layout.RanksOn(layout.HostOf(world.rank())).size());
-  const std::size_t budget_bytes = HostMemory::BudgetFor(neighbours * request.launches);
+  const std::size_t budget_bytes = HostMemory::BudgetFor(neighbours * request.launches());
 
   if (request.kind == BackendKind::kHost) {
     return OpenHostBackend(std::make_unique<HostDevice>(budget_bytes), "as asked");

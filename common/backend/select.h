@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "rankbench/common/backend/backend.h"
 #include "rankbench/common/mpi/world.h"
@@ -19,7 +20,11 @@ struct BackendRequest {
   BackendKind kind = BackendKind::kAuto;
   bool share_gpu = false;
   SharedAs shared_as = SharedAs::kHosts;
-  int launches = 1;  // That share these hosts and GPUs, with the same ranks. A pair has two.
+
+  // In a pair, the process of each rank of the other side, which has the same host and GPU.
+  std::vector<int> partner_pids;
+
+  int launches() const { return partner_pids.empty() ? 1 : 2; }
 };
 
 // Opens the same kind of backend on every rank, each of which must call it. kAuto is the host

@@ -97,18 +97,20 @@ Context DescribeCuda() {
   return context;
 }
 
-// Every rank must call it.
-MonitoredGpu ToMonitor(const Gpu& gpu, const World& world) {
+// Every rank must call it. The other side of a pair counts as part of the job.
+MonitoredGpu ToMonitor(const Gpu& gpu, const BackendRequest& request, const World& world) {
   const std::vector<std::string> uuids = world.group().AllGather(gpu.uuid);
   const cudaDeviceProp properties = PropertiesOf(gpu.index);
-  MonitoredGpu monitored{.pci_address = gpu.pci_address,
-                         .compute_capability = 10 * properties.major + properties.minor,
-                         .multiprocessors = properties.multiProcessorCount,
-                         .memory_bus_bits = properties.memoryBusWidth,
-                         .ranks_on_it = static_cast<int>(std::ranges::count(uuids, gpu.uuid))};
+  MonitoredGpu monitored{
+      .pci_address = gpu.pci_address,
+      .compute_capability = 10 * properties.major + properties.minor,
+      .multiprocessors = properties.multiProcessorCount,
+      .memory_bus_bits = properties.memoryBusWidth,
+      .ranks_on_it = static_cast<int>(std::ranges::count(uuids, gpu.uuid)) * request.launches()};
   const std::vector<double> pids = world.group().AllGather(getpid());
   for (const int rank : world.layout().RanksOn(world.layout().HostOf(world.rank()))) {
     monitored.job_pids.push_back(static_cast<unsigned>(pids[rank]));
+    if (request.launches() > 1) monitored.job_pids.push_back(request.partner_pids.at(rank));
   }
   return monitored;
 }
@@ -201,9 +203,7 @@ std::unique_ptr<Backend> OpenCudaBackend(const World& world, const BackendReques
   const auto least_compute_major =
       static_cast<int>(world.group().Min(PropertiesOf(gpu.index).major));
 
-  MonitoredGpu monitored = ToMonitor(gpu, world);
-  monitored.ranks_on_it *= request.launches;  // The other side of a pair is no foreign process.
-  std::unique_ptr<GpuMonitor> monitor = OpenGpuMonitor(monitored);
+  std::unique_ptr<GpuMonitor> monitor = OpenGpuMonitor(ToMonitor(gpu, request, world));
   const Cost context_cost = CreateContext(gpu, monitor.get(), world);
   auto device = NewCudaDevice(gpu.index, host_budget_bytes, world.group().pulse());
   return std::make_unique<CudaBackend>(std::move(gpu), std::move(placement), std::move(device),
