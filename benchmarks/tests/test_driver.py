@@ -16,8 +16,8 @@ NEIGHBOR = """
 import ctypes, sys
 cuda, context, memory = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_uint64()
 print(cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0),
-      cuda.cuCtxSetCurrent(context), cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(2**30)),
-      flush=True)
+      cuda.cuCtxSetCurrent(context),
+      cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(2**30)), flush=True)
 sys.stdin.read()
 """
 
