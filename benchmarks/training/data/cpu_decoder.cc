@@ -31,7 +31,7 @@ std::size_t CpuDecoder::piece_size() const {
   return std::max<std::size_t>(pipeline_.batch_size / (4 * scratch_.size()), 1);
 }
 
-void CpuDecoder::Decode(std::size_t worker, std::span<Item> items, Bytes out) {
+void CpuDecoder::Decode(std::size_t worker, std::span<DecodeItem> items, Bytes out) {
   Scratch& scratch = scratch_[worker];
   for (std::size_t i = 0; i < items.size(); ++i) {
     try {

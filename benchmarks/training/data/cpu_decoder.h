@@ -23,7 +23,7 @@ class CpuDecoder final : public Decoder {
 
   std::size_t piece_size() const override;
   void StartThread() override { resizer_.start_thread(); }
-  void Decode(std::size_t worker, std::span<Item> items, Bytes out) override;
+  void Decode(std::size_t worker, std::span<DecodeItem> items, Bytes out) override;
 
  private:
   struct Scratch {

@@ -11,7 +11,7 @@
 namespace rankbench {
 
 // A place in a batch.
-struct Item {
+struct DecodeItem {
   Sample sample = 0;
   std::string fault;  // Why it could not be decoded. Empty if it could.
 };
@@ -34,7 +34,7 @@ class Decoder {
 
   // Gives each item its pixels in `out`, or a fault, before it returns. Workers call it at the same
   // time, each with its own number. Without workers, the consumer calls it as worker 0.
-  virtual void Decode(std::size_t worker, std::span<Item> items, Bytes out) = 0;
+  virtual void Decode(std::size_t worker, std::span<DecodeItem> items, Bytes out) = 0;
 
   // Empty for a decoder that uses no GPU.
   virtual std::optional<GpuUse> gpu_use() const { return std::nullopt; }

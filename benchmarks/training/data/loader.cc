@@ -41,7 +41,7 @@ const Batch& Loader::Next() {
   Deliver(stage);
   stage.copied = stream_.Record();
   ++taken_;
-  for (const Item& item : stage.slot.job().items) {
+  for (const DecodeItem& item : stage.slot.job().items) {
     if (!item.fault.empty()) faults_.emplace(item.sample, item.fault);
   }
   return stage.slot.batch();

@@ -35,7 +35,7 @@ Job& Slot::Refill(const std::vector<Sample>& samples) {
 
 void Slot::Send(Stream& stream, const DataSet& data) {
   const ConstBytes source = pinned_ ? job_.pinned : job_.decoded;
-  const std::vector<Item>& items = job_.items;
+  const std::vector<DecodeItem>& items = job_.items;
   auto* const labels = reinterpret_cast<std::int64_t*>(host_labels_.bytes().data());
   std::vector<Sample>& samples = batch_.samples;
   samples.clear();

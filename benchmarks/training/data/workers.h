@@ -16,7 +16,7 @@ namespace rankbench {
 
 // From Submit until it is done, it belongs to the workers.
 struct Job {
-  std::vector<Item> items;
+  std::vector<DecodeItem> items;
   Bytes decoded;
   Bytes pinned;  // Unless it is empty, the pinning thread copies the whole batch here.
 

@@ -92,7 +92,7 @@ class Lane {
         planes_(device.Allocate(Memory::kDevice, kMostValues)) {}
 
   // Fills the rows of `out` that it can, and returns the places of the other items.
-  std::vector<std::int64_t> Decode(std::span<const Item> items, const at::Tensor& out) {
+  std::vector<std::int64_t> Decode(std::span<const DecodeItem> items, const at::Tensor& out) {
     for (std::int64_t place = 0; place < std::ssize(items); ++place) {
       if (!Stage(items[place].sample, place, out)) declined_.push_back(place);
     }
@@ -195,7 +195,7 @@ class NvjpegDecoder final : public Decoder {
     c10::cuda::set_device(gpu_.index(), /*force=*/true);
   }
 
-  void Decode(std::size_t worker, std::span<Item> items, Bytes out) override {
+  void Decode(std::size_t worker, std::span<DecodeItem> items, Bytes out) override {
     if (items.empty()) return;
     const std::int64_t size = pipeline_.image_size;
     const at::Tensor images =

@@ -28,7 +28,7 @@ TEST(CheckBatch, FindsAWrongLabelAndWrongPixels) {
   WriteSyntheticImageNet(folder.path(), 2);
   const auto data = OpenImageFolder(folder.path());
   Pipeline pipeline = {LoadMode::kTuned, 16, 2};
-  std::vector<Item> items = {{1}, {0}};
+  std::vector<DecodeItem> items = {{1}, {0}};
   std::vector<std::byte> pixels(2 * pipeline.image_bytes());
   CpuDecoder(*data, pipeline, AtenResizer()).Decode(0, items, pixels);
   std::vector<std::int64_t> labels = {1, 0};
