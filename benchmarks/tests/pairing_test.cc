@@ -107,7 +107,7 @@ TEST(Pairing, ALargeJobHasALinearNumberOfPairs) {
 // The links that get named where each varies by up to `noise`, and `slow` runs at 70%.
 std::vector<std::vector<int>> NamedLinks(const Layout& layout, const Pairs& links, double noise,
                                          std::pair<int, int> slow, std::mt19937& random) {
-  Row row{.name = "pairs/round:0/bytes:67108864"};
+  Row row{.name = Name::Parse("pairs/round:0/bytes:67108864")};
   for (const auto& [a, b] : links) {
     row.counters[PartCounter{"pair", {a, b}, "GBps"}.Format()] =
         (layout.HostOf(a) == layout.HostOf(b) ? 350 : 45) * (std::pair(a, b) == slow ? 0.7 : 1) *

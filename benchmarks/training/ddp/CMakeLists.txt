@@ -22,7 +22,7 @@ rankbench_library(ddp OBJECT
 
 if(RANKBENCH_TESTS)
   rankbench_unit_test(ddp_unit_tests SOURCES tests/funnel_test.cc tests/layout_test.cc
-                      LINK rankbench::ddp_trainer rankbench::deferring_device)
+                      LINK rankbench::ddp_trainer rankbench::deferring_device rankbench::report)
   rankbench_mpi_test(ddp_trainer_test RANKS 1 2 BACKENDS host ${cuda_backend}
                      SOURCES tests/trainer_test.cc LINK rankbench::ddp_trainer)
   rankbench_process_test(ddp_step.host tests/test_ddp_step.py)

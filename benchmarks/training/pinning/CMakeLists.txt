@@ -19,7 +19,7 @@ endif()
 if(RANKBENCH_TESTS)
   rankbench_unit_test(pinning_unit_tests
     SOURCES tests/pinning_unit_test.cc
-    LINK rankbench::batch_tensors rankbench::deferring_device)
+    LINK rankbench::batch_tensors rankbench::deferring_device rankbench::report)
   set(helpers
       "PYTHONPATH=${PROJECT_SOURCE_DIR}/fixtures/tests:${PROJECT_SOURCE_DIR}/benchmarks/training/data/tests")
   rankbench_process_test(pinning.host tests/test_pinning.py "${helpers}")

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/commands/compare/report.h"
 #include "rankbench/tools/compare/commands/show/report.h"
 #include "rankbench/tools/compare/gate/comparison.h"
