@@ -35,7 +35,8 @@ Contents ContentsOf(const std::string& path);
 
 Launch LoadFile(const std::string& path, const ReadOptions& options);
 
-// A file, or the files of a folder. What is no result is left out with a warning.
+// A file, or the files of a folder. What is no result is left out with a warning, unless it looks
+// like a launch that died.
 std::vector<Launch> LoadLaunches(const std::string& path, const ReadOptions& options,
                                  Warnings& warnings);
 

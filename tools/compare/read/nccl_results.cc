@@ -157,8 +157,7 @@ void AddRun(const NcclRun& run, const ReadOptions& options, Launch& file) {
   if (!crash.empty()) {
     file.incomplete = Format("nccl-tests ended early: {}", Excerpt(crash));
   } else if (!run.has_footer) {
-    file.warnings.emplace_back(
-        "a table has no footer: it is an excerpt, or the run did not finish");
+    file.warnings.emplace_back(kNoFooter);
   }
   if (run.measurements.empty()) return;
   const NcclCollective collective = Identify(run, options, file.warnings);

@@ -15,6 +15,9 @@ namespace rankbench::compare {
 inline constexpr std::string_view kSourceKey = "source";
 inline constexpr std::string_view kNcclTests = "nccl-tests";
 
+inline constexpr const char* kNoFooter =
+    "a table has no footer: it is an excerpt, or the run did not finish";
+
 // Takes each name apart once, however many files hold it. Threads may share it.
 class NameCache {
  public:

@@ -222,6 +222,28 @@ class VersionsTest(NcclTest):
             self.assertIn(error.strip()[:30], self.report["problems"][0])
             self.compare(LOG, LOG + error)
 
+    def test_a_launch_that_died_or_hung_is_not_left_out_of_its_side(self):
+        for index, side in enumerate(("before", "before", "after", "after")):
+            self.write(f"{side}/run{index}.log", LOG.replace("30.00", f"30.0{index}"))
+        self.write("after/notes.log", "The driver was upgraded at noon.\n")
+        self.write("after/empty.txt", "")
+        self.judge("before", "after")
+        for file, content in (
+            ("run7.log", "starting\n"),
+            ("other.log", ""),
+            ("other.log", bytes(100)),
+            ("other.log", "mpirun noticed that process rank 0 on node a exited on signal 11\n"),
+            ("other.log", "a: Test CUDA failure common.cu:891 'unsupported driver'\n"),
+        ):
+            path = self.write(f"after/{file}", content)
+            self.refuses(["before", "after"], path, "left no result")
+            (self.folder / path).unlink()
+        self.write("after/run7.log", LOG.replace(FOOTER, ""))
+        self.judge("before", "after")
+        self.write("after/run7.log", PREAMBLE + DEVICES + HEADER + SMALL)
+        self.judge("before", "after", status=1)
+        self.assertRegex(self.report["problems"][0], "run7.log: it is cut short")
+
     def test_runs_of_different_layouts_are_no_repetitions(self):
         log = self.write("both.log", LOG + LOG.replace("node1 device ", "node0 device 1"))
         self.refuses(["convert", log], "both.log", "layouts 2x2 and 1x4")

@@ -35,7 +35,9 @@ for size in {SIZES}:
         time *= 0.5
     row = dict(name="{all_reduce("%d")}" % size, iterations=1, time_unit="us")
     rows.append(row | dict(real_time=time * noise.lognormvariate(0, 0.005)))
-if algorithm == "wrong":
+if algorithm == "short":
+    del rows[0]
+if algorithm == "wrong" or "BROKEN" in os.environ:
     rows[0] |= dict(error_occurred=True, error_message="wrong data")
 json.dump(dict(context=dict(), benchmarks=rows), open(sys.argv[2].split("=", 1)[1], "w"))
 if algorithm == "dies" and own_calls == 2:
@@ -116,6 +118,12 @@ class SweepTest(CompareTest):
         counts = Counter(algorithm for algorithm, _ in self.calls())
         self.assertEqual((counts["refused"], counts["wrong"], counts["ring"]), (1, 1, 3))
         self.assertEqual(self.sweep("--env=A=refused", "--out=other", status=1), [])
+
+    def test_a_benchmark_that_is_missing_or_always_wrong_is_not_passed_over(self):
+        self.assertEqual(self.sweep("--env=A=short", status=1), [])
+        self.assertRegex(self.report["combinations"][0]["failure"], "bytes:4096.* is missing")
+        with mock.patch.dict(os.environ, BROKEN="1"):
+            self.refuses(["sweep", "--env=A=ring", "--out=o", *self.command()], "wrong data")
 
     def test_a_runner_up_is_not_confirmed_and_not_hidden(self):
         self.assertEqual(

@@ -182,7 +182,8 @@ class SweepStage {
     throw InputError(crash.Describe());
   }
 
-  // Settings under which one benchmark gets wrong data must win none.
+  // Settings under which one benchmark gets wrong data or does not run must win none, and a default
+  // with wrong data is no measure for the others.
   void RequireSound(const Launch& launch) const {
     Warnings unsaid;
     const Sides sides{.baseline_label = defaults().front().path,
@@ -190,8 +191,11 @@ class SweepStage {
                       .baseline = {defaults().front()},
                       .contender = {launch}};
     for (const Outcome& outcome : Compare(sides, options_.gate, unsaid).outcomes) {
-      if (outcome.verdict == Verdict::kFailed && outcome.fails_gate) {
+      if (outcome.verdict == Verdict::kFailed) {
         throw InputError(Format("{} failed: {}", outcome.name, Excerpt(outcome.note, 400)));
+      }
+      if (outcome.verdict == Verdict::kMissing) {
+        throw InputError(Format("{} is missing", outcome.name));
       }
     }
   }
