@@ -22,6 +22,8 @@ rankbench_library(transfers OBJECT
     collectives/sweep.cc
   PUBLIC rankbench::fixtures
   PRIVATE fmt::fmt)
+# CMake links the batches of a unity build last first, so these files make one batch.
+set_target_properties(rankbench_transfers PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 add_subdirectory(traffic)
 

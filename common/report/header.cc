@@ -62,8 +62,9 @@ Facts HeaderOf(const Context& context) {
   }
   if (ValueOf(context, "torch_version") == "none") shown.erase("torch_version");
   // The path matters where it is not the kernel driver's own library.
-  if (ValueOf(context, "libcuda_version") == ValueOf(context, "driver_version"))
+  if (ValueOf(context, "libcuda_version") == ValueOf(context, "driver_version")) {
     shown.erase("libcuda_path");
+  }
 
   Facts facts;
   const auto add = [&](std::string_view title, std::initializer_list<Field> fields) {
