@@ -45,8 +45,9 @@ std::optional<RowLimit> LimitOf(const Name& row, const CounterInfo& counter,
     if (candidate.rate == LineRate::kNetwork && ValueOf(context, "hosts") == "1") return false;
     return candidate.variant.empty() || std::ranges::count(row.variants(), candidate.variant) > 0;
   });
-  if (limit == counter.limits.end() || ValueOf(context, "gpu_shared") == "true")
+  if (limit == counter.limits.end() || ValueOf(context, "gpu_shared") == "true") {
     return std::nullopt;
+  }
   const std::optional<double> rate = LineRateOf(limit->rate, context);
   if (!rate) {
     return ValueOf(context, "backend") == "host" ? std::nullopt

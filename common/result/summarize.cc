@@ -101,8 +101,9 @@ Row Result::Summary(bool in_slices) const {
     return summary;
   }
   summary.seconds = Median(times);
-  if (in_slices && timed.front()->aggregate.empty())
+  if (in_slices && timed.front()->aggregate.empty()) {
     summary.usual_seconds = MeanOfFasterHalf(times);
+  }
   if (times.size() > 1) {
     summary.mean_seconds = Mean(times);
     summary.variation = StandardDeviation(times) / summary.mean_seconds;

@@ -33,8 +33,9 @@ Row WithWorkers(int workers, double throughput, double spread = 0.01, int batch 
 std::string Choices(const std::vector<Row>& rows, const std::string& preset = "full") {
   const Context context = {{"preset", preset}};
   std::string text;
-  for (const Block& block : ChoiceTables({rows, InfoOf("data_loading"), context}))
+  for (const Block& block : ChoiceTables({rows, InfoOf("data_loading"), context})) {
     text += WriteText(block);
+  }
   return text;
 }
 

@@ -20,8 +20,9 @@ TEST(Libcuda, IsTheFileThatIsMapped) {
   const auto describe = [](const Strings& files) {
     const FakeRoot root;
     std::string mappings = "7f00-7f01 rw-p 00000000 00:00 0 \n";
-    for (const std::string& file : files)
+    for (const std::string& file : files) {
       mappings += "7f01-7f02 r-xp 00000000 fd:01 77   " + file + '\n';
+    }
     root.Write("proc/self/maps", mappings);
     return DescribeLibcuda(root.path());
   };

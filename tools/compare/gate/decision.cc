@@ -69,8 +69,9 @@ std::optional<Doubt> Comparison::FindDoubt() const {
   }
   if (judged == 0) return Doubt::kNothingJudged;
   if (SlowerHost() != nullptr) return Doubt::kSlowerHost;
-  if (std::ranges::any_of(outcomes, [&](const Outcome& outcome) { return IsDoubtful(outcome); }))
+  if (std::ranges::any_of(outcomes, [&](const Outcome& outcome) { return IsDoubtful(outcome); })) {
     return Doubt::kLooksWorse;
+  }
   if (2 * inconclusive > judged) return Doubt::kMostlyInconclusive;
   return std::nullopt;
 }

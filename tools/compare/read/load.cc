@@ -166,8 +166,9 @@ void RefuseLostLaunches(const std::vector<Entry>& entries) {
     const fs::path path = entry.path;
     std::error_code ignored;
     if (entry.launch || !fs::is_regular_file(path, ignored) ||
-        path.filename().string().starts_with('.'))
+        path.filename().string().starts_with('.')) {
       continue;
+    }
     if (names.contains(WithoutDigits(path)) ||
         (extensions.contains(path.extension()) && HoldsOnlyAFailure(path))) {
       throw InputError(

@@ -192,8 +192,9 @@ std::string Explanation(const Comparison& comparison) {
 
 List Alerts(const Comparison& comparison, const ShortNames& names) {
   List alerts;
-  if (std::string text = Explanation(comparison); !text.empty())
+  if (std::string text = Explanation(comparison); !text.empty()) {
     alerts.items.push_back({std::move(text)});
+  }
   if (const Outcome* host = ChangedReference(comparison)) {
     const bool is_sure =
         host->verdict == Verdict::kRegressed || host->verdict == Verdict::kImproved;

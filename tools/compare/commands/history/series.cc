@@ -63,8 +63,9 @@ std::vector<Series> SplitIntoSeries(const std::vector<Launch>& launches,
   for (const std::string& key : options.series_keys) RequireKey(launches, key);
   if (!options.by.empty()) RequireKey(launches, options.by);
   std::map<std::string, Launches> kinds;
-  for (const Launch& launch : launches)
+  for (const Launch& launch : launches) {
     kinds[KindOf(launch, options.series_keys, options.by)].push_back(&launch);
+  }
 
   std::vector<Series> all;
   for (const auto& [label, runs] : kinds) {
