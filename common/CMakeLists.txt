@@ -1,8 +1,8 @@
 add_subdirectory(base)
 add_subdirectory(pair)
 add_subdirectory(result)
+add_subdirectory(judge)
 add_subdirectory(report)
-add_subdirectory(verdict)
 
 if(RANKBENCH_BENCHMARKS)
   add_subdirectory(machine)

@@ -17,7 +17,7 @@ if(RANKBENCH_WITH_NVML)
                         LIBRARY_OUTPUT_DIRECTORY stand_in_nvml)
   add_dependencies(common_test stand_in_nvml)
   target_sources(common_test PRIVATE gpu_monitor_test.cc)
-  target_link_libraries(common_test PRIVATE rankbench::verdict ${CMAKE_DL_LIBS})
+  target_link_libraries(common_test PRIVATE rankbench::judge ${CMAKE_DL_LIBS})
   set_source_files_properties(gpu_monitor_test.cc PROPERTIES
     COMPILE_DEFINITIONS RANKBENCH_STAND_IN_NVML="$<TARGET_FILE:stand_in_nvml>")
 endif()

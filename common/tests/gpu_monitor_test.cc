@@ -7,9 +7,9 @@
 
 #include <cmath>
 
+#include "rankbench/common/judge/verdict.h"
 #include "rankbench/common/tests/support/fake_root.h"
 #include "rankbench/common/tests/support/stand_in_nvml.h"
-#include "rankbench/common/verdict/verdict.h"
 
 namespace rankbench {
 namespace {

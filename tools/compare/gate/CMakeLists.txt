@@ -12,4 +12,4 @@ compare_library(gate -O2
     rules.cc
     stalls.cc
     status.cc
-  PUBLIC rankbench::compare_read rankbench::compare_stats rankbench::verdict)
+  PUBLIC rankbench::compare_read rankbench::compare_stats rankbench::judge)

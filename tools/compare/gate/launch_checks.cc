@@ -10,8 +10,8 @@
 
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/judge/verdict.h"
 #include "rankbench/common/result/row.h"
-#include "rankbench/common/verdict/verdict.h"
 #include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/model/format.h"
 

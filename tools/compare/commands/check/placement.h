@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "rankbench/common/verdict/verdict.h"
+#include "rankbench/common/judge/verdict.h"
 #include "rankbench/tools/compare/gate/comparison.h"
 
 namespace rankbench::compare {

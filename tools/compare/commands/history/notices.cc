@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/verdict/verdict.h"
+#include "rankbench/common/judge/verdict.h"
 #include "rankbench/tools/compare/commands/history/wording.h"
 #include "rankbench/tools/compare/model/format.h"
 

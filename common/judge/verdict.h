@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "rankbench/common/verdict/shares.h"
+#include "rankbench/common/judge/shares.h"
 
 namespace rankbench {
 

@@ -1,4 +1,4 @@
-#include "rankbench/common/verdict/shares.h"
+#include "rankbench/common/judge/shares.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "rankbench/common/verdict/verdict.h"
+#include "rankbench/common/judge/verdict.h"
 
 #include <algorithm>
 #include <map>
