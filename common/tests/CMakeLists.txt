@@ -1,8 +1,10 @@
 add_subdirectory(support)
 
 rankbench_unit_test(common_test
-  SOURCES base_test.cc choice_test.cc machine_test.cc nccl_test.cc pattern_test.cc report_test.cc
-  LINK rankbench::backend rankbench::deferring_device rankbench::machine rankbench::report)
+  SOURCES base_test.cc choice_test.cc machine_test.cc nccl_test.cc pattern_test.cc peers_test.cc
+          report_test.cc
+  LINK rankbench::backend rankbench::deferring_device rankbench::judge rankbench::machine
+       rankbench::report)
 
 if(RANKBENCH_WITH_NVRTC)
   rankbench_unit_test(kernel_compiler_test SOURCES kernel_compiler_test.cc LINK rankbench::backend)
@@ -17,7 +19,7 @@ if(RANKBENCH_WITH_NVML)
                         LIBRARY_OUTPUT_DIRECTORY stand_in_nvml)
   add_dependencies(common_test stand_in_nvml)
   target_sources(common_test PRIVATE gpu_monitor_test.cc)
-  target_link_libraries(common_test PRIVATE rankbench::judge ${CMAKE_DL_LIBS})
+  target_link_libraries(common_test PRIVATE ${CMAKE_DL_LIBS})
   set_source_files_properties(gpu_monitor_test.cc PROPERTIES
     COMPILE_DEFINITIONS RANKBENCH_STAND_IN_NVML="$<TARGET_FILE:stand_in_nvml>")
 endif()

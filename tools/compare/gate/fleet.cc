@@ -8,6 +8,7 @@
 
 #include "rankbench/common/base/statistics.h"
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/judge/peers.h"
 #include "rankbench/tools/compare/gate/limits.h"
 #include "rankbench/tools/compare/gate/stalls.h"
 #include "rankbench/tools/compare/model/format.h"
@@ -63,18 +64,14 @@ void WeighHost(bool has_one_launch, Outcome& outcome) {
                         evidence.size > kErrorsOff * evidence.error;
 }
 
-// The change of the hosts that are well, however few: the second smallest, since the smallest may
-// be luck. A gain counts as none, so that it makes no unchanged host look slow.
-double HealthyChange(const std::vector<double>& changes) {
-  std::vector<double> sorted = Present(changes);
-  std::ranges::sort(sorted);
-  return sorted.size() < 2 ? kAbsent : std::max(0.0, sorted[1]);
+PeerStandard StandardOfChanges(std::span<const double> changes) {
+  return StandardOf(changes, std::log1p(kDoubtfulChange), Healthy::kSome);
 }
 
 // Hosts that became much slower would otherwise pass for each other's noise.
 void LeaveOutSlowHosts(std::vector<double>& changes) {
-  const double most = HealthyChange(changes) + std::log1p(kDoubtfulChange);
-  std::ranges::replace_if(changes, [&](double change) { return change > most; }, kAbsent);
+  const double limit = StandardOfChanges(changes).limit;
+  std::ranges::replace_if(changes, [&](double change) { return change > limit; }, kAbsent);
 }
 
 double Worsening(const Outcome& outcome) {
@@ -100,7 +97,7 @@ void AddHosts(std::vector<Outcome> hosts, Outcome& outcome) {
   const bool all_hosts_fail = std::ranges::all_of(hosts, &Outcome::fails_gate);
   std::vector<double> changes(hosts.size());
   std::ranges::transform(hosts, changes.begin(), Worsening);
-  const double healthy_change = HealthyChange(changes);
+  const double healthy_change = std::fmax(0, StandardOfChanges(changes).level);
   std::erase_if(hosts, [&](const Outcome& host) {
     return !(host.fails_gate || host.looks_worse) ||
            !StandsOut(host, outcome, all_hosts_fail, healthy_change);

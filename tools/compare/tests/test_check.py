@@ -83,10 +83,12 @@ class SingleHostTest(CheckTest):
         self.assertEqual(self.run_tool("check", "fleet", "--format=hostlist", status=1), "n7,n3\n")
         self.assertEqual(self.check("--threshold=10%", status=1)["n2"], "failed")
 
-    def test_half_a_fleet_fails_and_more_get_a_note(self):
+    def test_three_in_four_of_a_fleet_fail_and_more_get_a_note(self):
         self.fleet(HOSTS[:4])
         self.fleet(HOSTS[4:], rows=at(0.5))
         self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[4:], "failed"))
+        self.fleet(HOSTS[2:4], rows=at(0.5))
+        self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[2:], "failed"))
         self.run_on("n1", at(0.5))
         self.assertEqual(self.check(), {})
         self.assertIn("could go unnoticed in all_reduce", self.report["notes"][0])

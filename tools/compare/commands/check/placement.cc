@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/judge/peers.h"
 #include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/gate/limits.h"
 #include "rankbench/tools/compare/model/format.h"
@@ -15,9 +16,9 @@
 namespace rankbench::compare {
 namespace {
 
-// 7.5 median absolute deviations are five standard deviations of normal noise, which the 50,000
-// sweeps of 1,000 healthy hosts pass by chance in one check of 70.
-constexpr double kMadsOfNoise = 7.5;
+// The 50,000 sweeps of 1,000 healthy hosts pass five standard deviations of normal noise by chance
+// in one check of 70.
+constexpr double kDeviationsOfNoise = 5;
 
 // Of two, one may just have had a lucky run.
 constexpr std::size_t kFewestToFail = 3;
@@ -25,13 +26,6 @@ constexpr std::size_t kFewestToFail = 3;
 // One slow row among good ones counts only below this share of the median speed. On a healthy H100
 // a data loader ran at 65% to 75% in four launches of ten.
 constexpr double kLoneRowSpeed = 0.5;
-
-// The smaller of two middle values, so that the faster half sets the standard if half are slow.
-double LowMedian(std::span<const double> values) {
-  std::vector<double> present = Present(values);
-  std::ranges::sort(present);
-  return present.empty() ? kAbsent : present[(present.size() - 1) / 2];
-}
 
 bool MetAnotherProcess(const Placement& placement) {
   return std::ranges::any_of(placement.runs, [](const Launch* run) {
@@ -115,7 +109,14 @@ class Examiner {
     for (const std::size_t i : without) lacking_[i].push_back(track.name);
   }
 
-  // For each placement, the median over `rows` of log(its time / the median time).
+  // A run on several hosts measures the links between them.
+  PeerStandard Standard(std::span<const double> logarithms, std::size_t row) const {
+    const bool of_links = group_.placements.front().hosts.size() > 1;
+    return StandardOf(logarithms, std::log1p(policies_[row].threshold),
+                      of_links ? Healthy::kHalf : Healthy::kSome);
+  }
+
+  // For each placement, the median over `rows` of log(its time / the healthy ones' median time).
   std::vector<double> SlowdownsIn(std::span<const std::size_t> rows) const {
     Matrix by_placement(size());
     for (const std::size_t row : rows) {
@@ -126,7 +127,7 @@ class Examiner {
         times.push_back(MedianOfPresent(Oriented(ResultsOf(tracks_[row], i), policies_[row])));
       }
       if (Present(times).size() < 2) continue;
-      const double usual = LowMedian(times);
+      const double usual = Standard(times, row).level;
       for (std::size_t i = 0; i < size(); ++i) by_placement[i].push_back(times[i] - usual);
     }
     std::vector<double> slowdowns;
@@ -148,13 +149,12 @@ class Examiner {
   void ExamineSweep(std::span<const std::size_t> sweep) {
     const std::span<const std::size_t> rows = sweep.subspan(sweep.size() / 2);
     const std::vector<double> slowdowns = SlowdownsIn(rows);
-    std::vector<double> distances = Present(slowdowns);
+    const std::vector<double> distances = Present(slowdowns);
     if (distances.empty()) return;
     const Name& last = tracks_[rows.back()].parts;
     const double threshold = std::log1p(policies_[rows.back()].threshold);
     const double fastest = std::ranges::min(distances);
-    for (double& distance : distances) distance = std::abs(distance);
-    const double noise = kMadsOfNoise * LowMedian(distances);
+    const double noise = kDeviationsOfNoise * Standard(slowdowns, rows.back()).deviation;
     if (std::max(noise, -fastest) > threshold) uneven_.insert(last.family());
     const std::size_t weight = IsBounded(tracks_[rows.back()]) ? 2 : 1;
 

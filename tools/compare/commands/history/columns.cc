@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "rankbench/common/base/statistics.h"
+#include "rankbench/common/judge/peers.h"
 #include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/gate/comparison.h"
 #include "rankbench/tools/compare/gate/context.h"
@@ -29,22 +29,20 @@ std::vector<Value> Pick(const std::vector<Value>& values, const Runs& runs) {
   return picked;
 }
 
-// A benchmark's results without those of the machines that are far from the fleet's median, so that
-// one odd machine does not make all the others look odd.
+// A benchmark's results without those of the machines that are far from the healthy ones, so that
+// odd machines do not make all the others look odd.
 std::vector<const Row*> WithoutOddMachines(std::vector<const Row*> results,
                                            const std::vector<Runs>& machines, double threshold) {
-  constexpr double kMadsOff = 4.5;  // Three standard deviations.
-  std::vector<double> distances;
-  distances.reserve(machines.size());
+  std::vector<double> levels;
+  levels.reserve(machines.size());
   for (const Runs& runs : machines) {
-    distances.push_back(std::log(TypicalValue(Pick(results, runs), kRealTime)));
+    levels.push_back(std::log(TypicalValue(Pick(results, runs), kRealTime)));
   }
-  if (Present(distances).size() < 3) return results;
-  const double centre = Median(Present(distances));
-  for (double& distance : distances) distance = std::abs(distance - centre);
-  const double reach = std::max(std::log1p(threshold), kMadsOff * Median(Present(distances)));
+  if (Present(levels).size() < 3) return results;
+  const PeerStandard standard =
+      StandardOf(levels, std::log1p(std::max(threshold, kDoubtfulChange)), Healthy::kSome);
   for (std::size_t machine = 0; machine < machines.size(); ++machine) {
-    if (!(distances[machine] > reach)) continue;
+    if (!(std::abs(levels[machine] - standard.level) > standard.limit - standard.level)) continue;
     for (const std::size_t run : machines[machine]) results[run] = nullptr;
   }
   return results;
