@@ -64,6 +64,20 @@ void WeighHost(bool has_one_launch, Outcome& outcome) {
                         evidence.size > kErrorsOff * evidence.error;
 }
 
+// With few hosts the noise is too poorly known to confirm any one benchmark after the correction.
+// But chance does not put most of a host's benchmarks far off at once.
+void ConfirmIfMostAgree(std::span<Outcome> outcomes) {
+  const auto slower = static_cast<std::size_t>(std::ranges::count_if(
+      outcomes, [](const Outcome& each) { return each.looks_worse || each.fails_gate; }));
+  const auto judged = static_cast<std::size_t>(
+      std::ranges::count_if(outcomes, [](const Outcome& each) { return each.noise_known; }));
+  if (judged < kSmallestSuite || 2 * slower <= judged) return;
+  for (Outcome& outcome : outcomes) {
+    if (!std::exchange(outcome.looks_worse, false)) continue;
+    SetVerdict(Verdict::kRegressed, true, "", outcome);
+  }
+}
+
 PeerStandard StandardOfChanges(std::span<const double> changes) {
   return StandardOf(changes, std::log1p(kDoubtfulChange), Healthy::kSome);
 }
@@ -223,6 +237,7 @@ std::vector<Outcome> Fleet::JudgeHost(std::size_t index, std::span<const Case> c
     outcome.host = host.name;
     if (HasAny(own[i].contender)) ApplyLimits(own[i], outcome);
   }
+  ConfirmIfMostAgree(outcomes);
   return outcomes;
 }
 

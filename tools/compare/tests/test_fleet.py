@@ -2,7 +2,18 @@
 
 import unittest
 
-from support import CompareTest, date, document, failed, h100_launches, having, row, slowed
+from support import (
+    SWEEP,
+    CompareTest,
+    date,
+    document,
+    failed,
+    h100_launches,
+    having,
+    noisy,
+    row,
+    slowed,
+)
 
 REAL = h100_launches()
 PINNED = {name for name in REAL[0] if "h2d_pinned" in name}
@@ -50,6 +61,13 @@ class FleetTest(CompareTest):
             result = self.judge(*sides, status=1).values()
             named = {host["host"] for entry in result for host in entry.get("hosts", [])}
             self.assertEqual(named, {f"gpu{n}" for n in range(slow)}, (hosts, slow, by))
+
+    def test_a_host_of_a_small_fleet_fails_if_most_of_its_benchmarks_agree(self):
+        before = self.fleet("before", [noisy(SWEEP, host, 0.025) for host in range(5)])
+        later = [slowed(SWEEP, SWEEP, 1.3 if host < 2 else 1) for host in range(5)]
+        after = self.fleet("after", [noisy(run, 5 + n, 0.025) for n, run in enumerate(later)])
+        self.assertGreater(len(having("regressed", self.judge(before, after, status=1))), 12)
+        self.assertEqual([host["host"] for host in self.report["hosts"]], ["gpu0", "gpu1"])
 
     def test_unlike_hosts_are_no_noise_and_a_common_change_names_none(self):
         speeds = [1 + host / 4 for host in range(8)]
