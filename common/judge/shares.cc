@@ -9,6 +9,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/result/axis.h"
 #include "rankbench/common/result/known_families.h"
 #include "rankbench/common/result/line_rates.h"
 #include "rankbench/common/result/part_counter.h"
@@ -47,6 +48,14 @@ struct Peak {
 // By variant and rank.
 using Peaks = std::map<std::pair<std::string, std::optional<int>>, Peak>;
 
+// The name without any parameter.
+std::string VariantOf(const Name& name) {
+  std::vector<NameAxis> axes;
+  axes.reserve(name.parameters().size());
+  for (const auto& [key, value] : name.parameters()) axes.push_back({key});
+  return Without(name, axes).text();
+}
+
 // Each rank's own rate where the row has them. The row's rate is then that of its slowest rank.
 std::map<std::optional<int>, double> RatesOf(const Row& row, const FamilyInfo& family,
                                              const CounterInfo& limited) {
@@ -71,8 +80,7 @@ void AddPeaks(const Row& row, const FamilyInfo& family, const Context& context, 
     const std::optional<RowLimit> limit = LimitOf(row.name, counter, context);
     if (!value || !limit || !limit->value || !(limit->healthy > 0)) continue;
     if (!(row.seconds * *value / *limit->value >= kShortestJudgedSeconds)) continue;
-    std::string variant = row.name.family();
-    for (const std::string& part : row.name.variants()) variant += '/' + part;
+    const std::string variant = VariantOf(row.name);
     for (const auto& [rank, rate] : RatesOf(row, family, counter)) {
       Peak& peak = peaks[{variant, rank}];
       if (rate >= peak.value || !peak.limit.value) peak = {rate, counter.unit, *limit};
