@@ -37,18 +37,18 @@ std::vector<Case> MakeCases(const std::vector<Track>& tracks, const Sides& sides
   for (const Track& track : tracks) {
     const Case::Results results = track.results;
     Case benchmark{.name = track.name,
-                   .parts = track.parts,
                    .baseline = results.first(sides.baseline.size()),
                    .contender = results.subspan(sides.baseline.size(), sides.contender.size()),
                    .noise = results.last(sides.noise.size()),
                    .headline = track.headline};
     if (!HasAny(benchmark.baseline) && !HasAny(benchmark.contender)) continue;
-    benchmark.policy = options.rules.Apply(track.name, PolicyOf(track, options.defaults));
-    benchmark.is_reference = sides.contender.front().IsReference(track.parts);
-    const bool admitted = options.filter.Admits(track.name);
+    benchmark.policy = options.rules.Apply(track.name.text(), PolicyOf(track, options.defaults));
+    benchmark.is_reference = sides.contender.front().IsReference(track.name);
+    const bool admitted = options.filter.Admits(track.name.text());
     if (benchmark.policy.ignored || !(admitted || benchmark.is_reference)) continue;
-    SettleDirection(sides.contender.front(), track.parts, benchmark.policy, warnings);
-    benchmark.counts = admitted && (!options.suspects || options.suspects->contains(track.name));
+    SettleDirection(sides.contender.front(), track.name, benchmark.policy, warnings);
+    benchmark.counts =
+        admitted && (!options.suspects || options.suspects->contains(track.name.text()));
     any_admitted |= admitted;
     any_in_common |= admitted && HasAny(benchmark.baseline) && HasAny(benchmark.contender);
     cases.push_back(std::move(benchmark));
@@ -153,7 +153,7 @@ void AddOutcomes(const std::vector<Case>& cases, const Fleet& fleet, const Pairs
     }
   }
   std::erase_if(outcomes, [&](const Outcome& outcome) {
-    return outcome.is_reference && !filter.Admits(outcome.name);
+    return outcome.is_reference && !filter.Admits(outcome.name.text());
   });
   std::set<std::string_view> failing;
   for (const Outcome& outcome : outcomes) {

@@ -86,10 +86,10 @@ Decision Comparison::Decide() const {
 
 void Confirm(Comparison& comparison, const Comparison& fresh) {
   std::unordered_map<std::string_view, const Outcome*> second;
-  for (const Outcome& outcome : fresh.outcomes) second.emplace(outcome.name, &outcome);
+  for (const Outcome& outcome : fresh.outcomes) second.emplace(outcome.name.text(), &outcome);
   std::size_t suspects = 0;
   for (Outcome& outcome : comparison.outcomes) {
-    const auto again = second.find(outcome.name);
+    const auto again = second.find(outcome.name.text());
     if (again == second.end()) continue;
     const bool broke = again->second->fails_gate && again->second->verdict != Verdict::kRegressed;
     if (!outcome.suspect && !broke) continue;

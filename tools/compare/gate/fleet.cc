@@ -233,7 +233,6 @@ std::vector<Outcome> Fleet::JudgeHost(std::size_t index, std::span<const Case> c
     // What fails without a baseline on this host is for the whole fleet's outcome to judge.
     if (!HasAny(own[i].baseline)) outcome = {};
     outcome.name = own[i].name;
-    outcome.parts = own[i].parts;
     outcome.host = host.name;
     if (HasAny(own[i].contender)) ApplyLimits(own[i], outcome);
   }

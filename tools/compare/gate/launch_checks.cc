@@ -119,7 +119,7 @@ Warnings DescribeOutliers(std::span<const Outcome> outcomes, const Launches& lau
     for (const auto& [distance, outcome] : values) {
       if (std::abs(distance) <= farthest) continue;
       farthest = std::abs(distance);
-      example = Format("{} was {} in {}", Excerpt(outcome->name),
+      example = Format("{} was {} in {}", Excerpt(outcome->name.text()),
                        DescribeDistance(distance, *outcome), path);
     }
   }

@@ -101,7 +101,6 @@ bool DecideWithoutRatio(const Case& benchmark, Outcome& outcome) {
 bool OpenCase(const Case& benchmark, Outcome& outcome) {
   const Policy& policy = benchmark.policy;
   outcome.name = benchmark.name;
-  outcome.parts = benchmark.parts;
   outcome.threshold = policy.threshold;
   outcome.baseline = LevelOf(benchmark.baseline, benchmark);
   outcome.contender = LevelOf(benchmark.contender, benchmark);
@@ -124,7 +123,7 @@ bool OpenCase(const Case& benchmark, Outcome& outcome) {
 std::optional<Samples> SamplesOf(const Case& benchmark, Measure measure) {
   const std::string_view counter = benchmark.CounterOf(measure);
   if (counter.empty()) return std::nullopt;
-  Samples samples{.parts = benchmark.parts,
+  Samples samples{.name = benchmark.name,
                   .baseline = Oriented(benchmark.baseline, benchmark.policy, counter),
                   .contender = Oriented(benchmark.contender, benchmark.policy, counter),
                   .noise = Oriented(benchmark.noise, benchmark.policy, counter),
@@ -184,7 +183,7 @@ void ApplyEstimate(Estimate estimate, const Case& benchmark, std::span<const Sam
   if (!estimate.host) return;
   outcome.following = {.raw_change = outcome.contender.value / outcome.baseline.value - 1};
   for (const auto& [reference, slope] : estimate.host->slopes) {
-    outcome.following->slopes.emplace_back(suite[reference].parts.text(), slope);
+    outcome.following->slopes.emplace_back(suite[reference].name.text(), slope);
   }
 }
 

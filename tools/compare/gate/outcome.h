@@ -51,8 +51,7 @@ struct Following {
 };
 
 struct Outcome {
-  std::string name;
-  Name parts;
+  Name name;
   Verdict verdict = Verdict::kUnchanged;
   bool fails_gate = false;
   bool suspect = false;      // Worth a second look on fresh launches.
@@ -91,8 +90,7 @@ struct Outcome {
 struct Case {
   using Results = std::span<const Row* const>;
 
-  std::string_view name;
-  Name parts;
+  Name name;
   Results baseline;
   Results contender;
   Results noise;

@@ -38,13 +38,7 @@ template <typename Named>
 Sweeps SweepsOf(const std::vector<Named>& items) {
   std::vector<Name> names;
   names.reserve(items.size());
-  for (const Named& item : items) {
-    if constexpr (requires { item.parts; }) {
-      names.push_back(item.parts);
-    } else {
-      names.push_back(item.name);
-    }
-  }
+  for (const Named& item : items) names.push_back(item.name);
   return FindSweeps(names);
 }
 

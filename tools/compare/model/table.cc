@@ -49,8 +49,7 @@ class Aligner {
     for (const Row* result : unmatched) {
       Track* track = column > 0 ? FindAlike(result->name.text()) : nullptr;
       if (track == nullptr || track->results[column] != nullptr) {
-        track = &tracks_.emplace_back(
-            Track{result->name.text(), result->name, std::vector<const Row*>(launches_)});
+        track = &tracks_.emplace_back(Track{result->name, std::vector<const Row*>(launches_)});
       }
       Place(*result, launch, column, *track);
     }
@@ -71,15 +70,15 @@ class Aligner {
 
   // Launches mostly list their benchmarks in one order, so the indices are made only when needed.
   Track* FindExact(std::string_view name, std::size_t guess) {
-    if (guess < tracks_.size() && tracks_[guess].name == name) return &tracks_[guess];
-    for (; named_ < tracks_.size(); ++named_) by_name_.emplace(tracks_[named_].name, named_);
+    if (guess < tracks_.size() && tracks_[guess].name.text() == name) return &tracks_[guess];
+    for (; named_ < tracks_.size(); ++named_) by_name_.emplace(tracks_[named_].name.text(), named_);
     const auto found = by_name_.find(name);
     return found == by_name_.end() ? nullptr : &tracks_[found->second];
   }
 
   Track* FindAlike(std::string_view name) {
     for (; stripped_ < tracks_.size(); ++stripped_) {
-      by_work_.emplace(WithoutRunLength(tracks_[stripped_].name), stripped_);
+      by_work_.emplace(WithoutRunLength(tracks_[stripped_].name.text()), stripped_);
     }
     const auto found = by_work_.find(WithoutRunLength(name));
     return found == by_work_.end() ? nullptr : &tracks_[found->second];

@@ -11,8 +11,7 @@ namespace rankbench::compare {
 
 // One benchmark across launches. It points into them.
 struct Track {
-  std::string_view name;
-  Name parts;
+  Name name;
   std::vector<const Row*> results;  // One per launch, null where the launch lacks it.
   std::optional<CounterInfo> headline;
   std::optional<CounterInfo> judged;  // In place of the time, if its family says so.

@@ -16,7 +16,7 @@ inline constexpr double kRounding = 1e-12;
 // launch, kAbsent where the launch lacks it. Each side has at least one. Launches are numbered
 // through the groups: the baseline's, then the contender's, then those of `noise`.
 struct Samples {
-  Name parts;
+  Name name;
   std::vector<double> baseline;
   std::vector<double> contender;
   std::vector<double> noise;           // Earlier launches, which only tell how launches vary.

@@ -139,7 +139,7 @@ TEST(Calibrate, FalseAlarmsStayRareOnQuietAndNoisyMachines) {
     std::deque<Row> rows;
     Recording recording;
     for (const std::vector<double>& times : logarithms) {
-      Track& track = recording.benchmarks.emplace_back(Track{.parts = Name::Parse("name")});
+      Track& track = recording.benchmarks.emplace_back(Track{.name = Name::Parse("name")});
       for (const double time : times) {
         track.results.push_back(&rows.emplace_back(Row{.seconds = std::exp(time)}));
       }

@@ -31,7 +31,7 @@ class ShortNames {
   ShortNames(const std::vector<Named>& rows, NameStyle style) {
     std::vector<Name> names;
     names.reserve(rows.size());
-    for (const Named& row : rows) names.push_back(row.parts);
+    for (const Named& row : rows) names.push_back(row.name);
     if (style == NameStyle::kShort) Shorten(names);
   }
 

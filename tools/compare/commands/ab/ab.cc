@@ -260,7 +260,7 @@ Comparison RunAb(const AbOptions& options, Warnings& warnings) {
   gate.design = kConfirmation;
   gate.suspects.emplace();
   for (const Outcome& outcome : comparison.outcomes) {
-    if (outcome.suspect) gate.suspects->insert(outcome.name);
+    if (outcome.suspect) gate.suspects->insert(outcome.name.text());
   }
   const int confirmations = options.confirmations.value_or(launches);
   if (gate.suspects->empty() || confirmations == 0) return comparison;

@@ -108,8 +108,8 @@ class CalibrateCommand : public Command {
     Recording recording;
     std::size_t partial = 0;
     for (const Track& track : Align(PointersTo(launches))) {
-      const bool is_reference = launches.front().IsReference(track.parts);
-      if (!(is_reference || gate().filter.Admits(track.name)) || HasNoWork(track.results)) {
+      const bool is_reference = launches.front().IsReference(track.name);
+      if (!(is_reference || gate().filter.Admits(track.name.text())) || HasNoWork(track.results)) {
         continue;
       }
       const std::string judged = PolicyOf(track, {}).counter;

@@ -34,7 +34,6 @@ struct Trial {
 
 Case CaseOf(const Track& track, Case::Results baseline, Case::Results contender, double threshold) {
   return {.name = track.name,
-          .parts = track.parts,
           .baseline = baseline,
           .contender = contender,
           .policy = PolicyOf(track, {.threshold = threshold})};
@@ -216,7 +215,7 @@ Calibration Calibrate(const Recording& recording, const CalibrationOptions& opti
   const auto worst = std::ranges::max_element(deviations);
   calibration.median_noise = Median(deviations);
   calibration.worst_noise = *worst;
-  calibration.worst_name = tracks[worst - deviations.begin()].parts.text();
+  calibration.worst_name = tracks[worst - deviations.begin()].name.text();
 
   const Sweeps sweeps = SweepsOf(tracks);
   for (const Way way : {Way::kAlternately, Way::kOneAfterTheOther, Way::kConfirmed}) {

@@ -47,10 +47,10 @@ class Examiner {
   std::size_t Examine(GateOptions& options, Warnings& warnings) && {
     tracks_ = Align(runs_);
     for (const Track& track : std::exchange(tracks_, {})) {
-      Policy policy = options.rules.Apply(track.name, options.defaults);
-      if (policy.ignored || !options.filter.Admits(track.name)) continue;
+      Policy policy = options.rules.Apply(track.name.text(), options.defaults);
+      if (policy.ignored || !options.filter.Admits(track.name.text())) continue;
       const auto has_it = std::ranges::find_if(track.results, [](auto* row) { return row; });
-      SettleDirection(*runs_[has_it - track.results.begin()], track.parts, policy, warnings);
+      SettleDirection(*runs_[has_it - track.results.begin()], track.name, policy, warnings);
       tracks_.push_back(track);
       policies_.push_back(std::move(policy));
       ExamineRows(tracks_.back(), policies_.back());
@@ -90,7 +90,7 @@ class Examiner {
       });
       if (failed != results.end()) {
         if (policy.may_fail) continue;
-        placement.speeds[track.parts.family()] = 0;
+        placement.speeds[track.name.family()] = 0;
         Symptom& failure = placement.symptoms.emplace_back(SymptomOfFailure(**failed));
         failure.text = Excerpt(failure.text, 400);
         continue;
@@ -102,11 +102,12 @@ class Examiner {
       placement.judged |=
           outcome.verdict == Verdict::kUnchanged && !std::isnan(TypicalValue(results, kRealTime));
       if (!outcome.fails_gate) continue;
-      placement.symptoms.push_back({Health::kFailed, 1, Format("{}: {}", track.name, outcome.note),
-                                    track.parts.family() + " outside its limit"});
+      placement.symptoms.push_back({Health::kFailed, 1,
+                                    Format("{}: {}", track.name.text(), outcome.note),
+                                    track.name.family() + " outside its limit"});
     }
     if (policy.may_be_missing || 2 * without.size() >= size()) return;
-    for (const std::size_t i : without) lacking_[i].push_back(track.name);
+    for (const std::size_t i : without) lacking_[i].push_back(track.name.text());
   }
 
   // A run on several hosts measures the links between them.
@@ -139,7 +140,7 @@ class Examiner {
   // A rate that the hardware bounds repeats well, and the health preset has it at one size only.
   bool IsBounded(const Track& track) const {
     const auto has_it = std::ranges::find_if(track.results, [](auto* row) { return row; });
-    const FamilyInfo family = runs_[has_it - track.results.begin()]->Describe(track.parts.family());
+    const FamilyInfo family = runs_[has_it - track.results.begin()]->Describe(track.name.family());
     return std::ranges::any_of(family.counters, [&](const CounterInfo& counter) {
       return !counter.limits.empty() && (*has_it)->Counter(counter.name);
     });
@@ -151,7 +152,7 @@ class Examiner {
     const std::vector<double> slowdowns = SlowdownsIn(rows);
     const std::vector<double> distances = Present(slowdowns);
     if (distances.empty()) return;
-    const Name& last = tracks_[rows.back()].parts;
+    const Name& last = tracks_[rows.back()].name;
     const double threshold = std::log1p(policies_[rows.back()].threshold);
     const double fastest = std::ranges::min(distances);
     const double noise = kDeviationsOfNoise * Standard(slowdowns, rows.back()).deviation;
@@ -175,7 +176,7 @@ class Examiner {
       const std::string share =
           Format("{:.{}f}% of the median speed", speed * 100, speed < 0.01 ? 1 : 0);
       Symptom symptom{fails && times > 1 ? Health::kFailed : Health::kSuspect, speed,
-                      DescribeStretch(tracks_[rows.front()].parts, last, share), share};
+                      DescribeStretch(tracks_[rows.front()].name, last, share), share};
       if (MetAnotherProcess(placement)) symptom.text += kOtherProcessClause;
       Symptom& worst = slow_[i].by_family.try_emplace(last.family(), symptom).first->second;
       if (symptom.IsWorseThan(worst)) worst = symptom;

@@ -101,7 +101,7 @@ void AddFolded(const Comparison& comparison, const std::vector<Outcome>& outcome
         time_moved ? DescribeSpeeds(last.baseline.speed, last.contender.speed) : "";
     const std::string what = DescribeWhat(comparison, outcomes, stretch);
     findings.items.push_back(
-        {prefix + names.Describe(first.parts, last.parts, what, speeds), ToneOf(first.verdict)});
+        {prefix + names.Describe(first.name, last.name, what, speeds), ToneOf(first.verdict)});
   }
 }
 

@@ -10,7 +10,7 @@ namespace rankbench::compare {
 namespace {
 
 Json::Object ToJson(const Outcome& outcome, bool fails) {
-  Json::Object json = {{"name", outcome.name},
+  Json::Object json = {{"name", outcome.name.text()},
                        {"verdict", NameOf(outcome.verdict)},
                        {"baseline_seconds", outcome.baseline.seconds},
                        {"contender_seconds", outcome.contender.seconds},

@@ -63,7 +63,8 @@ std::string WriteJunit(const Comparison& comparison) {
       ++skipped;
       content = Format("<skipped message=\"{}\"/>", MessageOf(outcome));
     }
-    cases += TestCase(outcome.parts.family(), outcome.name, outcome.contender.seconds, content);
+    cases +=
+        TestCase(outcome.name.family(), outcome.name.text(), outcome.contender.seconds, content);
   }
   std::string remarks = EscapeXml(Headline(comparison)) + '\n';
   for (const Item& alert : Alerts(comparison).items) remarks += EscapeXml(alert.text) + '\n';

@@ -18,9 +18,9 @@ namespace {
 void PlotSweep(const Comparison& comparison, std::span<const std::size_t> sweep,
                std::vector<Block>& blocks) {
   const Outcome& first = comparison.outcomes[sweep.front()];
-  const std::string name = SweepPoint::Of(first.parts).sweep;
+  const std::string name = SweepPoint::Of(first.name).sweep;
   LineChart times{.title = name,
-                  .x = SizeAxis(first.parts),
+                  .x = SizeAxis(first.name),
                   .y = {"time", Quantity::kSeconds},
                   .curves = {{"baseline"}, {"contender"}}};
   LineChart changes{
@@ -32,7 +32,7 @@ void PlotSweep(const Comparison& comparison, std::span<const std::size_t> sweep,
       .limits = {{first.threshold, "threshold"}, {1 / (1 + first.threshold) - 1, "threshold"}}};
   for (const std::size_t index : sweep) {
     const Outcome& outcome = comparison.outcomes[index];
-    const double size = SizeOf(outcome.parts);
+    const double size = SizeOf(outcome.name);
     const auto point = [&](const SideLevel& level) {
       return Point{size, level.seconds, level.low_seconds, level.high_seconds};
     };
@@ -40,7 +40,7 @@ void PlotSweep(const Comparison& comparison, std::span<const std::size_t> sweep,
     times.curves[1].points.push_back(point(outcome.contender));
     changes.curves[0].points.push_back(
         {size, outcome.change, outcome.low, outcome.high,
-         Format("{}, {}", SweepPoint::Of(outcome.parts).SizeText(), NameOf(outcome.verdict))});
+         Format("{}, {}", SweepPoint::Of(outcome.name).SizeText(), NameOf(outcome.verdict))});
   }
   Draw(std::move(times), blocks);
   Draw(std::move(changes), blocks);
@@ -52,7 +52,7 @@ BarRow BarOf(const Outcome& outcome, const ShortNames& names) {
     return Piece{relative(level.seconds), relative(level.low_seconds), relative(level.high_seconds),
                  FormatSeconds(level.seconds)};
   };
-  return {names.Of(outcome.parts), {piece(outcome.baseline), piece(outcome.contender)}};
+  return {names.Of(outcome.name), {piece(outcome.baseline), piece(outcome.contender)}};
 }
 
 }  // namespace
@@ -66,7 +66,7 @@ std::vector<Section> PlotComparison(const Comparison& comparison, const ShortNam
   };
   std::vector<Section> sections;
   for (Chapter& chapter :
-       MakeChapters(SweepsOf(outcomes), [&](std::size_t i) { return outcomes[i].parts; })) {
+       MakeChapters(SweepsOf(outcomes), [&](std::size_t i) { return outcomes[i].name; })) {
     std::ranges::stable_partition(chapter.sweeps, has_news);
     Section section{
         .title = chapter.title,

@@ -44,13 +44,13 @@ Section Opening(const Comparison& comparison, const ShortNames& names) {
 Table::Row RowOf(const Outcome& outcome, const ShortNames& names) {
   const auto value = [&](const SideLevel& level) {
     if (std::isnan(level.value)) return std::string();
-    if (outcome.counter.empty() && names.Shortens(outcome.parts)) return level.speed.Describe();
+    if (outcome.counter.empty() && names.Shortens(outcome.name)) return level.speed.Describe();
     return outcome.counter.empty() || outcome.counter == kCpuTime ? FormatSeconds(level.value)
                                                                   : FormatNumber(level.value);
   };
   const std::string interval = DescribeInterval(outcome.low, outcome.high);
   return {
-      {names.Of(outcome.parts), outcome.counter, value(outcome.baseline), value(outcome.contender),
+      {names.Of(outcome.name), outcome.counter, value(outcome.baseline), value(outcome.contender),
        std::isnan(outcome.change) ? "" : FormatChange(outcome.RawChange()),
        outcome.following ? FormatChange(outcome.change) : "", outcome.noise_known ? interval : "",
        outcome.noise_known ? "" : interval, std::string(NameOf(outcome.verdict))},
@@ -89,7 +89,7 @@ List FoldUnjudged(const std::vector<const Outcome*>& outcomes, const ShortNames&
       break;
     }
     const auto& [is_skipped, reason] = key;
-    const std::string who = names.Of(members.front()->parts) +
+    const std::string who = names.Of(members.front()->name) +
                             (members.size() > 1 ? Format(" and {} more", members.size() - 1) : "");
     lines.items.push_back({is_skipped ? Format("skipped: {}: {}", who, Excerpt(reason, 300))
                                       : "no_work, so not judged: " + who});

@@ -199,7 +199,7 @@ List Alerts(const Comparison& comparison, const ShortNames& names) {
     const bool is_sure =
         host->verdict == Verdict::kRegressed || host->verdict == Verdict::kImproved;
     alerts.items.push_back(
-        {Format("{} in the contender, by {}{}", DescribeHostChange(*host), names.Of(host->parts),
+        {Format("{} in the contender, by {}{}", DescribeHostChange(*host), names.Of(host->name),
                 is_sure && host->noise_known ? ", which is beyond its noise between launches" : ""),
          host->verdict == Verdict::kRegressed ? Tone::kBad : Tone::kUnsure});
   }

@@ -18,7 +18,7 @@ constexpr std::size_t kMostFleetFindings = 20;
 
 // Full names go with times.
 Speed AsShown(const Speed& speed, const Track& track, const ShortNames& names) {
-  return names.Shortens(track.parts) ? speed : Speed{speed.seconds};
+  return names.Shortens(track.name) ? speed : Speed{speed.seconds};
 }
 
 std::string DescribeCell(const Cell& cell, const Speed& speed) {
@@ -59,7 +59,7 @@ Table TableOf(const Breakdown& breakdown, const ShortNames& names) {
   }
   for (std::size_t track = 0; track < breakdown.series->tracks.size(); ++track) {
     const Track& own = breakdown.series->tracks[track];
-    Table::Row& row = table.rows.emplace_back(Table::Row{{names.Of(own.parts)}});
+    Table::Row& row = table.rows.emplace_back(Table::Row{{names.Of(own.name)}});
     std::vector<std::string> notes;
     for (const ValueColumn* column : columns) {
       const Cell& cell = column->cells[track];
@@ -90,9 +90,8 @@ Table SummaryOf(const Breakdown& breakdown, const ShortNames& names) {
     const auto speed = [&](const ValueColumn* column) {
       return AsShown(column->cells[track].speed, own, names).Describe();
     };
-    table.rows.push_back(
-        {{names.Of(own.parts), speed(timed.front()), speed(timed[timed.size() / 2]),
-          speed(timed.back()), Excerpt(timed.back()->value, 30)}});
+    table.rows.push_back({{names.Of(own.name), speed(timed.front()), speed(timed[timed.size() / 2]),
+                           speed(timed.back()), Excerpt(timed.back()->value, 30)}});
   }
   return table;
 }
@@ -110,7 +109,7 @@ List FindingsOf(const Breakdown& breakdown, const ShortNames& names) {
         continue;
       }
       findings.items.push_back(
-          {Format("{} regressed on {}: {}", names.Of(breakdown.series->tracks[track].parts),
+          {Format("{} regressed on {}: {}", names.Of(breakdown.series->tracks[track].name),
                   Excerpt(column.value, 60), cell.reason),
            Tone::kBad});
     }

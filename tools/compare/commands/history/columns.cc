@@ -111,7 +111,6 @@ class ColumnMaker {
     for (std::size_t i = 0; i < tracks_.size(); ++i) {
       const Track& track = *tracks_[i];
       cases.push_back({.name = track.name,
-                       .parts = track.parts,
                        .baseline = results.emplace_back(Pick(standards_[i], reference)),
                        .contender = results.emplace_back(Pick(track.results, own)),
                        .policy = PolicyOf(track, lenient),

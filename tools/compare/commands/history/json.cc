@@ -21,7 +21,7 @@ Json::Object ToJson(const Series& series) {
 
 Json::Object ToJson(const Timeline& timeline, std::size_t track, const Step& step) {
   const Series& series = timeline.series();
-  return {{"name", series.tracks[track].name},
+  return {{"name", series.tracks[track].name.text()},
           {"first_file", series.runs[step.first_run]->path},
           {"change", step.Change()},
           {"context_changes", ToJson(timeline.ChangesBetween(step.previous_run, step.first_run))},
@@ -53,7 +53,7 @@ Json::Object ToJson(const Timeline& timeline, const Outage& outage) {
   const Series& series = timeline.series();
   const Track& track = series.tracks[outage.track];
   return {
-      {"name", track.name},
+      {"name", track.name.text()},
       {"first_file", series.runs[outage.first_run]->path},
       {"note", track.results[outage.first_run]->note},
       {"context_changes", ToJson(timeline.ChangesBetween(outage.previous_run, outage.first_run))},
@@ -70,7 +70,7 @@ Json::Object ToJson(const Breakdown& breakdown, std::size_t track) {
                         {"interval", IntervalJson(cell.low, cell.high)},
                         {"verdict", cell.verdict ? Json(NameOf(*cell.verdict)) : Json()}};
   };
-  return {{"name", breakdown.series->tracks[track].name},
+  return {{"name", breakdown.series->tracks[track].name.text()},
           {"series", breakdown.series->label},
           {"columns", ArrayOf(breakdown.columns, in_column)}};
 }

@@ -135,7 +135,7 @@ std::vector<Section> PlotTimeline(const Timeline& timeline, NameStyle style,
   };
   std::vector<Section> sections;
   for (const Chapter& chapter :
-       MakeChapters(series.sweeps, [&](std::size_t i) { return series.tracks[i].parts; })) {
+       MakeChapters(series.sweeps, [&](std::size_t i) { return series.tracks[i].name; })) {
     std::vector<std::size_t> indices;
     for (const auto& sweep : chapter.sweeps) {
       indices.insert(indices.end(), sweep.begin(), sweep.end());
@@ -145,7 +145,7 @@ std::vector<Section> PlotTimeline(const Timeline& timeline, NameStyle style,
         Section{.title = std::string(title_prefix) + chapter.title,
                 .folded = !has_step(indices.front()) && series.tracks.size() > kMostWhenAllOpen});
     for (const std::size_t index : indices) {
-      frame.title = names.Of(series.tracks[index].parts);
+      frame.title = names.Of(series.tracks[index].name);
       LineChart chart = ChartOf(frame, series, index, timeline.changes()[index]);
       if (style == NameStyle::kShort) ShowAsRate(series.tracks[index], chart);
       Draw(std::move(chart), section.blocks);

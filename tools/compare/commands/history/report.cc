@@ -79,7 +79,7 @@ List ListChanges(const Event& event, const ShortNames& names) {
          return event.failing.contains(track) ? std::optional(0) : std::nullopt;
        })) {
     const Track& first = series.tracks[stretch.front()];
-    list.items.push_back({names.Describe(first.parts, series.tracks[stretch.back()].parts,
+    list.items.push_back({names.Describe(first.name, series.tracks[stretch.back()].name,
                                          "fails: " + Excerpt(first.results[event.run]->note, 300)),
                           Tone::kBad});
   }

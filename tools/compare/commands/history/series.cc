@@ -72,12 +72,12 @@ std::vector<Series> SplitIntoSeries(const std::vector<Launch>& launches,
     Series series{.label = label, .runs = runs, .tracks = Align(runs)};
     if (label.empty()) series.label = kinds.size() == 1 ? "all runs" : "other runs";
     for (const Track& track : series.tracks) {
-      if (series.IsReference(track) && !options.filter.Admits(track.name)) {
+      if (series.IsReference(track) && !options.filter.Admits(track.name.text())) {
         series.hidden_references.push_back(track);
       }
     }
     std::erase_if(series.tracks,
-                  [&](const Track& track) { return !options.filter.Admits(track.name); });
+                  [&](const Track& track) { return !options.filter.Admits(track.name.text()); });
     series.sweeps = SweepsOf(series.tracks);
     if (!series.tracks.empty()) all.push_back(std::move(series));
   }

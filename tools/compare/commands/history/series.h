@@ -26,7 +26,7 @@ struct Series {
   Sweeps sweeps;
   std::vector<Track> hidden_references;  // Those that --filter leaves out still tell the drift.
 
-  bool IsReference(const Track& track) const { return runs.back()->IsReference(track.parts); }
+  bool IsReference(const Track& track) const { return runs.back()->IsReference(track.name); }
 };
 
 // Throws InputError for a key that no run has, or a filter that matches nothing.

@@ -31,7 +31,7 @@ List FoldChanges(const Series& series, const ShortNames& names, const ChangesByT
     for (const std::size_t track : stretch) sizes.push_back(changes.at(track).change);
     const TrackChange& last = changes.at(stretch.back());
     findings.items.push_back(
-        {names.Describe(series.tracks[stretch.front()].parts, series.tracks[stretch.back()].parts,
+        {names.Describe(series.tracks[stretch.front()].name, series.tracks[stretch.back()].name,
                         DescribeChanges(sizes).append(suffix),
                         DescribeSpeeds(last.before, last.after)),
          sizes.front() > 0 ? Tone::kBad : Tone::kGood});

@@ -192,10 +192,10 @@ class SweepStage {
                       .contender = {launch}};
     for (const Outcome& outcome : Compare(sides, options_.gate, unsaid).outcomes) {
       if (outcome.verdict == Verdict::kFailed) {
-        throw InputError(Format("{} failed: {}", outcome.name, Excerpt(outcome.note, 400)));
+        throw InputError(Format("{} failed: {}", outcome.name.text(), Excerpt(outcome.note, 400)));
       }
       if (outcome.verdict == Verdict::kMissing) {
-        throw InputError(Format("{} is missing", outcome.name));
+        throw InputError(Format("{} is missing", outcome.name.text()));
       }
     }
   }
@@ -239,7 +239,7 @@ class SweepStage {
     Comparison comparison = Compare(std::move(sides), gate, warnings_);
     for (Outcome& outcome : comparison.outcomes) {
       if (!outcome.noise_known) continue;
-      Outcome& kept = candidate.outcomes[outcome.name];
+      Outcome& kept = candidate.outcomes[outcome.name.text()];
       kept = std::move(outcome);
     }
   }
@@ -278,7 +278,7 @@ Tuning RunSweep(const SweepOptions& options, Warnings& warnings) {
   SweepStage screening(options, folder, chosen, tuning, warnings);
   if (!screening.Run(tuning.launches, nullptr, random)) return tuning;
   for (const Track& track : Align(PointersTo(screening.defaults()))) {
-    tuning.benchmarks.push_back(track.parts);
+    tuning.benchmarks.push_back(track.name);
   }
   tuning.Nominate();
 
