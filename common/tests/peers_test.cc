@@ -49,8 +49,9 @@ TEST(PeerStandard, AFewFasterLinksDoNotMakeTheRestSlow) {
 }
 
 TEST(PeerStandard, ManyPeersThatScatterWidelyAreAllHealthy) {
-  for (unsigned seed = 0; seed < 50; ++seed)
+  for (unsigned seed = 0; seed < 50; ++seed) {
     EXPECT_EQ(CountSlow(PeerTimes(100, 0, 1, 0.3, seed)), 0);
+  }
 }
 
 }  // namespace

@@ -22,13 +22,21 @@ bool WasJudged(const Outcome& outcome) {
          verdict == Verdict::kImproved || verdict == Verdict::kInconclusive;
 }
 
-// Fresh launches clear a suspect by showing less, and not by being too noisy to show anything.
-void TakeSecondLook(const Outcome& fresh, Outcome& outcome) {
-  const bool was_worse = outcome.fails_gate || outcome.looks_worse;
+// Fresh launches clear a suspect by showing less. They do not by being too noisy to show anything,
+// nor by setting aside a slow launch, which is the fault come again. Launches are numbered as in
+// Samples.
+void TakeSecondLook(const Outcome& fresh, std::size_t first_contender, Outcome& outcome) {
+  const bool was_worse = (outcome.fails_gate || outcome.looks_worse) && !fresh.is_reference;
   const double first = outcome.change;
+  const bool recurs = std::ranges::any_of(fresh.outliers, [&](const Outlier& outlier) {
+    return outlier.launch >= first_contender && outlier.distance > 0;
+  });
   outcome = fresh;
-  outcome.looks_worse |=
-      was_worse && fresh.suspect && fresh.verdict == Verdict::kInconclusive && !fresh.is_reference;
+  if (was_worse && recurs && !fresh.fails_gate) {
+    SetVerdict(Verdict::kInconclusive, false, "a slow launch came again", outcome);
+    outcome.suspect = true;
+  }
+  outcome.looks_worse |= was_worse && outcome.suspect && outcome.verdict == Verdict::kInconclusive;
   if (!std::isnan(first)) {
     AddNote(Format("on fresh launches, after {} at first", FormatChange(first)), outcome);
   }
@@ -62,9 +70,11 @@ std::optional<Doubt> Comparison::FindDoubt() const {
   const bool only_references = std::ranges::all_of(outcomes, &Outcome::is_reference);
   std::size_t judged = 0;
   std::size_t inconclusive = 0;
+  std::size_t broken = 0;  // Failures that pass the gate, and leave no time to judge.
   for (const Outcome& outcome : outcomes) {
     if (outcome.is_reference && !only_references) continue;
     judged += WasJudged(outcome) ? 1 : 0;
+    broken += outcome.verdict == Verdict::kFailed && !WasJudged(outcome) ? 1 : 0;
     inconclusive += outcome.verdict == Verdict::kInconclusive ? 1 : 0;
   }
   if (judged == 0) return Doubt::kNothingJudged;
@@ -72,7 +82,7 @@ std::optional<Doubt> Comparison::FindDoubt() const {
   if (std::ranges::any_of(outcomes, [&](const Outcome& outcome) { return IsDoubtful(outcome); })) {
     return Doubt::kLooksWorse;
   }
-  if (2 * inconclusive > judged) return Doubt::kMostlyInconclusive;
+  if (2 * (inconclusive + broken) > judged + broken) return Doubt::kMostlyInconclusive;
   return std::nullopt;
 }
 
@@ -94,7 +104,7 @@ void Confirm(Comparison& comparison, const Comparison& fresh) {
     const bool broke = again->second->fails_gate && again->second->verdict != Verdict::kRegressed;
     if (!outcome.suspect && !broke) continue;
     suspects += outcome.suspect ? 1 : 0;
-    TakeSecondLook(*again->second, outcome);
+    TakeSecondLook(*again->second, fresh.baseline.launches, outcome);
   }
   if (!fresh.outcomes.empty()) comparison.references = fresh.references;
   const auto add_new = [](const std::vector<std::string>& more, std::vector<std::string>& lines) {

@@ -1,6 +1,7 @@
 #include "rankbench/tools/compare/gate/fleet.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <optional>
@@ -33,9 +34,12 @@ struct Evidence {
   explicit Evidence(const Outcome& outcome) {
     // A stall strikes single launches often, so it must be this much over its threshold.
     constexpr double kLoneStall = 1;
+    // By Measure. On an H200, one launch's mean moved by up to 34% more than its usual time.
+    constexpr auto kDoubtful = std::to_array<double>({kPlainChange, kPlainChange, 0.45, 2});
     if (const auto& stall = outcome.stall; stall && stall->decides) {
       size = std::log1p(stall->change);
       plain = std::log1p(ThresholdOf(stall->measure, outcome.threshold)) + std::log1p(kLoneStall);
+      doubtful = std::log1p(kDoubtful.at(static_cast<std::size_t>(stall->measure)));
       error = stall->error;
       return;
     }
@@ -46,6 +50,7 @@ struct Evidence {
 
   double size;
   double plain;  // The size that counts even in a single launch.
+  double doubtful = std::log1p(kPlainChange);
   double error;
 };
 
@@ -60,7 +65,7 @@ void WeighHost(bool has_one_launch, Outcome& outcome) {
     SetVerdict(Verdict::kInconclusive, false, "", outcome);
   }
   outcome.looks_worse = outcome.verdict == Verdict::kInconclusive && outcome.suspect &&
-                        evidence.size > std::max(evidence.plain, std::log1p(kPlainChange)) &&
+                        evidence.size > evidence.doubtful &&
                         evidence.size > kErrorsOff * evidence.error;
 }
 
@@ -76,6 +81,27 @@ void ConfirmIfMostAgree(std::span<Outcome> outcomes) {
     if (!std::exchange(outcome.looks_worse, false)) continue;
     SetVerdict(Verdict::kRegressed, true, "", outcome);
   }
+}
+
+// A host without a baseline is judged only as one of the fleet. If all its launches were set aside
+// there as slow, nothing else would speak of it. `first` is the number of the contender's first.
+void DoubtIfSetAside(const Outcome& fleet, std::size_t first, std::span<const std::size_t> launches,
+                     Outcome& host) {
+  if (host.fails_gate) return;
+  double least = kAbsent;
+  for (const std::size_t launch : launches) {
+    const auto outlier = std::ranges::find(fleet.outliers, first + launch, &Outlier::launch);
+    if (outlier == fleet.outliers.end()) return;
+    least = std::fmin(least, outlier->distance);
+  }
+  if (least < std::log1p(kPlainChange)) return;
+  SetVerdict(Verdict::kInconclusive, false, "", host);
+  host.looks_worse = true;
+  host.counter = fleet.counter;
+  host.higher_is_better = fleet.higher_is_better;
+  host.change = std::expm1(fleet.higher_is_better ? -least : least);
+  host.baseline.speed = {fleet.contender.seconds};
+  host.contender.speed = {fleet.contender.seconds * std::exp(least)};
 }
 
 PeerStandard StandardOfChanges(std::span<const double> changes) {
@@ -158,7 +184,11 @@ Fleet::Fleet(const Launches& baseline, const Launches& contender)
     }
     hosts_.push_back(std::move(host));
   }
-  same_fleet_ = 2 * after > contender.size();
+  // A pool of runners shares some names between the sides by chance, but does not shrink.
+  const bool has_shrunk =
+      std::ranges::count_if(hosts_, [](const Host& host) { return host.contender.empty(); }) >
+      std::ranges::count_if(hosts_, [](const Host& host) { return host.baseline.empty(); });
+  same_fleet_ = 2 * after > contender.size() || (pairs > 0 && has_shrunk);
   paired_ = same_fleet_ && pairs > 1;
 }
 
@@ -258,7 +288,11 @@ void Fleet::JudgeHosts(std::span<const Case> cases, Design design,
   for (std::size_t i = 0; i < cases.size(); ++i) {
     std::vector<Outcome> hosts;
     for (std::size_t host = 0; host < hosts_.size(); ++host) {
-      if (!hosts_[host].contender.empty()) hosts.push_back(std::move(by_host[host][i]));
+      if (hosts_[host].contender.empty()) continue;
+      Outcome& own = hosts.emplace_back(std::move(by_host[host][i]));
+      if (!paired_ || !hosts_[host].on_both_sides()) {
+        DoubtIfSetAside(outcomes[i], baseline_.size(), hosts_[host].contender, own);
+      }
     }
     AddHosts(std::move(hosts), outcomes[i]);
   }

@@ -43,13 +43,20 @@ void ApplyStall(Measure measure, const Estimate& estimate, Outcome& outcome) {
       !outcome.is_reference && estimate.change > threshold && low > threshold / 2;
   if (!is_confirmed && !estimate.looks_worse && !is_likely) return;
 
-  const Stall stall{.measure = measure,
-                    .is_confirmed = is_confirmed,
-                    .decides = !outcome.fails_gate && (is_confirmed || !outcome.looks_worse),
-                    .change = std::expm1(estimate.change),
-                    .low = std::expm1(low),
-                    .high = std::expm1(estimate.change + estimate.half_width),
-                    .error = estimate.error};
+  // Of two measures that are as sure, the one that is further over its threshold speaks.
+  const auto& earlier = outcome.stall;
+  const bool replaces =
+      earlier && earlier->decides && earlier->is_confirmed == is_confirmed &&
+      estimate.change * std::log1p(ThresholdOf(earlier->measure, outcome.threshold)) >
+          std::log1p(earlier->change) * threshold;
+  const Stall stall{
+      .measure = measure,
+      .is_confirmed = is_confirmed,
+      .decides = replaces || (!outcome.fails_gate && (is_confirmed || !outcome.looks_worse)),
+      .change = std::expm1(estimate.change),
+      .low = std::expm1(low),
+      .high = std::expm1(estimate.change + estimate.half_width),
+      .error = estimate.error};
   if (!stall.decides) {
     if (is_confirmed && !outcome.stall && Outruns(stall.change, outcome)) outcome.stall = stall;
     return;

@@ -1,6 +1,11 @@
 #include "rankbench/tools/compare/gate/status.h"
 
+#include <algorithm>
 #include <cstddef>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "rankbench/tools/compare/model/format.h"
 
@@ -33,14 +38,40 @@ bool IsMoreOften(std::size_t Tally::* fault, const Tally& before, const Tally& a
   return after.*fault * before.total() > before.*fault * after.total();
 }
 
-void DecideFailed(const Tally& before, const Tally& after, const Policy& policy, Outcome& outcome) {
+// An error's words, without the ranks, sizes and addresses that differ from launch to launch.
+std::set<std::string> KindsOfFailure(Case::Results results) {
+  std::set<std::string> kinds;
+  for (const Row* result : results) {
+    if (result == nullptr || result->status != Status::kFailed) continue;
+    std::string kind;
+    for (const std::string_view word : Words(result->note)) {
+      if (std::ranges::none_of(word, IsDigit)) kind += word;
+    }
+    kinds.insert(std::move(kind));
+  }
+  return kinds;
+}
+
+// Whether the contender's launches hold the benchmark less than four fifths as often.
+bool IsMostlyAbsent(const Case& benchmark, const Tally& before, const Tally& after) {
+  return 5 * after.total() * benchmark.baseline.size() <
+         4 * before.total() * benchmark.contender.size();
+}
+
+// A failure passes only if the baseline failed as often, and in the same way.
+void DecideFailed(const Case& benchmark, const Tally& before, const Tally& after,
+                  Outcome& outcome) {
+  const bool is_alike = std::ranges::includes(KindsOfFailure(benchmark.baseline),
+                                              KindsOfFailure(benchmark.contender));
   const bool is_new =
-      before.failed == 0 || (before.measured > 0 && IsMoreOften(&Tally::failed, before, after));
-  SetVerdict(Verdict::kFailed, is_new && !policy.may_fail, after.sample->note, outcome);
+      !is_alike || (before.measured > 0 && IsMoreOften(&Tally::failed, before, after));
+  SetVerdict(Verdict::kFailed, is_new && !benchmark.policy.may_fail, after.sample->note, outcome);
   if (after.failed < after.total()) {
     AddNote(Format("in {} of {} launches", after.failed, after.total()), outcome);
   }
-  if (before.failed > 0) AddNote("failed in the baseline too", outcome);
+  if (before.failed > 0) {
+    AddNote(is_alike ? "failed in the baseline too" : "failed otherwise in the baseline", outcome);
+  }
 }
 
 void DecideNotRun(const Tally& before, const Tally& after, const Policy& policy, Outcome& outcome) {
@@ -63,7 +94,7 @@ bool DecideByStatus(const Case& benchmark, Outcome& outcome) {
   const Tally before = TallyOf(benchmark.baseline);
   const Tally after = TallyOf(benchmark.contender);
   if (after.failed > 0) {
-    DecideFailed(before, after, policy, outcome);
+    DecideFailed(benchmark, before, after, outcome);
   } else if (after.measured == 0) {
     DecideNotRun(before, after, policy, outcome);
   } else if (before.measured == 0) {
@@ -76,6 +107,14 @@ bool DecideByStatus(const Case& benchmark, Outcome& outcome) {
                Format("now skipped in {} of {} launches: {}", after.skipped, after.total(),
                       after.sample->note),
                outcome);
+  } else if (!policy.may_be_absent && IsMostlyAbsent(benchmark, before, after)) {
+    SetVerdict(
+        Verdict::kMissing, !policy.may_be_missing,
+        Format("absent from {}", Count(benchmark.contender.size() - after.total(), "launch")),
+        outcome);
+  } else if (!policy.may_be_absent && HasNoWork(benchmark.contender) &&
+             !HasNoWork(benchmark.baseline)) {
+    SetVerdict(Verdict::kMissing, !policy.may_be_missing, "it now times nothing", outcome);
   } else {
     if (before.failed > 0) {
       AddNote(Format("failed in {} of the baseline", Count(before.failed, "launch")), outcome);

@@ -79,7 +79,9 @@ bool HasSlowLaunches(const Samples& samples, std::span<const Outlier> outliers) 
   const double centre = Median(kept[0]);
   const double range = std::max(Width(kept[0]), Width(kept[2]));
   const double slowest_to_stay = contender[contender.size() - 1 - MostOutliers(contender.size())];
-  return ReachedByMost(contender) - centre > std::max(Gap(kDoubtfulChange, samples), 1.5 * range) ||
+  // A baseline with wild launches of its own has a range that would explain anything.
+  return contender.front() - centre > Gap(kMostLaunchesChange, samples) ||
+         ReachedByMost(contender) - centre > std::max(Gap(kDoubtfulChange, samples), 1.5 * range) ||
          slowest_to_stay - centre > std::max(Gap(kPlainChange, samples), 2 * range);
 }
 

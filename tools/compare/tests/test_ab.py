@@ -262,6 +262,12 @@ class AbTest(CompareTest):
         self.assertEqual(verdicts(result), {"a": "unchanged"})
         self.assertAlmostEqual(result["a"]["change"], 0)
 
+    def test_a_slow_launch_among_the_fresh_ones_clears_nothing(self):
+        commands = self.command("A", "100") + self.command("B", "200," * 6 + "100")
+        self.assertIn(
+            "a slow launch came again", self.judge("ab", *commands, status=3)["a"]["note"]
+        )
+
     def test_confirmation_can_be_turned_off(self):
         self.judge(
             "ab",

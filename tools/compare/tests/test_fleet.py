@@ -98,6 +98,13 @@ class FleetTest(CompareTest):
             self.judge(before, after, "--allow-missing")
             self.assertIn(names, self.stderr)
 
+    def test_new_hosts_do_not_hide_that_a_fleet_has_shrunk(self):
+        before, after = self.fleet("before", [{"a": 1}] * 8), self.fleet("after", [{"a": 1}] * 2)
+        for name in ("x", "y"):
+            self.write(f"after/{name}.json", document({"a": 1}, host_name=name))
+        self.judge(before, after, status=1)
+        self.assertRegex(self.report["headline"], "^FAIL: 6 missing hosts")
+
     def test_runners_with_new_names_are_not_missing(self):
         for number in range(6):
             side = "before" if number < 3 else "after"

@@ -116,10 +116,13 @@ class LaunchesTest(CompareTest):
         (finding,) = self.report["findings"]
         self.assertRegex(finding, r"1 MiB: inconclusive, but it looks 10\d% slower")
 
-    def test_a_benchmark_that_most_launches_lack_is_pointed_out(self):
+    def test_a_benchmark_that_most_launches_lack_is_missing(self):
         before = self.side("before", [{"a": 1, "b": 1}] * 3)
         after = self.side("after", [{"a": 1, "b": 1}, {"a": 1}, {"a": 1}])
-        self.assertEqual(self.judge(before, after)["b"]["note"], "absent from 2 launches")
+        entry = self.judge(before, after, status=1)["b"]
+        self.assertEqual((entry["verdict"], entry["note"]), ("missing", "absent from 2 launches"))
+        self.judge(after, after)
+        self.judge(before, after, "--allow-missing")
         self.assertIn("only some launches of a side hold 1 benchmark", self.stderr)
 
     def test_large_gains_that_differ_are_given_as_a_range(self):

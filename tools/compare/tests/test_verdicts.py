@@ -4,7 +4,7 @@ import json
 import random
 import unittest
 
-from support import SWEEP, CompareTest, date, document, having, repeated, row
+from support import SWEEP, CompareTest, date, document, failed, having, repeated, row
 
 HOST = "host_speed/cpu/ranks:1"
 FAMILIES = {
@@ -143,6 +143,36 @@ class DecisionTest(SlicedTest):
             self.compare(content, content, status=3)
             self.assertRegex(self.report["headline"], "^UNDECIDED: nothing was judged; ")
         self.compare({"a": 1}, [skipped], "--allow-missing", status=3)
+
+    def test_wild_launches_of_the_baseline_hide_no_large_slowdown(self):
+        before = self.record("before", one_row([1, 10, 1, 10, 1]))
+        self.judge(before, self.record("after", one_row([3] * 5)), status=3)
+
+    def test_an_old_failure_excuses_only_its_like_and_vouches_for_nothing(self):
+        def run(message):
+            return [failed("a", message), row("b", 1), row("c", 1)]
+
+        self.compare(run("out of memory on rank 3"), run("out of memory on rank 5"))
+        self.compare(run("out of memory on rank 3"), run("wrong values"), status=1)
+        rows = [failed("a"), failed("b"), row("c", 1)]
+        self.compare(rows, rows, status=3)
+        self.assertIn("too few benchmarks were judged", self.report["headline"])
+
+    def test_a_row_that_no_longer_times_anything_is_missing(self):
+        after = [row("a", 10, no_work=1), row("b", 1)]
+        self.assertEqual(self.compare({"a": 1, "b": 1}, after, status=1)["a"]["verdict"], "missing")
+
+    def test_a_slow_host_without_a_baseline_is_no_outlier(self):
+        before = self.record("before", count=8, hosts=True)
+        after = self.record("after", every_row([1] * 8 + [10]), count=9, hosts=True)
+        self.assertEqual(self.judge(before, after, status=3)[TARGET]["hosts"][0]["host"], "gpu8")
+
+    def test_slow_slices_on_some_hosts_do_not_pass(self):
+        before = self.record("before", count=8, hosts=True)
+        for count, factor, hosts in ((8, 1.3, (0, 1, 2)), (5, 2.5, (0, 1, 2)), (5, 3, (4,))):
+            after = self.record("after", some_slices(count, factor, hosts), 8, hosts=True)
+            named = self.json(before, after, status=(1, 3))["hosts"]
+            self.assertEqual([each["host"] for each in named], [f"gpu{n}" for n in hosts])
 
     def test_rows_that_are_not_judged_fold_into_a_line(self):
         rows = [row("a", 1), *(row(f"idle{n}", 1, no_work=1) for n in range(10))]

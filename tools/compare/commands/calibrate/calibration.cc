@@ -134,6 +134,7 @@ class RandomSplit {
         JudgeCases(cases, stage.design, [&](std::size_t, Measure measure, Samples& samples) {
           if (measure == Measure::kUsual) stage.suite.push_back(samples);
         });
+    stage.comparison.baseline.launches = side_;
     stage.comparison.references.assign(outcomes.begin() + static_cast<std::ptrdiff_t>(benchmarks),
                                        outcomes.end());
     stages_.push_back(std::move(stage));

@@ -69,6 +69,9 @@ std::string DescribeWhat(const Comparison& comparison, std::span<const Outcome> 
     if (!first.choice.empty()) what += ", " + first.choice;
     if (first.stall) what += ", and " + DescribeStall(first);
     if (moved) return what;
+    if (!first.note.empty() && std::abs(first.change) <= first.threshold) {
+      return "inconclusive: " + Excerpt(first.note, 300);
+    }
     // Its interval then reaches past zero, so the mean of the launches is not what looks worse.
     const bool is_uneven = first.low * first.high < 0 && first.noise_known && !first.is_reference;
     return (is_uneven ? "inconclusive, but some launches are far worse: on average "

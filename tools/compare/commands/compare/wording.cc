@@ -71,9 +71,17 @@ std::vector<std::string> CountProblems(const Comparison& comparison) {
   return parts;
 }
 
+// Whether failures left more benchmarks open than noise did.
+bool MostlyFailed(const Comparison& comparison) {
+  return std::ranges::count(comparison.outcomes, Verdict::kFailed, &Outcome::verdict) >
+         std::ranges::count(comparison.outcomes, Verdict::kInconclusive, &Outcome::verdict);
+}
+
 std::string DescribeDoubt(const Comparison& comparison, Doubt doubt) {
   if (doubt == Doubt::kNothingJudged) return "nothing was judged";
-  if (doubt == Doubt::kMostlyInconclusive) return "too noisy to tell";
+  if (doubt == Doubt::kMostlyInconclusive) {
+    return MostlyFailed(comparison) ? "too few benchmarks were judged" : "too noisy to tell";
+  }
   if (doubt == Doubt::kSlowerHost) {
     const Outcome& host = *comparison.SlowerHost();
     if (!host.stall || !host.stall->decides) return DescribeHostChange(host);
@@ -104,6 +112,9 @@ std::string NextStep(const Comparison& comparison, Doubt doubt) {
   if (doubt == Doubt::kNothingJudged) {
     return "No benchmark has a time to judge on both sides. Next, select benchmarks that can run "
            "on this machine, and record both sides again.";
+  }
+  if (doubt == Doubt::kMostlyInconclusive && MostlyFailed(comparison)) {
+    return "Next, mend the benchmarks that fail, or leave them out with --filter.";
   }
   const bool took_turns =
       comparison.paired || (comparison.separation < 0.5 && comparison.contender.launches > 1);
