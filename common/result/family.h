@@ -54,7 +54,7 @@ struct Limit {
   double factor = 1;    // The counter's limit over the line rate.
 
   // The least share of the limit that healthy hardware reaches in the best row of a variant. Less
-  // is a finding, and far less fails the host (see common/verdict). Rows so short that latency
+  // is a finding, and far less fails the host (see common/judge). Rows so short that latency
   // counts are not judged. Zero for a share that is only shown.
   double healthy = 0;
 };
@@ -66,7 +66,7 @@ struct CounterInfo {
   bool headline = false;  // It leads the family's table, and is plotted.
   std::string title;      // For a column or an axis, without the unit. By default the name.
 
-  // A rank, group or pair whose own value is this many times worse than the median of the others
+  // A rank, group or pair whose own value is this many times worse than the healthy ones' median
   // is a finding. Zero for a counter that differs that much between healthy parts.
   double slow_factor = 1.5;
 
