@@ -185,7 +185,8 @@ class Families(LaunchTest):
             rows = only(BUS_FACTORS if ON_GPU else ["all_reduce"], ".*/pipelined")
             run = self.launch(rows, flag, "--sizes=16MiB", ranks=2)
             for name, row in run.rows.items():
-                self.assertIn(f"/pipelined/{variant}/bytes:", name)
+                skew = "skew:4/" if family(name) == "all_to_all_v" else ""
+                self.assertIn(f"/pipelined/{variant}/{skew}bytes:", name)
                 self.assertEqual(row.get("skipped", False), not ON_GPU, name)
 
     @unittest.skipUnless(ON_GPU, "needs a GPU")
