@@ -80,8 +80,9 @@ std::vector<FamilyRows> SplitByFamily(std::span<const Row> rows, const Context& 
 std::string RenderVariant(const Name& name, const std::vector<NameAxis>& left_out) {
   const Name rest = Without(name, left_out);
   std::vector<std::string> parts = rest.variants();
-  for (const auto& [key, value] : rest.parameters())
+  for (const auto& [key, value] : rest.parameters()) {
     parts.push_back(fmt::format("{}:{}", key, value));
+  }
   return Join(parts, "/");
 }
 

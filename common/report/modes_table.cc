@@ -141,8 +141,9 @@ class Modes {
       savings.push_back(fmt::format("{} {} {}", FormatSeconds(std::abs(seconds)),
                                     seconds < 0 ? "more" : "less", phase.activity));
     }
-    if (!savings.empty())
+    if (!savings.empty()) {
       blocks.emplace_back(Paragraph{fmt::format("A step spends {}.", Join(savings, ", "))});
+    }
     const auto cause =
         std::ranges::find(layout_.phases, layout_.question.cause, &TableInfo::Phase::counter);
     if (cause == layout_.phases.end()) return;
@@ -177,8 +178,9 @@ std::vector<Modes> ModesOf(const FamilyRows& input) {
   if (!input.HasVariants()) return {};
   const TableInfo& layout = input.family.layout;
   std::vector<Modes> all;
-  for (RowGroup& group : GroupAlong(input.rows, {layout.Axis(layout.mode)}))
+  for (RowGroup& group : GroupAlong(input.rows, {layout.Axis(layout.mode)})) {
     all.emplace_back(input, std::move(group));
+  }
   return all;
 }
 
@@ -190,8 +192,9 @@ std::vector<std::string> FactsOf(const std::string& source, const Name& name,
         fact.key.empty() ? source : ValueOf(input.context, input.Fill(fact.key, name).value_or(""));
     if (value.empty() || (!fact.value.empty() && value != fact.value)) continue;
     std::string& text = facts.emplace_back(fact.text);
-    if (const std::size_t place = text.find("{}"); place != std::string::npos)
+    if (const std::size_t place = text.find("{}"); place != std::string::npos) {
       text.replace(place, 2, value);
+    }
   }
   return facts;
 }
@@ -207,8 +210,9 @@ Blocks ModesTables(const FamilyRows& input) {
     const std::string source =
         layout.Axis(layout.source).ValueIn(setting.first_name()).value_or("");
     const std::vector<std::string> facts = FactsOf(source, setting.first_name(), input);
-    if (sources.insert(source).second && !facts.empty())
+    if (sources.insert(source).second && !facts.empty()) {
       blocks.emplace_back(Paragraph{source + ": " + Join(facts, "; ")});
+    }
   }
   const bool has_no_answer =
       ValueOf(input.context, "backend") == "host" && !layout.question.on_host.empty();

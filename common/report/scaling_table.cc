@@ -184,8 +184,9 @@ Blocks ScalingTables(const FamilyRows& input) {
   const TableInfo::Setting& setting = input.family.layout.setting;
   std::map<std::size_t, std::string> by_value;
   for (const Row& row : input.rows) {
-    if (const auto value = row.name.Number(setting.parameter))
+    if (const auto value = row.name.Number(setting.parameter)) {
       by_value[*value] = SettingOf(row, setting);
+    }
   }
   std::vector<std::string> settings;
   settings.reserve(by_value.size());
@@ -195,8 +196,9 @@ Blocks ScalingTables(const FamilyRows& input) {
   Blocks blocks = Preamble(input, settings);
   for (const Steps& steps : all) {
     blocks.insert(blocks.end(), {Heading{steps.title}, tables.Percentiles(steps)});
-    if (Table totals = tables.Totals(steps); !totals.rows.empty())
+    if (Table totals = tables.Totals(steps); !totals.rows.empty()) {
       blocks.emplace_back(std::move(totals));
+    }
   }
   return blocks;
 }

@@ -179,8 +179,9 @@ std::vector<Section> SummarySection(std::span<const Row> rows, const Context& co
   const std::string hardware = DescribeHardware(context);
   Section summary{hardware.empty() ? "Summary" : "Summary (" + hardware + ")",
                   std::move(answers.tables)};
-  if (!answers.peaks.empty())
+  if (!answers.peaks.empty()) {
     summary.blocks.insert(summary.blocks.begin(), TableOfPeaks(answers.peaks));
+  }
   List remarks;
   for (const auto& [remark, names] : answers.remarks) {
     remarks.items.push_back({fmt::format("{}: {}", remark, Join(names, ", "))});

@@ -84,8 +84,9 @@ class Fitter {
     const auto [upper, lower] = TitleOf(column);
     std::size_t width = std::max(Width(upper), Width(lower));
     for (const Table::Row& row : table_.rows) {
-      if (const std::size_t own = Width(row.Cell(column)); own <= most)
+      if (const std::size_t own = Width(row.Cell(column)); own <= most) {
         width = std::max(width, own);
+      }
     }
     return width;
   }
@@ -97,8 +98,9 @@ class Fitter {
 
   std::size_t WidthOf(const Indices& shown) const {
     std::size_t width = 0;
-    for (const std::size_t column : shown)
+    for (const std::size_t column : shown) {
       width += widths_[column] > 0 ? kGap.size() + widths_[column] : 0;
+    }
     return width;
   }
 
@@ -177,7 +179,7 @@ class Fitter {
       const std::string cells = Align(shown, row.cells);
       std::string note = row.note;
       if (headings_ && cells.empty()) {
-        note = row.cells.front() + "  " + note;
+        note.insert(0, row.cells.front() + "  ");
       } else if (headings_) {
         const std::string heading(
             Trim(row.cells.front() + "  " + (IsShort(row) ? "" : std::exchange(note, ""))));
