@@ -12,7 +12,7 @@ std::string CsvCell(std::string_view text, Quotes quotes) {
   // it keeps it text.
   if (Trim(cell).find_first_of("=+-@") == 0 &&
       !std::isfinite(ParseNumber<double>(cell).value_or(std::nan("")))) {
-    cell.insert(0, "'");
+    cell.insert(cell.begin(), '\'');
   }
   if (quotes == Quotes::kIfNeeded && cell.find_first_of(",;\" ") == std::string::npos) return cell;
   std::string quoted = "\"";
