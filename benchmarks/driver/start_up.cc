@@ -51,9 +51,19 @@ class OncePerProcess : public Fixture {
   }
 };
 
-class StartUp : public OncePerProcess {};
+class StartUp : public OncePerProcess {
+  void AddCases(Suite& suite, const Case& registered) override {
+    paired_ = suite.options().backend.launches() > 1;
+    OncePerProcess::AddCases(suite, registered);
+  }
+
+ protected:
+  bool paired_ = false;
+};
 
 BENCHMARK_DEFINE_F(StartUp, OfContext)(benchmark::State& state) {
+  // Beside the first side's context, the second one takes about half as long again.
+  if (paired_) throw Skip("the order of a pair decides this time; use ab --turns=launches");
   ReportTime(state, backend().context_cost());
 }
 BENCHMARK_REGISTER_F(StartUp, OfContext)->Name("startup/context");

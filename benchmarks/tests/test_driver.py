@@ -1,6 +1,7 @@
 """driver_call, startup and memory_footprint, on the backend that RANKBENCH_TEST_BACKEND names."""
 
 import json
+import shlex
 import subprocess
 import sys
 import unittest
@@ -48,6 +49,15 @@ class Driver(LaunchTest):
         self.assertEqual(sum(name.endswith("_median") for name in run.rows), 8)
         (first,) = [row for row in run.json["benchmarks"] if row["name"].startswith("startup")]
         self.assertEqual(first["iterations"], 1)
+
+    def test_a_pair_does_not_time_the_context(self):
+        sides = [self.folder / f"{side}.json" for side in ("first", "second")]
+        commands = [shlex.join(self.command(ONCE, f"--benchmark_out={file}")) for file in sides]
+        run = self.execute([BUILD / "test-bin" / "pair_starter", self.folder, *commands])
+        for file in sides:
+            result = json.loads(file.read_text())
+            self.assertIn("pair_id", result["context"], run.stdout + run.stderr)
+            self.assertIn("--turns=launches", result["benchmarks"][0]["skip_message"])
 
     def test_the_first_communicator_is_made_before_any_other_row_needs_one(self):
         names = self.launch("--benchmark_list_tests").stdout.split()
