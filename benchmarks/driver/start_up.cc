@@ -52,7 +52,10 @@ class OncePerProcess : public Fixture {
 };
 
 class StartUp : public OncePerProcess {
+  // One sample a launch is too few for the quick preset's gate: now and then one takes half as long
+  // again, which leaves a comparison of unchanged launches undecided.
   void AddCases(Suite& suite, const Case& registered) override {
+    if (suite.quick()) return;
     paired_ = suite.options().backend.launches() > 1;
     OncePerProcess::AddCases(suite, registered);
   }

@@ -66,7 +66,7 @@ class Driver(LaunchTest):
 
     def test_the_quick_preset_has_them_on_a_gpu_and_a_burn_in_only_the_calls(self):
         for flags, expected in [
-            (["--preset=quick"], [6, 2, 3] if ON_GPU else [0, 0, 0]),
+            (["--preset=quick"], [6, 0, 3] if ON_GPU else [0, 0, 0]),
             (["--duration=1s"], [11, 0, 0]),
         ]:
             names = self.launch("--benchmark_list_tests", *flags).stdout.split()
