@@ -9,6 +9,7 @@ compare_library(read -O2
     json_results.cc
     load.cc
     log_lines.cc
+    lost_launches.cc
     nccl_collective.cc
     nccl_json.cc
     nccl_log.cc

@@ -9,16 +9,12 @@
 #include <filesystem>
 #include <iterator>
 #include <map>
-#include <set>
-#include <span>
 #include <string_view>
 #include <system_error>
 #include <utility>
 
 #include "rankbench/common/base/error.h"
-#include "rankbench/common/base/regex.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/base/units.h"
 #include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/format.h"
@@ -26,6 +22,7 @@
 #include "rankbench/tools/compare/read/copies.h"
 #include "rankbench/tools/compare/read/json_results.h"
 #include "rankbench/tools/compare/read/log_lines.h"
+#include "rankbench/tools/compare/read/lost_launches.h"
 #include "rankbench/tools/compare/read/nccl_log.h"
 #include "rankbench/tools/compare/read/text_file.h"
 
@@ -133,70 +130,6 @@ void MergeRepeatedWarnings(std::vector<Entry>& entries, bool with_incomplete) {
   }
 }
 
-// "all_reduce_12.log" gives "all_reduce_.log".
-std::string WithoutDigits(const fs::path& path) {
-  std::string name = path.filename();
-  std::erase_if(name, IsDigit);
-  return name;
-}
-
-// Nothing, the zeros that a dead host leaves, or what a launcher or a shell says of a crash.
-bool HoldsOnlyAFailure(const fs::path& path) {
-  static const Regex failure(
-      "on signal [0-9]|Test (CUDA|NCCL) failure|Segmentation fault|core dumped|BAD "
-      "TERMINATION|srun: error");
-  std::string start(64 * kKiB, 0);
-  std::ifstream file = OpenFile(path);
-  start.resize(file.read(start.data(), std::ssize(start)).gcount());
-  return start.find_first_not_of(std::string_view(" \r\n\0", 4)) == std::string::npos ||
-         failure.FoundIn(start);
-}
-
-// Leaving out a file that is no result would hide a launch that died before it printed one. Such a
-// file is named as the results are but for its numbers, or has their extension and shows a failure.
-void RefuseLostLaunches(const std::vector<Entry>& entries) {
-  std::set<std::string> names;
-  std::set<fs::path> extensions;
-  for (const Entry& entry : entries) {
-    if (!entry.launch) continue;
-    names.insert(WithoutDigits(entry.path));
-    extensions.insert(fs::path(entry.path).extension());
-  }
-  for (const Entry& entry : entries) {
-    const fs::path path = entry.path;
-    std::error_code ignored;
-    if (entry.launch || !fs::is_regular_file(path, ignored) ||
-        path.filename().string().starts_with('.')) {
-      continue;
-    }
-    if (names.contains(WithoutDigits(path)) ||
-        (extensions.contains(path.extension()) && HoldsOnlyAFailure(path))) {
-      throw InputError(
-          Format("{}: it looks like a launch that left no result. If it is none, move it out of "
-                 "the folder",
-                 entry.path));
-    }
-  }
-}
-
-// A log without a footer may be an excerpt. Beside a log that goes on from its last row, it is a
-// run that hung or was killed.
-void MarkCutLogs(std::vector<Entry>& entries) {
-  const auto text = [](const Row& row) { return row.name.text(); };
-  for (Entry& entry : entries) {
-    if (!entry.launch || std::ranges::count(entry.launch->warnings, kNoFooter) == 0) continue;
-    const std::vector<Row>& rows = entry.launch->rows;
-    const auto longer = std::ranges::find_if(entries, [&](const Entry& other) {
-      return other.launch && other.launch->rows.size() > rows.size() &&
-             std::ranges::equal(rows, std::span(other.launch->rows).first(rows.size()), {}, text,
-                                text);
-    });
-    if (longer == entries.end()) continue;
-    entry.launch->incomplete =
-        Format("it is cut short: it has no footer, and {} goes on", longer->path);
-  }
-}
-
 std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& options,
                                bool is_archive, Warnings& warnings,
                                std::vector<std::string>* unusable = nullptr) {
@@ -210,12 +143,7 @@ std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& opt
       entry.warnings = {Format("left out {}", error.what())};
     }
   });
-  if (is_archive) {
-    MergeRepeatedWarnings(entries, /*with_incomplete=*/unusable == nullptr);
-  } else {
-    RefuseLostLaunches(entries);
-    MarkCutLogs(entries);
-  }
+  if (is_archive) MergeRepeatedWarnings(entries, /*with_incomplete=*/unusable == nullptr);
   std::vector<Launch> launches;
   std::vector<std::string> others;
   for (Entry& entry : entries) {
@@ -224,12 +152,17 @@ std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& opt
       if (!is_archive) AddWarnings(*entry.launch, warnings);
       launches.push_back(std::move(*entry.launch));
     } else if (entry.warnings.empty()) {
-      others.push_back(fs::path(entry.path).lexically_relative(folder));
+      others.push_back(entry.path);
     } else if (unusable != nullptr) {
       unusable->push_back(entry.path);
     }
   }
+  if (!is_archive) {
+    RefuseLostLaunches(launches, others);
+    MarkCutLogs(launches);
+  }
   if (!others.empty()) {
+    for (std::string& other : others) other = fs::path(other).lexically_relative(folder);
     warnings.push_back(Format("{}: left out what is not a result file: {}", folder,
                               Excerpt(Join(others, ", "), 2000)));
   }
