@@ -48,6 +48,28 @@ class FoldingKeys {
   std::map<std::string, int> numbers_;
 };
 
+// How far a stretch has `moved`, or else how much worse it looks.
+std::string DescribeMove(std::span<const Outcome> outcomes, std::span<const std::size_t> stretch,
+                         bool moved) {
+  const Outcome& first = outcomes[stretch.front()];
+  std::vector<double> changes;
+  for (const std::size_t index : stretch) changes.push_back(outcomes[index].change);
+  std::string what = first.counter.empty() ? DescribeChanges(changes)
+                                           : Format("{} {}", first.counter,
+                                                    DescribeChanges(changes, "higher", "lower"));
+  if (!first.choice.empty()) what += ", " + first.choice;
+  if (first.stall) what += ", and " + DescribeStall(first);
+  if (moved) return what;
+  if (!first.note.empty() && std::abs(first.change) <= first.threshold) {
+    return "inconclusive: " + Excerpt(first.note, 300);
+  }
+  // Its interval then reaches past zero, so the mean of the launches is not what looks worse.
+  const bool is_uneven = first.low * first.high < 0 && first.noise_known && !first.is_reference;
+  return (is_uneven ? "inconclusive, but some launches are far worse: on average "
+                    : "inconclusive, but it looks ") +
+         what;
+}
+
 std::string DescribeWhat(const Comparison& comparison, std::span<const Outcome> outcomes,
                          std::span<const std::size_t> stretch) {
   const Outcome& first = outcomes[stretch.front()];
@@ -60,24 +82,7 @@ std::string DescribeWhat(const Comparison& comparison, std::span<const Outcome> 
     return Format("{}{}, and its usual time {}", moved ? "" : "inconclusive, but ",
                   DescribeStall(first), FormatChange(first.change));
   }
-  if (moved || first.looks_worse) {
-    std::vector<double> changes;
-    for (const std::size_t index : stretch) changes.push_back(outcomes[index].change);
-    std::string what = first.counter.empty() ? DescribeChanges(changes)
-                                             : Format("{} {}", first.counter,
-                                                      DescribeChanges(changes, "higher", "lower"));
-    if (!first.choice.empty()) what += ", " + first.choice;
-    if (first.stall) what += ", and " + DescribeStall(first);
-    if (moved) return what;
-    if (!first.note.empty() && std::abs(first.change) <= first.threshold) {
-      return "inconclusive: " + Excerpt(first.note, 300);
-    }
-    // Its interval then reaches past zero, so the mean of the launches is not what looks worse.
-    const bool is_uneven = first.low * first.high < 0 && first.noise_known && !first.is_reference;
-    return (is_uneven ? "inconclusive, but some launches are far worse: on average "
-                      : "inconclusive, but it looks ") +
-           what;
-  }
+  if (moved || first.looks_worse) return DescribeMove(outcomes, stretch, moved);
   std::string what(NameOf(first.verdict));
   if (!comparison.Fails(first)) what += ", which does not fail the gate";
   return first.note.empty() ? what : Format("{}: {}", what, Excerpt(first.note, 300));
