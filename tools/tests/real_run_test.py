@@ -22,29 +22,33 @@ class RealRunTest(LaunchTest):
         (self.build / "CMakeCache.txt").write_text(
             f"CMAKE_COMMAND:INTERNAL={shutil.which('true')}\nMPIEXEC_EXECUTABLE:FILEPATH={MPIEXEC}\n"
         )
-
-    def run_script(self, *flags, status=0):
         # The script has to see to root, oversubscription and binding by itself.
-        env = {
+        self.env = {
             name: value
             for name, value in os.environ.items()
             if not name.startswith(
                 ("RANKBENCH_", "OMPI_ALLOW", "PRTE_", "OMPI_MCA_hwloc", "OMPI_MCA_rmaps")
             )
         }
+
+    def run_script(self, *flags, status=0):
         done = subprocess.run(
-            ["tools/run", *flags], cwd=self.checkout, env=env, capture_output=True, text=True
+            ["tools/run", *flags], cwd=self.checkout, env=self.env, capture_output=True, text=True
         )
         self.assertEqual(done.returncode, status, done.stderr)
         return done
 
     def test_the_closing_command_compares_two_runs(self):
         (self.build / "bin").symlink_to(BUILD / "bin")
-        self.run_script(*SHORT, "--benchmark_filter=^h2d_copy/pageable")
-        second = self.run_script(*SHORT, "--benchmark_filter=^h2d_copy/pageable")
-        command = second.stderr.splitlines()[-1] + " --format=json"
-        report = subprocess.run(command, shell=True, cwd=self.checkout, capture_output=True)
-        (row,) = strict_json(report.stdout)["benchmarks"]
+        run = self.run_script(*SHORT, "--benchmark_filter=^h2d_copy/pageable")
+        briefly = " ab --launches=2 --confirm=0 --format=json -- "
+        command = run.stderr.splitlines()[-3].replace(" ab -- ", briefly)
+        done = subprocess.run(
+            command, shell=True, cwd=self.checkout, env=self.env, capture_output=True
+        )
+        report = strict_json(done.stdout)
+        self.assertTrue(report["paired"], done.stderr)
+        (row,) = report["benchmarks"]
         self.assertEqual(row["name"], "h2d_copy/pageable/bytes:4096/ranks:2/manual_time")
 
     def test_a_bad_flag_gets_one_line_and_no_banner(self):
