@@ -47,7 +47,9 @@ struct Collective {
   bool skewed = false;  // The root gets whole blocks, and other ranks only the start of theirs.
   bool has_symmetric_kernel = false;
   bool runs_on_copy_engines = false;
-  bool in_quick_preset = false;  // With all variants, not just one, and in the health preset too.
+  // The quick preset has all of its variants, not just one, and the health and core presets have
+  // it.
+  bool is_main = false;
 
   // Of the larger buffer.
   constexpr int Blocks(int ranks) const { return sends_blocks || receives_blocks ? ranks : 1; }
@@ -94,7 +96,7 @@ class CollectiveFixture : public Fixture {
   void Measure(benchmark::State& state);
 
  private:
-  std::vector<Variant> Variants(bool quick) const;
+  std::vector<Variant> Variants(const Suite& suite) const;
   void CountBandwidth(benchmark::State& state, const Measurement& time) const;
 
   Collective collective_;

@@ -10,8 +10,7 @@ namespace {
 
 struct AllReduce : CollectiveFixture {
   AllReduce()
-      : CollectiveFixture(
-            {.reduces = true, .has_symmetric_kernel = true, .in_quick_preset = true}) {}
+      : CollectiveFixture({.reduces = true, .has_symmetric_kernel = true, .is_main = true}) {}
 
   void Enqueue(const Call& call) const override {
     call.communicator.AllReduce(call.send, call.receive, call.reduction, call.stream);
@@ -26,7 +25,7 @@ struct AllGather : CollectiveFixture {
       : CollectiveFixture({.receives_blocks = true,
                            .has_symmetric_kernel = true,
                            .runs_on_copy_engines = true,
-                           .in_quick_preset = true}) {}
+                           .is_main = true}) {}
 
   void Enqueue(const Call& call) const override {
     call.communicator.AllGather(call.send, call.receive, call.stream);

@@ -123,8 +123,10 @@ std::size_t SizeMoved(std::size_t bytes, std::size_t element_bytes, std::size_t 
 }
 
 std::set<std::size_t> SizesMoved(const Variant& variant, int ranks, const Suite& suite) {
+  const std::size_t first = suite.core() ? 4 * kMiB : 8;
+  const bool stops_early = suite.health() || (suite.core() && !variant.collective->reduces);
   std::set<std::size_t> sizes;
-  for (const std::size_t bytes : suite.Sizes(8, suite.health() ? 256 * kMiB : 4 * kGiB)) {
+  for (const std::size_t bytes : suite.Sizes(first, stops_early ? 256 * kMiB : 4 * kGiB)) {
     sizes.insert(
         SizeMoved(bytes, BytesOf(variant.reduction.type), variant.collective->Blocks(ranks)));
   }
@@ -170,12 +172,13 @@ void CollectiveFixture::DeclareFlags(Flags& flags) {
 // flags can ask for variants that are meant to be slow.
 FamilyInfo CollectiveFixture::Describe() const {
   return {.counters = {BusBandwidth(FabricLimits(for_health_ ? 0.6 : 0)), AlgorithmBandwidth()},
-          .health = collective_.in_quick_preset};
+          .health = collective_.is_main,
+          .core = collective_.is_main};
 }
 
 // Each variant that the flags ask for, with its size still to be set.
-std::vector<Variant> CollectiveFixture::Variants(bool quick) const {
-  const bool just_one = quick && !collective_.in_quick_preset;
+std::vector<Variant> CollectiveFixture::Variants(const Suite& suite) const {
+  const bool just_one = suite.health() || suite.core() || (suite.quick() && !collective_.is_main);
   std::vector<Variant> variants = {{.collective = &collective_, .from_graph = cuda_graph_}};
   Vary(variants, &Variant::reduction, Reductions(collective_, data_types_, reduce_ops_));
   if (!just_one && collective_.works_in_place) Vary(variants, &Variant::in_place, {false, true});
@@ -193,8 +196,7 @@ void CollectiveFixture::AddCases(Suite& suite, const Case& registered) {
   if (for_health_ && suite.world().size() == 1) return;
   for (const Groups& groups : groups_) {
     const int ranks = RanksInGroup(groups, suite.world().layout());
-    for (Variant variant : Variants(suite.quick())) {
-      if (for_health_ && (variant.in_place || variant.mode == Mode::kIsolated)) continue;
+    for (Variant variant : Variants(suite)) {
       Case unsized = CaseOf(registered, variant, groups);
       if (variant.MovesNothing(ranks) && suite.options().sliced) unsized.length = kNoWorkLength;
       for (const std::size_t bytes : SizesMoved(variant, ranks, suite)) {

@@ -55,11 +55,12 @@ struct RoundTrip {
 class SendRecvChain : public Fixture {
  public:
   FamilyInfo Describe() const override {
-    return {.counters = {AlgorithmBandwidth(), BusBandwidth()}};
+    return {.counters = {AlgorithmBandwidth(), BusBandwidth()}, .core = true};
   }
 
   void AddCases(Suite& suite, const Case& registered) override {
-    const std::vector<std::size_t> sweep = suite.Sizes(8, 256 * kMiB);
+    const std::vector<std::size_t> sweep =
+        suite.core() ? suite.Sizes(kMiB, 64 * kMiB) : suite.Sizes(8, 256 * kMiB);
     std::set<std::size_t> sizes(sweep.begin(), sweep.end());
     if (suite.options().sizes.empty()) {
       sizes.insert({sizeof(float) * 4 * 8192, sizeof(float) * 4 * 24576});  // Typical activations.
@@ -114,7 +115,7 @@ BENCHMARK_REGISTER_F(SendRecvChain, Pipelined)->Name("send_recv_chain/pipelined"
 class DuplexChain : public SendRecvChain {
   // The two ways differ most where the links limit them, so one large size is enough to be quick.
   void AddCases(Suite& suite, const Case& registered) override {
-    if (suite.quick()) {
+    if (suite.quick() || suite.core()) {
       suite.AddSizes(registered, 64 * kMiB, 64 * kMiB);
     } else {
       SendRecvChain::AddCases(suite, registered);

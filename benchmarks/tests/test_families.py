@@ -65,6 +65,37 @@ class Families(LaunchTest):
         self.assertLess(len(quick), 150)
         self.assertTrue(self.listed("--preset=quick", "--benchmark_filter=bytes:16384/"))
 
+    def test_an_exclusion_only_removes_rows_from_a_preset(self):
+        for preset in ("quick", "core", "health", "full"):
+            rows = self.listed(f"--preset={preset}")
+            left = self.listed(f"--preset={preset}", "--benchmark_filter=-^h2d_copy")
+            self.assertEqual(left, [name for name in rows if family(name) != "h2d_copy"])
+            self.assertLess(len(left), len(rows))
+
+    def test_the_core_preset_has_its_six_families_and_the_reference_rows(self):
+        core = self.listed("--preset=core")
+        self.assertEqual(
+            set(map(family, core)) - {"ddp_step", "memory_pinning"},  # Their own tests have these.
+            {"host_speed", "h2d_copy", "all_reduce", "all_gather", "send_recv_chain"},
+        )
+        sizes = [name.split("/")[5] for name in core if family(name) == "all_reduce"]
+        self.assertEqual(sizes, [f"bytes:{2**i}" for i in range(22, 33 if ON_GPU else 27)])
+
+    def test_the_summary_of_the_core_preset_has_an_answer_or_a_reason_for_each_family(self):
+        flags = ["--preset=core", "--sizes=4KiB", "--benchmark_filter=-^ddp_step|^memory_pinning"]
+        run = self.launch(*flags)
+        summary = run.stdout.split("\nSummary")[1]
+        self.assertRegex(summary, r"h2d_copy +[\d.]+ GB/s")
+        self.assertIn("Only local copies on one rank: all_reduce, all_gather", summary)
+        self.assertIn("send_recv_chain: skipped: a chain needs two ranks", summary)
+        self.assertEqual(
+            "Not in this build: ddp_step, memory_pinning" in summary,
+            run.context["torch_version"] == "none",
+        )
+        summary = self.launch(*flags, ranks=2).stdout.split("\nSummary")[1]
+        for name in ("all_reduce", "all_gather", "send_recv_chain"):
+            self.assertRegex(summary, name + r" +[\w. ]+ GB/s")
+
     def test_every_name_of_release_0_1_0_is_still_listed(self):
         lines = (Path(__file__).parent / f"names_0_1_0_{self.backend}.txt").read_text().splitlines()
         listed = {}

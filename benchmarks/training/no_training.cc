@@ -7,6 +7,9 @@ namespace rankbench {
 namespace {
 
 class NoTraining : public TrainingFixture {
+  // So that the core preset says why it lacks them.
+  FamilyInfo Describe() const override { return {.core = true}; }
+
   void AddCases(Suite& suite, const Case& /*registered*/) override {
     const std::string note = "ddp_step, memory_pinning and data_loading, which need LibTorch";
     suite.NoteNotBuilt(note);

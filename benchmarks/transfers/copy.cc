@@ -12,8 +12,9 @@ namespace {
 constexpr std::int64_t kWarmUpBytes = 256 * kMiB;
 constexpr std::int64_t kMostWarmUp = 32;
 
-// Large enough to fill C2C, and quick to pin.
-constexpr std::size_t kHealthBytes = 256 * kMiB;
+// Of the core and health presets. The largest fills C2C, and is quick to pin.
+constexpr std::size_t kPresetSmallest = 64 * kKiB;
+constexpr std::size_t kPresetLargest = 256 * kMiB;
 
 class Copy : public TransferFixture {
  public:
@@ -21,12 +22,16 @@ class Copy : public TransferFixture {
     return {.counters =
                 {AlgorithmBandwidth(CopyLimits()),
                  {.name = "GBps", .unit = "GB/s", .better = Better::kHigher, .title = "own rate"}},
-            .health = true};
+            .health = true,
+            .core = true};
   }
 
   void AddCases(Suite& suite, const Case& registered) override {
-    if (!suite.health()) return TransferFixture::AddCases(suite, registered);
-    if (registered.name.ends_with("/pinned")) suite.AddSizes(registered, kSmallest, kHealthBytes);
+    if (!suite.health() && !suite.core()) return TransferFixture::AddCases(suite, registered);
+    if (suite.health() ? registered.name.ends_with("/pinned")
+                       : registered.name.starts_with("h2d")) {
+      suite.AddSizes(registered, kPresetSmallest, kPresetLargest);
+    }
   }
 
  protected:

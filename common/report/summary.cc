@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <utility>
@@ -19,6 +20,8 @@ namespace {
 // A screen has 24 lines. The counts take two of them, and the shell's prompt one. The empty line
 // above the summary may scroll away.
 constexpr std::ptrdiff_t kMostSummaryLines = 22;
+
+constexpr std::string_view kSkippedRemark = "Skipped";
 
 struct Peak {
   Name row;
@@ -130,9 +133,33 @@ bool AnyIs(std::span<const Row> rows, Status status) {
 }
 
 std::string_view WhyNoFigure(std::span<const Row> rows) {
-  if (!AnyIs(rows, Status::kMeasured)) return "Skipped";
+  if (!AnyIs(rows, Status::kMeasured)) return kSkippedRemark;
   return std::ranges::all_of(rows, IsOnlyLocal) ? "Only local copies on one rank"
                                                 : "Only in the tables";
+}
+
+// Why a family's answer is missing, incomplete, or not about the real thing.
+std::vector<std::string> CaveatsOf(const FamilyRows& members) {
+  const auto& [rows, family, context] = members;
+  const std::string& name = rows.front().name.family();
+  std::vector<std::string> caveats;
+  if (const auto row = std::ranges::find(rows, Status::kSkipped, &Row::status); row != rows.end()) {
+    caveats.push_back(fmt::format("{}: {}{}", name, AnyIs(rows, Status::kMeasured) ? "partly " : "",
+                                  RenderNote(*row)));
+  }
+  const TableInfo& layout = family.layout;
+  if (ValueOf(context, "backend") == "host" && !layout.question.on_host.empty()) {
+    caveats.push_back(fmt::format("{}: {}", name, layout.question.on_host));
+  }
+  for (const TableInfo::Fact& fact : layout.facts) {
+    const auto is_of_source = [&](const Row& row) {
+      return layout.Axis(layout.source).ValueIn(row.name) == fact.value;
+    };
+    if (fact.key.empty() && std::ranges::any_of(rows, is_of_source)) {
+      caveats.push_back(fmt::format("{}: {}", fact.value, fact.text));
+    }
+  }
+  return caveats;
 }
 
 // What the families have to say.
@@ -170,11 +197,21 @@ struct Answers {
 
 std::vector<Section> SummarySection(std::span<const Row> rows, const Context& context,
                                     const Families& families, Medium medium) {
+  // The core preset promises an answer or a reason for each family, and has the lines to spare.
+  const bool explains = ValueOf(context, "preset") == "core";
   Answers answers;
+  std::vector<std::string> caveats;
   for (const FamilyRows& members : SplitByFamily(rows, context, families)) {
     answers.Add(members, families.contains(members.rows.front().name.family()));
+    if (explains) std::ranges::move(CaveatsOf(members), std::back_inserter(caveats));
   }
-  if (answers.peaks.empty() && answers.tables.empty()) return {};
+  if (explains) {
+    answers.remarks.erase(kSkippedRemark);
+    const std::string not_built = ValueOf(context, "not_built");
+    if (!not_built.empty()) caveats.push_back("Not in this build: " + not_built);
+  } else if (answers.peaks.empty() && answers.tables.empty()) {
+    return {};
+  }
 
   const std::string hardware = DescribeHardware(context);
   Section summary{hardware.empty() ? "Summary" : "Summary (" + hardware + ")",
@@ -186,6 +223,7 @@ std::vector<Section> SummarySection(std::span<const Row> rows, const Context& co
   for (const auto& [remark, names] : answers.remarks) {
     remarks.items.push_back({fmt::format("{}: {}", remark, Join(names, ", "))});
   }
+  for (std::string& caveat : caveats) remarks.items.push_back({std::move(caveat)});
   if (!remarks.items.empty()) summary.blocks.emplace_back(std::move(remarks));
 
   std::vector sections = {std::move(summary)};

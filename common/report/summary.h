@@ -10,7 +10,8 @@ namespace rankbench {
 
 // A launch on one screen: the peak of each family's headline counter with its share of the limit,
 // the training steps, whether pinning helps, and the families that have no such figure. Empty if
-// no family has one. Only as text does it need to save lines.
+// no family has one, except under the core preset, which also gives the reasons. Only as text does
+// it need to save lines.
 std::vector<Section> SummarySection(std::span<const Row> rows, const Context& context,
                                     const Families& families, Medium medium = Medium::kText);
 

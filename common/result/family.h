@@ -96,6 +96,8 @@ struct FamilyInfo {
 
   // It takes part in the health preset, for which its AddCases then sees Suite::health().
   bool health = false;
+  // Likewise for the core preset and Suite::core(). That preset has the reference rows anyway.
+  bool core = false;
   // The counter that the gate judges in place of the time, such as the bytes that something takes.
   // Its description must say which way is better.
   std::string judged;

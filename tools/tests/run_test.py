@@ -55,6 +55,10 @@ class RunTest(SandboxTest):
             self.assertEqual(self.launched(*flags)[1][:-1], flags)
         self.assertEqual(self.launched(BENCHMARK_FILTER="copy")[1][:-1], [])
 
+    def test_an_exclusion_keeps_the_quick_preset(self):
+        flag = "--benchmark_filter=-ddp_step"
+        self.assertEqual(self.launched(flag)[1][:-1], [flag, "--preset=quick"])
+
     def test_flags_with_dashes_and_those_of_nccl_tests_count_too(self):
         flags = ["--benchmark-filter", "copy", "--benchmark-out=a-b.json", "-b", "8", "-e", "1M"]
         self.assertEqual(self.launched(*flags, "-n", "3"), (["-n", "3"], flags))

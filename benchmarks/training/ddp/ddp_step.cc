@@ -40,6 +40,9 @@ std::vector<Workload> Workloads(const Suite& suite, const TrainingOptions& flags
   std::vector<std::string> models = ChooseModels(flags.models, kDdpModels);
   if (suite.quick() && flags.models.empty()) models.resize(1);
 
+  if (suite.core() && flags.models.empty()) {
+    std::erase_if(models, [](const auto& model) { return FindTransformer(model).has_value(); });
+  }
   std::vector<Workload> workloads;
   for (const std::string& model : models) {
     const bool on_tokens = FindTransformer(model).has_value();
@@ -47,7 +50,7 @@ std::vector<Workload> Workloads(const Suite& suite, const TrainingOptions& flags
     for (const int batch_size : OrDefault(flags.batch_sizes, usual.batch_size)) {
       for (const int size : OrDefault(on_tokens ? lengths : flags.image_sizes, usual.size)) {
         workloads.push_back({model, batch_size, size, /*tuned=*/false});
-        if (suite.quick() && !suite.on_gpu()) continue;
+        if (suite.core() || (suite.quick() && !suite.on_gpu())) continue;
         workloads.push_back({model, batch_size, size, /*tuned=*/true});
       }
     }
@@ -96,6 +99,7 @@ class DdpStep : public TrainingFixture {
                      {"exposed_comm_ms", "ms", Better::kLower, false, "exposed communication"},
                      {"compute_ms", "ms", Better::kLower, false, "compute", /*slow_factor=*/1.25}},
         .table = TableLayout::kScaling,
+        .core = true,
         .layout = DdpTable()};
   }
 
@@ -109,7 +113,9 @@ class DdpStep : public TrainingFixture {
 
     for (const Workload& workload : Workloads(suite, flags(), sequence_lengths())) {
       const bool whole_sweep = !suite.quick() || !workload.tuned;
-      if (whole_sweep) AddCase(suite, registered, {workload, std::nullopt, min_steps, threads}, 1);
+      if (whole_sweep && !suite.core()) {
+        AddCase(suite, registered, {workload, std::nullopt, min_steps, threads}, 1);
+      }
       for (const int bucket_mb : OrDefault(flags().bucket_mb, 25)) {
         for (const int ranks : sweep) {
           if (!whole_sweep && ranks != sweep.back()) continue;

@@ -192,6 +192,7 @@ class LoadingFixture : public TrainingFixture {
                          {"copy_ms", "ms", Better::kLower, false, "copy"},
                          {"compute_ms", "ms", Better::kLower, false, "compute"}},
             .table = TableLayout::kModes,
+            .core = true,
             .layout = LoadingTable()};
   }
 

@@ -46,6 +46,7 @@ std::vector<Pipeline> Settings(const Suite& suite, const TrainingOptions& flags,
 bool IsOffered(const Suite& suite, Corpus corpus, const LoadingWork& work) {
   const LoadMode mode = work.pipeline.mode;
   if (corpus == Corpus::kCifar10 && mode == LoadMode::kTunedNvjpeg) return false;
+  if (suite.core()) return !work.model.empty() && mode <= LoadMode::kPinned;
   if (!suite.quick()) return true;
   if (work.model.empty()) return corpus == Corpus::kImageNet && mode >= LoadMode::kTuned;
   return corpus == Corpus::kImageNet || mode <= LoadMode::kPinned;
@@ -54,7 +55,10 @@ bool IsOffered(const Suite& suite, Corpus corpus, const LoadingWork& work) {
 // A loader's slices scatter by about 10%, and six of them leave the gain of pinning open by 15%
 // either way. A slice takes about 0.15 s, so the quick preset can afford more only for the two
 // modes that the gain compares. On the host a step is too slow for more.
-int MinSlices(const Suite& suite, LoadMode mode) {
+int MinSlices(const Suite& suite, const Pipeline& pipeline) {
+  const LoadMode mode = pipeline.mode;
+  // A slice of larger images takes up to a second, and six of them tell the gain.
+  if (suite.on_gpu() && suite.core()) return pipeline.image_size > 256 ? 6 : 12;
   if (!suite.on_gpu() || (suite.quick() && mode > LoadMode::kPinned)) return 6;
   return suite.quick() ? 12 : 24;
 }
@@ -103,7 +107,7 @@ void AddModes(Suite& suite, const Case& registered, const std::shared_ptr<Shared
               LoadingWork work) {
   for (const LoadMode mode : kLoadModes) {
     work.pipeline.mode = mode;
-    work.min_slices = MinSlices(suite, mode);
+    work.min_slices = MinSlices(suite, work.pipeline);
     if (!IsOffered(suite, work.source->corpus(), work)) continue;
     Case& added = suite.Add(CaseOf(registered, work, mode));
     added.parameter = work;
@@ -120,7 +124,7 @@ void AddLoadingCases(Suite& suite, const Case& registered, const TrainingOptions
                      const std::vector<std::string>& models) {
   DescribeTorch(suite);
   const int cores = CoresPerRank(suite.world());
-  const bool quick = suite.options().preset == Preset::kQuick;
+  const bool quick = suite.options().preset == Preset::kQuick || suite.core();
   const std::shared_ptr<Shared> shared = Shared::Get(suite, flags);
   for (Source& source : shared->sources) {
     for (const Pipeline& setting : Settings(suite, flags, source.corpus())) {

@@ -63,6 +63,14 @@ class DdpStepTest(LaunchTest):
     def test_the_transformers_stay_out_of_the_quick_preset(self):
         self.assertNotIn("gpt2", self.launch("--benchmark_list_tests", "--preset=quick").stdout)
 
+    def test_the_core_preset_has_the_step_of_the_four_resnets(self):
+        names = self.launch("--benchmark_list_tests", "--preset=core").stdout.split()
+        models = ["resnet50", "resnet101", "resnext50_32x4d", "resnext101_32x8d"]
+        self.assertEqual(
+            [name.split("/")[1:4] for name in names if name.startswith("ddp_step")],
+            [[model, "ddp", "eager"] for model in models],
+        )
+
     def test_every_flag_takes_a_list(self):
         run = self.launch(
             "--benchmark_list_tests",

@@ -46,6 +46,21 @@ class PinningTest(LaunchTest):
         ]
         self.assertEqual(names, expected)
 
+    def test_the_core_preset_pins_both_data_sets_for_both_models_and_names_stand_ins(self):
+        others = "--benchmark_filter=-^(?!memory_pinning|data_loading)"
+        run = self.launch("--preset=core", others, self.images(8), *SMALL)
+        expected = [
+            f"memory_pinning/{data}/{model}/{mode}/{SETTING}/ranks:1"
+            for data in ["cifar10_synthetic", "imagenet"]
+            for model in ["small", "large"]
+            for mode in ["pageable", "pinned"]
+        ]
+        self.assertEqual(list(run.rows), expected)
+        summary = run.stdout.split("\nSummary")[1]
+        self.assertIn("cifar10_synthetic: a generated stand-in, not the real set", summary)
+        self.assertNotIn("imagenet_synthetic", summary)
+        self.assertIn("No batch crosses" if self.backend == "host" else "pinning help?", summary)
+
     def test_every_mode_trains_on_the_stand_ins(self):
         temporary = self.folder / "tmp"
         temporary.mkdir()
