@@ -19,12 +19,6 @@
 namespace rankbench {
 namespace {
 
-// CUDA maps streams onto 8 hardware queues by default, and streams of one queue wait for each
-// other. Benchmarks keep their streams between slices, so they would soon share queues. CUDA reads
-// the variable when it starts, and the user's value wins.
-constexpr const char* kQueuesVariable = "CUDA_DEVICE_MAX_CONNECTIONS";
-void AskForAllQueues() { setenv(kQueuesVariable, "32", 0); }
-
 struct DriverStart {
   cudaError_t status = cudaSuccess;
   int gpus = 0;
@@ -34,7 +28,6 @@ struct DriverStart {
 // The process's first call of CUDA, which loads the driver and has it open the GPUs.
 const DriverStart& StartDriver() {
   static const DriverStart started = [] {
-    AskForAllQueues();
     DriverStart first;
     const auto start = std::chrono::steady_clock::now();
     first.status = cudaGetDeviceCount(&first.gpus);
@@ -91,7 +84,8 @@ Context DescribeCuda() {
   if (std::string cublas = CublasVersion(); !cublas.empty()) {
     context["cublas_version"] = std::move(cublas);
   }
-  if (const char* queues = std::getenv(kQueuesVariable)) context["cuda_max_connections"] = queues;
+  const char* const queues = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+  context["cuda_max_connections"] = queues == nullptr ? "8" : queues;  // That is CUDA's default.
   const std::string driver = ReadSystemFile("/sys/module/nvidia/version");
   if (!driver.empty()) context["driver_version"] = driver;
   return context;
