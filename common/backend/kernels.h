@@ -70,8 +70,8 @@ class Kernels {
   // chain's size, which is a power of two. On a GPU, each call runs on the next multiprocessor.
   virtual void Chase(ConstBytes chain, std::uint64_t hops, DeviceWord& offset, Stream& stream) = 0;
 
-  // The least work that shows that a kernel ran.
-  virtual void Increment(DeviceWord& count, Stream& stream) = 0;
+  // Adds 1 to the first word: the least work that shows that a kernel ran.
+  virtual void Increment(Bytes count, Stream& stream) = 0;
 };
 
 inline Kernels& KernelsOf(Device& device) { return device.kernels(); }

@@ -48,8 +48,8 @@ class CudaKernels final : public Kernels {
            offset.bytes().data(), chases_++ % multiprocessors_);
   }
 
-  void Increment(DeviceWord& count, Stream& stream) override {
-    Launch(increment_, {}, stream, count.bytes().data());
+  void Increment(Bytes count, Stream& stream) override {
+    Launch(increment_, {}, stream, count.data());
   }
 
  private:

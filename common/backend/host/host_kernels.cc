@@ -60,8 +60,8 @@ class Loops final : public Kernels {
     });
   }
 
-  void Increment(DeviceWord& count, Stream& stream) override {
-    Run(stream, [&count = WordOf(count)] { ++count; });
+  void Increment(Bytes count, Stream& stream) override {
+    Run(stream, [&count = WordsOf(count).front()] { ++count; });
   }
 
  private:
