@@ -73,8 +73,12 @@ class Modes {
         fmt::format("95% interval {}, from {:.0f} pairs", RenderInterval(*bounds),
                     candidate_->Counter("gain_pairs").value_or(0));
     if (IncludesZero(*bounds)) {
-      blocks.emplace_back(Paragraph{fmt::format("{} makes no clear difference: {} ({}).", subject,
-                                                RenderGain(*gain), interval)});
+      const std::string answer =
+          bounds->high < kSmallGain
+              ? fmt::format("gains less than {:.0f}%, if anything", kSmallGain * 100)
+              : "makes no clear difference";
+      blocks.emplace_back(
+          Paragraph{fmt::format("{} {}: {} ({}).", subject, answer, RenderGain(*gain), interval)});
       AddLargestPhase(blocks);
       return;
     }
@@ -88,13 +92,21 @@ class Modes {
     const std::optional<double> gain = Gain(candidate_);
     if (!gain) return;
     const std::optional<MedianBounds> bounds = Interval();
-    const char* answer = *gain > 0 ? "yes" : "no";
-    if (!bounds || IncludesZero(*bounds)) answer = bounds ? "unclear" : "may be noise";
+    std::string answer = *gain > 0 ? "yes" : "no";
+    if (!bounds) {
+      answer = "may be noise";
+    } else if (IncludesZero(*bounds)) {
+      answer =
+          bounds->high < kSmallGain ? fmt::format("under {:.0f}%", kSmallGain * 100) : "unclear";
+    }
     table.rows.push_back(
         {{Title(with_ranks), RenderGain(*gain), bounds ? RenderInterval(*bounds) : ""}, answer});
   }
 
  private:
+  // No number of pairs shows that a gain is zero, but they can show that it is less than this.
+  static constexpr double kSmallGain = 0.05;
+
   static bool IncludesZero(const MedianBounds& bounds) {
     return bounds.low <= 0 && bounds.high >= 0;
   }
@@ -114,10 +126,9 @@ class Modes {
     return found == group_.rows.end() ? nullptr : *found;
   }
 
-  // Where the modes took turns, the row has counted it.
+  // It is that of the rates which the table shows.
   std::optional<double> Gain(const Row* row) const {
     if (row == nullptr || baseline_ == nullptr || row == baseline_) return std::nullopt;
-    if (row->Counter("gain")) return row->Counter("gain");
     const auto column =
         std::ranges::find(layout_.columns, TableInfo::Form::kGain, &TableInfo::Column::form);
     if (column == layout_.columns.end()) return std::nullopt;
@@ -126,10 +137,14 @@ class Modes {
     return rate > 0 && base > 0 ? std::optional(rate / base - 1) : std::nullopt;
   }
 
+  // Files of 0.2.0 have the interval of another estimate, which may leave out the gain of the
+  // rates.
   std::optional<MedianBounds> Interval() const {
     const auto low = candidate_->Counter("gain_low");
     const auto high = candidate_->Counter("gain_high");
-    return low && high ? std::optional(MedianBounds{*low, *high}) : std::nullopt;
+    const auto gain = Gain(candidate_);
+    if (!low || !high || !gain) return std::nullopt;
+    return MedianBounds{std::min(*low, *gain), std::max(*high, *gain)};
   }
 
   // The mode shortens one phase and lets it overlap other work. A gain of over twice the time that

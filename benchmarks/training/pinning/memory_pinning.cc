@@ -64,6 +64,7 @@ constexpr std::int64_t kQuickLaps = 2;
 
 // Without workers a step may take only a millisecond, and varies with whatever else the host does.
 constexpr std::int64_t kSliceStepsWithoutWorkers = 6;
+constexpr std::int64_t kGpuSliceStepsWithoutWorkers = 24;
 
 std::unique_ptr<Decoder> MakeDecoder(Backend& backend, const DataSet& data,
                                      const Pipeline& pipeline) {
@@ -116,6 +117,7 @@ Timing Loading::Start() {
     loader_.TakeTally();
   };
   const std::int64_t laps = !on_gpu_ ? 1 : work_.quick ? kQuickLaps : kLaps;
+  const std::int64_t alone = on_gpu_ ? kGpuSliceStepsWithoutWorkers : kSliceStepsWithoutWorkers;
   return {.mode = Mode::kPipelined,
           .operation = [this] { Step(); },
           .wait = [this] { loader_.Finish(); },
@@ -124,8 +126,7 @@ Timing Loading::Start() {
           .warm_up = loader_.ring_size() - std::max<std::int64_t>(at_once, 2),
           .min_iterations = laps * loader_.ring_size(),
           .iterations = epochs_.Steps(work_.pipeline.batch_size),
-          .slice_multiple =
-              at_once == 0 ? kSliceStepsWithoutWorkers : std::max<std::int64_t>(at_once, 2),
+          .slice_multiple = at_once == 0 ? alone : std::max<std::int64_t>(at_once, 2),
           .min_slices = work_.min_slices};
 }
 

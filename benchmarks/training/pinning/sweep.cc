@@ -52,15 +52,14 @@ bool IsOffered(const Suite& suite, Corpus corpus, const LoadingWork& work) {
   return corpus == Corpus::kImageNet || mode <= LoadMode::kPinned;
 }
 
-// A loader's slices scatter by about 10%, and six of them leave the gain of pinning open by 15%
-// either way. A slice takes about 0.15 s, so the quick preset can afford more only for the two
-// modes that the gain compares. On the host a step is too slow for more.
+// A loader's slices scatter by 5 to 10%, and six of them leave the gain of pinning open by 15%
+// either way. A slice takes about 0.15 s, so the quick preset can afford all 24 only for the two
+// modes that the gain compares. On the host a step is too slow for more than six.
 int MinSlices(const Suite& suite, const Pipeline& pipeline) {
-  const LoadMode mode = pipeline.mode;
+  if (!suite.on_gpu()) return 6;
   // A slice of larger images takes up to a second, and six of them tell the gain.
-  if (suite.on_gpu() && suite.core()) return pipeline.image_size > 256 ? 6 : 12;
-  if (!suite.on_gpu() || (suite.quick() && mode > LoadMode::kPinned)) return 6;
-  return suite.quick() ? 12 : 24;
+  if (suite.core()) return pipeline.image_size > 256 ? 6 : 12;
+  return suite.quick() && pipeline.mode > LoadMode::kPinned ? 12 : 24;
 }
 
 Case CaseOf(const Case& registered, const LoadingWork& work, LoadMode mode) {

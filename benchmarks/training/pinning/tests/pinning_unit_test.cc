@@ -100,6 +100,7 @@ TEST(PinningTable, GivesTheGainWithItsIntervalAndWhereItComesFrom) {
   EXPECT_TRUE(AnswerFor(-0.08, -0.1, -0.05, 15).starts_with("Pinning loses 8.0% ("));
   EXPECT_TRUE(
       AnswerFor(0.13, -0.01, 0.3, 15).starts_with("Pinning makes no clear difference: +13.0% ("));
+  EXPECT_TRUE(AnswerFor(0.01, -0.03, 0.04, 15).starts_with("Pinning gains less than 5%, if any"));
   EXPECT_TRUE(AnswerFor(1, 0.9, 1.1, 14)
                   .ends_with("Copying does not explain the gain: it took only 15.0 ms.\n"));
 }
