@@ -52,21 +52,12 @@ class OncePerProcess : public Fixture {
 };
 
 class StartUp : public OncePerProcess {
-  // One sample a launch is too few for the quick preset's gate: now and then one takes half as long
-  // again, which leaves a comparison of unchanged launches undecided.
-  void AddCases(Suite& suite, const Case& registered) override {
-    if (suite.quick()) return;
-    paired_ = suite.options().backend.launches() > 1;
-    OncePerProcess::AddCases(suite, registered);
-  }
-
- protected:
-  bool paired_ = false;
+ public:
+  // A launch gives one sample, and about one in five of those takes up to half as long again.
+  FamilyInfo Describe() const override { return {.least_threshold = 0.5}; }
 };
 
 BENCHMARK_DEFINE_F(StartUp, OfContext)(benchmark::State& state) {
-  // Beside the first side's context, the second one takes about half as long again.
-  if (paired_) throw Skip("the order of a pair decides this time; use ab --turns=launches");
   ReportTime(state, backend().context_cost());
 }
 BENCHMARK_REGISTER_F(StartUp, OfContext)->Name("startup/context");

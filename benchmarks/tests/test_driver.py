@@ -1,7 +1,6 @@
 """driver_call, startup and memory_footprint, on the backend that RANKBENCH_TEST_BACKEND names."""
 
 import json
-import shlex
 import subprocess
 import sys
 import unittest
@@ -50,14 +49,9 @@ class Driver(LaunchTest):
         (first,) = [row for row in run.json["benchmarks"] if row["name"].startswith("startup")]
         self.assertEqual(first["iterations"], 1)
 
-    def test_a_pair_does_not_time_the_context(self):
-        sides = [self.folder / f"{side}.json" for side in ("first", "second")]
-        commands = [shlex.join(self.command(ONCE, f"--benchmark_out={file}")) for file in sides]
-        run = self.execute([BUILD / "test-bin" / "pair_starter", self.folder, *commands])
-        for file in sides:
-            result = json.loads(file.read_text())
-            self.assertIn("pair_id", result["context"], run.stdout + run.stderr)
-            self.assertIn("--turns=launches", result["benchmarks"][0]["skip_message"])
+    def test_start_up_asks_for_a_wide_threshold(self):
+        families = self.launch(only(["startup"])).json["families"]
+        self.assertEqual(families["startup"]["least_threshold"], 0.5)
 
     def test_the_first_communicator_is_made_before_any_other_row_needs_one(self):
         names = self.launch("--benchmark_list_tests").stdout.split()
@@ -66,7 +60,7 @@ class Driver(LaunchTest):
 
     def test_the_quick_preset_has_them_on_a_gpu_and_a_burn_in_only_the_calls(self):
         for flags, expected in [
-            (["--preset=quick"], [6, 0, 3] if ON_GPU else [0, 0, 0]),
+            (["--preset=quick"], [6, 2, 3] if ON_GPU else [0, 0, 0]),
             (["--duration=1s"], [11, 0, 0]),
         ]:
             names = self.launch("--benchmark_list_tests", *flags).stdout.split()

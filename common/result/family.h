@@ -101,6 +101,9 @@ struct FamilyInfo {
   // The counter that the gate judges in place of the time, such as the bytes that something takes.
   // Its description must say which way is better.
   std::string judged;
+  // A comparison uses this threshold where its own is lower, for rows that cannot be measured more
+  // finely. It hides every smaller slowdown of them, unless a rule sets another threshold.
+  double least_threshold = 0;
 
   // What the layouts kScaling and kModes show. By default they expect the names and counters of the
   // built-in families.

@@ -97,6 +97,7 @@ Json DescriptionOf(const FamilyInfo& family) {
                       {"reference", family.reference},
                       {"judged", family.judged},
                       {"counters", std::move(counters)}};
+  if (family.least_threshold > 0) description["least_threshold"] = family.least_threshold;
   if (!family.layout.mode.empty()) description["layout"] = nlohmann::json(family.layout);
   return description;
 }

@@ -215,6 +215,7 @@ std::vector<double> Oriented(Case::Results results, const Policy& policy,
 }
 
 Policy PolicyOf(const Track& track, Policy defaults) {
+  defaults.threshold = std::max(defaults.threshold, track.least_threshold);
   if (!track.judged || track.judged->better == Better::kNeither) return defaults;
   defaults.counter = track.judged->name;
   defaults.better = track.judged->better;

@@ -1,11 +1,13 @@
 #include "rankbench/tools/compare/gate/pairs.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <string>
 
 #include "rankbench/common/base/statistics.h"
+#include "rankbench/tools/compare/stats/distributions.h"
 
 namespace rankbench::compare {
 namespace {
@@ -37,9 +39,40 @@ Pairs::Pairs(const Launches& baseline, const Launches& contender) {
       continue;
     }
     partners_.push_back(partner->second);
+    is_second_.push_back(ValueOf(launch->context, kPairOrderKey) == "second");
     waiting.erase(partner);
   }
   strays_ = baseline.size() + contender.size() - 2 * partners_.size();
+}
+
+// Some rows depend on which process started first: the second one's context takes half as long
+// again. The pairs' changes then lie at d + e and d - e, and e would count as noise. As in a
+// crossover trial, it is taken out where the two orders differ by Student's test at 1%. That hides
+// no slowdown, since the mean of the two orders stays as it is.
+void Pairs::RemoveOrderEffect(Samples& samples) const {
+  constexpr double kTail = 0.005;
+  std::array<std::vector<double>, 2> by_order;
+  for (std::size_t i = 0; i < is_second_.size(); ++i) {
+    const double change = samples.contender[i];
+    if (!std::isnan(change)) by_order.at(is_second_[i] ? 1 : 0).push_back(change);
+  }
+  double squares = 0;
+  double weight = 0;
+  double freedom = 0;
+  for (const std::vector<double>& changes : by_order) {
+    if (changes.size() < 2) return;
+    const double mean = Mean(changes);
+    for (const double change : changes) squares += (change - mean) * (change - mean);
+    weight += 1 / static_cast<double>(changes.size());
+    freedom += static_cast<double>(changes.size() - 1);
+  }
+  const double gap = Mean(by_order[1]) - Mean(by_order[0]);
+  const double error = std::sqrt(squares / freedom * weight);
+  if (std::abs(gap) <= StudentCritical(kTail, freedom) * error) return;
+  for (std::size_t i = 0; i < is_second_.size(); ++i) {
+    samples.contender[i] += is_second_[i] ? -gap / 2 : gap / 2;
+  }
+  ++samples.fitted;
 }
 
 void Pairs::Subtract(const Case& benchmark, Measure measure, Samples& samples) const {
@@ -56,6 +89,7 @@ void Pairs::Subtract(const Case& benchmark, Measure measure, Samples& samples) c
             : kAbsent;
     value = std::isnan(ratio) ? value - (std::isnan(before) ? typical : before) : ratio;
   }
+  RemoveOrderEffect(samples);
   std::ranges::fill(samples.baseline, kAbsent);
   samples.baseline.front() = 0;
   samples.paired = true;

@@ -26,7 +26,11 @@ class Pairs {
   void Subtract(const Case& benchmark, Measure measure, Samples& samples) const;
 
  private:
-  std::vector<std::size_t> partners_;  // For each launch of the contender, the baseline's index.
+  void RemoveOrderEffect(Samples& samples) const;
+
+  // For each launch of the contender, the baseline's index, and whether it was started second.
+  std::vector<std::size_t> partners_;
+  std::vector<bool> is_second_;
   std::size_t strays_ = 0;
 };
 

@@ -61,11 +61,12 @@ class Aligner {
   // The first launch that measured a benchmark describes it.
   static void Place(const Row& result, const Launch& launch, std::size_t column, Track& track) {
     track.results[column] = &result;
-    if (track.is_described || result.counters.empty()) return;
+    if (track.is_described || (result.counters.empty() && launch.families.empty())) return;
     const FamilyInfo family = launch.Describe(result.name.family());
     track.headline = HeadlineOf(result, family);
     if (!family.judged.empty()) track.judged = family.Counter(family.judged);
-    track.is_described = true;
+    track.least_threshold = family.least_threshold;
+    track.is_described = !result.counters.empty();
   }
 
   // Launches mostly list their benchmarks in one order, so the indices are made only when needed.

@@ -15,6 +15,7 @@ struct Track {
   std::vector<const Row*> results;  // One per launch, null where the launch lacks it.
   std::optional<CounterInfo> headline;
   std::optional<CounterInfo> judged;  // In place of the time, if its family says so.
+  double least_threshold = 0;
   bool is_described = false;
 };
 

@@ -1,6 +1,7 @@
 #include "rankbench/tools/compare/read/descriptions.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <string_view>
 
@@ -50,6 +51,8 @@ FamilyInfo ReadFamily(const JsonValue& json) {
   FamilyInfo family{.table = EnumeratorNamed<TableLayout>(Member(json, "table"), kTableLayoutNames),
                     .reference = TextOf(Member(json, "reference")) == "true",
                     .judged = TextOf(Member(json, "judged"))};
+  const double least_threshold = NumberOf(Member(json, "least_threshold"));
+  if (std::isfinite(least_threshold)) family.least_threshold = least_threshold;
   for (const auto& [name, counter] : Member(json, "counters").items()) {
     family.counters.push_back(
         {.name = name,

@@ -9,6 +9,7 @@ from support import SWEEP, CompareTest, date, document, failed, having, repeated
 HOST = "host_speed/cpu/ranks:1"
 FAMILIES = {
     "host_speed": {"reference": True},
+    "coarse": {"least_threshold": 0.5},
     "footprint": {
         "judged": "gpu_MiB",
         "counters": {"gpu_MiB": {"unit": "MiB", "better": "lower", "headline": True}},
@@ -238,6 +239,16 @@ class JudgedCounterTest(CompareTest):
         rules = "--rules=" + self.write("gate.rules", "footprint judge=real_time")
         self.compare(run(1, 500), run(1, 600), rules)
 
+    def test_a_family_asks_for_a_wider_threshold_and_the_report_says_so(self):
+        def run(time):
+            rows = [row("coarse/a", time, p50_ms=time), row("fine", 1)]
+            return json.dumps(json.loads(document(rows)) | {"families": FAMILIES})
+
+        sides = self.write("before.json", run(1)), self.write("after.json", run(1.4))
+        self.assertIn("threshold: 5%, and up to 50% in coarse;", self.run_tool(*sides))
+        self.judge(*sides, "--rules=" + self.write("gate.rules", "coarse threshold=10%"), status=1)
+        self.compare(run(1), run(2), status=1)
+
 
 class PropertyTest(SlicedTest):
     """In a row whose launches repeat within 5%, no slowdown of 30% or more exits with 0."""
@@ -313,6 +324,23 @@ class PairsTest(SlicedTest):
         # From scipy.stats.ttest_1samp on the logarithms.
         self.assertAlmostEqual(low, -0.01508351, places=6)
         self.assertAlmostEqual(high, 0.07197261, places=6)
+
+    def crossover(self, if_first, if_second):
+        """The contender's time in the pairs that it starts, and in the others."""
+        orders = ("first", "second")
+        for pair, noise in enumerate((1.004, 0.995, 0.998, 1.003, 1.001)):
+            after = noise * (if_first, if_second)[pair % 2]
+            for side, time, order in (("before", 1, 1 - pair % 2), ("after", after, pair % 2)):
+                context = {"pair_id": str(pair), "pair_order": orders[order]}
+                self.launch(f"{side}/{pair}.json", {"a": [100 * time] * SLICES}, **context)
+        return "before", "after"
+
+    def test_the_order_of_the_start_is_no_noise_and_hides_nothing(self):
+        entry = self.judge(*self.crossover(1 / 1.45, 1.45))["a"]
+        self.assertEqual(entry["verdict"], "unchanged")
+        entry = self.judge(*self.crossover(1.1 / 1.45, 1.1 * 1.45), status=1)["a"]
+        self.assertAlmostEqual(entry["change"], 0.1, places=2)
+        self.judge(*self.crossover(1, 1.3), status=1)
 
     def test_stalls_and_slow_launches_are_still_seen(self):
         entry = self.judge(*self.pairs(some_slices(4, 10)), status=1)[TARGET]

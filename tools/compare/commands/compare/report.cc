@@ -6,11 +6,13 @@
 #include <cstddef>
 #include <iterator>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/report/terminal_table.h"
 #include "rankbench/tools/compare/commands/compare/wording.h"
@@ -27,13 +29,28 @@ std::string Describe(std::string_view role, const SideSummary& side) {
                 side.hardware.empty() ? "" : "; ", side.hardware);
 }
 
+// A family or a rule may ask for more than the option does.
+std::string DescribeThreshold(const Comparison& comparison) {
+  double most = comparison.threshold;
+  std::set<std::string> families;
+  for (const Outcome& outcome : comparison.outcomes) {
+    if (outcome.threshold <= comparison.threshold) continue;
+    most = std::max(most, outcome.threshold);
+    families.emplace(outcome.name.family());
+  }
+  std::string text = "threshold: " + FormatShare(comparison.threshold);
+  if (families.empty()) return text;
+  return Format("{}, and up to {} in {}", text, FormatShare(most),
+                Excerpt(Join(std::vector(families.begin(), families.end()), ", ")));
+}
+
 Section Opening(const Comparison& comparison, const ShortNames& names) {
   List lines = Alerts(comparison, names);
   lines.items.push_back({Describe("baseline: ", comparison.baseline)});
   lines.items.push_back({Describe("contender:", comparison.contender)});
   const double geomean = comparison.GeomeanChange();
   lines.items.push_back(
-      {"threshold: " + FormatShare(comparison.threshold) +
+      {DescribeThreshold(comparison) +
        (std::isnan(geomean) ? "" : "; geometric mean of the times: " + FormatChange(geomean))});
   for (const std::string& caveat : comparison.caveats) {
     lines.items.push_back({"warning: " + caveat, Tone::kUnsure});
