@@ -15,14 +15,15 @@ def line_rate(gigabytes):
 class HealthTest(LaunchTest):
     length = "--preset=health"
 
-    def verdict(self, *flags, status=0, **options):
+    def verdict(self, *flags, status=3, **options):
         """The one host's verdict, which the run and `check` must agree on."""
         self.run_ = self.launch("--benchmark_min_time=2x", *flags, status=status, **options)
         check = self.execute([COMPARE, "check", self.file, "--format=json"])
-        self.assertEqual(check.status, status, check.stderr)
+        self.assertEqual(check.status == 1, status == 1, check.stderr)
         (host,) = json.loads(check.stdout)["hosts"]
         ending = [f"Verdict: of 1 host, 1 {host['verdict']}"]
         ending += [f"  {host['name']} {host['verdict']}: {text}" for text in host["reasons"][:1]]
+        ending += [{0: "PASS", 1: "FAIL", 3: "UNDECIDED"}[status]]
         self.assertEqual(self.run_.ending.splitlines()[-len(ending) :], ending)
         return host["verdict"]
 
@@ -39,8 +40,9 @@ class HealthTest(LaunchTest):
         flags = [COPIES, "--sizes=16MiB"]
         self.assertEqual(self.verdict(*flags), "unknown")
         self.assertNotIn("of limit", self.run_.stdout)
-        self.assertEqual(self.verdict(*flags, line_rate(0.001)), "healthy")
+        self.assertEqual(self.verdict(*flags, line_rate(0.001), status=0), "healthy")
         self.assertRegex(self.run_.stdout, r"\d+% of 0.001")
+        self.assertIn("UNDECIDED", self.launch(*flags, "--allow-undecided").stdout)
 
     def test_a_slow_rank_fails_its_host_under_this_preset_alone(self):
         self.program = RIGGED

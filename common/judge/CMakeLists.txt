@@ -1,4 +1,4 @@
 rankbench_library(judge
-  SOURCES peers.cc shares.cc verdict.cc
+  SOURCES evidence.cc peers.cc shares.cc verdict.cc
   PUBLIC rankbench::result
   PRIVATE fmt::fmt-header-only)

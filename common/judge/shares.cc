@@ -18,10 +18,6 @@
 namespace rankbench {
 namespace {
 
-// Launching and waiting take 10 to 30 us, so work that would take less than this at the line rate
-// measures latency too.
-constexpr double kShortestJudgedSeconds = 200e-6;
-
 // The parts of Limit::healthy below which a host is suspect, and below which it has failed.
 constexpr double kSuspectBelow = 0.8;
 constexpr double FailedBelow(LineRate rate) {
@@ -33,14 +29,12 @@ constexpr double FailedBelow(LineRate rate) {
   return rate >= LineRate::kMatrixTf32 ? 1.0 / 3 : 2.0 / 3;
 }
 
-// A host's ranks copy at once, and servers put up to this many GPUs behind one PCIe link.
-constexpr int kMostGpusOnOneLink = 4;
-
 // The best that one rank, or the whole job, reached in the rows of one variant.
 struct Peak {
   double value = 0;
   std::string unit;
   RowLimit limit;
+  bool measured_alone = false;
 
   double share() const { return value / *limit.value; }
 };
@@ -56,34 +50,38 @@ std::string VariantOf(const Name& name) {
   return Without(name, axes).text();
 }
 
-// Each rank's own rate where the row has them. The row's rate is then that of its slowest rank.
+// Each rank's own rate where the row has them. The row's rate is then that of its slowest rank. A
+// rate that was measured alone replaces a lower one. That forgives a host that is slow only when
+// all its GPUs copy, which a comparison with other hosts still shows.
 std::map<std::optional<int>, double> RatesOf(const Row& row, const FamilyInfo& family,
                                              const CounterInfo& limited) {
   std::map<std::optional<int>, double> rates;
   for (const auto& [name, value] : row.counters) {
     const auto part = PartCounter::Parse(name);
-    if (part && part->kind == "rank" && family.Counter(part->metric).unit == limited.unit) {
+    if (part && part->kind == "rank" && part->metric != kAloneRate &&
+        family.Counter(part->metric).unit == limited.unit) {
       rates.emplace(part->ids[0], value);
     }
   }
   const double whole = *row.Counter(limited.name);
-  if (rates.empty()) return {{std::nullopt, whole}};
+  if (rates.empty()) return {{std::nullopt, std::max(whole, row.Counter(kAloneRate).value_or(0))}};
   for (auto& [rank, rate] : rates) {
     if (row.Counter(kSlowestRank) == *rank) rate = std::min(rate, whole);
+    rate =
+        std::max(rate, row.Counter(PartCounter{"rank", {*rank}, kAloneRate}.Format()).value_or(0));
   }
   return rates;
 }
 
 void AddPeaks(const Row& row, const FamilyInfo& family, const Context& context, Peaks& peaks) {
   for (const CounterInfo& counter : family.counters) {
-    const std::optional<double> value = row.Counter(counter.name);
-    const std::optional<RowLimit> limit = LimitOf(row.name, counter, context);
-    if (!value || !limit || !limit->value || !(limit->healthy > 0)) continue;
-    if (!(row.seconds * *value / *limit->value >= kShortestJudgedSeconds)) continue;
+    const std::optional<RowLimit> limit = JudgedLimitOf(row, counter, context);
+    if (!limit) continue;
     const std::string variant = VariantOf(row.name);
     for (const auto& [rank, rate] : RatesOf(row, family, counter)) {
       Peak& peak = peaks[{variant, rank}];
-      if (rate >= peak.value || !peak.limit.value) peak = {rate, counter.unit, *limit};
+      if (rate < peak.value && peak.limit.value) continue;
+      peak = {rate, counter.unit, *limit, row.counters.contains(kAloneRate)};
     }
   }
 }
@@ -98,15 +96,16 @@ int RanksOnHost(const Context& context) {
 Shortfall DescribeShortfall(const std::string& variant, const Peak& peak, const Context& context) {
   const LineRate rate = peak.limit.rate;
   const double of_healthy = peak.share() / peak.limit.healthy;
-  const int sharers =
-      rate == LineRate::kHostLink ? std::min(RanksOnHost(context), kMostGpusOnOneLink) : 1;
-  std::string_view kind = of_healthy * sharers < kSuspectBelow ? kLowShare : kModestShare;
-  if (of_healthy * sharers < FailedBelow(rate)) kind = kVeryLowShare;
+  // Until each rank was measured alone, a shared link may explain any share.
+  const bool may_share =
+      rate == LineRate::kHostLink && !peak.measured_alone && RanksOnHost(context) > 1;
+  std::string_view kind = of_healthy < kSuspectBelow ? kLowShare : kModestShare;
+  if (of_healthy < FailedBelow(rate) && !may_share) kind = kVeryLowShare;
   const std::string text = fmt::format(
       "{} reaches {} {}, {:.0f}% of its limit of {} ({}), where {:.0f}% or more is usual{}",
       variant, FormatNumber(peak.value), peak.unit, std::floor(peak.share() * 100),
       FormatNumber(*peak.limit.value), kLineRateWords.at(static_cast<std::size_t>(rate)).name,
-      peak.limit.healthy * 100, sharers > 1 ? " unless GPUs share a link" : "");
+      peak.limit.healthy * 100, may_share ? " unless GPUs share a link" : "");
   return {{text, std::string(kind)}, of_healthy};
 }
 
@@ -116,6 +115,14 @@ std::vector<const Row*> PointersToRows(std::span<const Row> rows) {
   std::vector<const Row*> pointers(rows.size());
   std::ranges::transform(rows, pointers.begin(), [](const Row& row) { return &row; });
   return pointers;
+}
+
+std::optional<RowLimit> JudgedLimitOf(const Row& row, const CounterInfo& counter,
+                                      const Context& context) {
+  const std::optional<double> value = row.Counter(counter.name);
+  const std::optional<RowLimit> limit = LimitOf(row.name, counter, context);
+  if (!value || !limit || !limit->value || !(limit->healthy > 0)) return std::nullopt;
+  return row.seconds * *value / *limit->value >= kShortestJudgedSeconds ? limit : std::nullopt;
 }
 
 Shares JudgeShares(const LaunchView& launch,

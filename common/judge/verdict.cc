@@ -1,27 +1,57 @@
 #include "rankbench/common/judge/verdict.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <iterator>
 #include <map>
 
-#include "rankbench/common/result/row.h"
+#include "rankbench/common/judge/evidence.h"
+#include "rankbench/common/result/inventory.h"
 
 namespace rankbench {
 namespace {
 
-// What a kind of finding makes of a host. All other kinds make it suspect.
-constexpr auto kHealthOfKind = std::to_array<std::pair<std::string_view, Health>>({
-    {kVeryLowShare, Health::kFailed},
-    {"slow_rank", Health::kFailed},
-    {"memory_fault", Health::kFailed},
-    {kModestShare, Health::kHealthy},
-    {"dip", Health::kHealthy},
-    {"adapter_unused", Health::kHealthy},
-});
+// What a kind of finding makes of a host, or of a run that has no host to blame. All other kinds
+// make it suspect.
+constexpr auto kFailingKinds = std::to_array<std::string_view>(
+    {kVeryLowShare, "slow_rank", "slow_link", "slow_link_in_host", "slow_group", "stall",
+     "collapse", "throttled", "memory_fault", "nvlinks_down", "fabric_fault", "needs_recovery",
+     "xid", "lost_gpu", "narrow_link", "fewer_than_peers", "adapter_down"});
+constexpr auto kRemarkKinds = std::to_array<std::string_view>(
+    {kModestShare, "dip", "adapter_unused", "slow_slot", "half_width"});
 
-Health HealthAfter(const Finding& finding) {
-  const auto* known = std::ranges::find_if(
-      kHealthOfKind, [&](const auto& entry) { return entry.first == finding.kind; });
-  return known == kHealthOfKind.end() ? Health::kSuspect : known->second;
+// On the host backend, any other job on the CPUs can cause these.
+constexpr auto kKindsOfBusyCpus =
+    std::to_array<std::string_view>({"slow_rank", "slow_group", "stall", "collapse"});
+
+// Releases 0.1.0 and 0.2.0 tell these apart from lesser findings only by their words.
+constexpr auto kFailingWords =
+    std::to_array<std::string_view>({"its GPU was throttled", "needs a reset to remap"});
+
+bool Says(std::string_view text, std::string_view words) {
+  return text.find(words) != std::string_view::npos;
+}
+
+bool IsAmong(const Finding& finding, std::span<const std::string_view> kinds) {
+  return std::ranges::count(kinds, finding.kind) > 0;
+}
+
+Health HealthAfter(const Finding& finding, const Context& context) {
+  if (IsRemark(finding)) return Health::kHealthy;
+  if (ValueOf(context, "backend") == "host" && IsAmong(finding, kKindsOfBusyCpus)) {
+    return Health::kSuspect;
+  }
+  // Release 0.2.0 reported these two also where they are by design.
+  if (finding.kind == "inactive_nvlinks") {
+    return Says(ValueOf(context, kNvSwitchKey), "true") ? Health::kFailed : Health::kHealthy;
+  }
+  if (finding.kind == "no_gpudirect" && !context.contains(kAdapterNearGpuKey)) {
+    return Health::kHealthy;
+  }
+  const auto says = [&](std::string_view words) { return Says(finding.text, words); };
+  const bool fails = IsAmong(finding, kFailingKinds) || std::ranges::any_of(kFailingWords, says);
+  return fails ? Health::kFailed : Health::kSuspect;
 }
 
 bool IsAboutShare(const Finding& finding) {
@@ -39,15 +69,49 @@ std::vector<Shortfall> WithShares(Shares shares, std::span<const Finding> findin
   return std::move(shares.shortfalls);
 }
 
-std::string WithCause(const Finding& finding, std::span<const Finding> findings) {
+// A GPU that another process makes slow is of no use to a job, whatever its hardware could do.
+Symptom SymptomOf(const Shortfall& shortfall, std::span<const Finding> findings,
+                  const Context& context) {
+  const Finding& finding = shortfall.finding;
+  Symptom symptom{HealthAfter(finding, context), shortfall.of_healthy, finding.text, finding.kind};
+  std::ranges::replace(symptom.brief, '_', ' ');
+  if (IsAboutShare(finding)) symptom.brief = "far below the hardware's limit";
+  if (symptom.health == Health::kHealthy) return symptom;
+
+  if (finding.rank && !finding.kind.starts_with("slow_link")) {
+    const std::string gpu = NameGpu(context, *finding.rank);
+    if (!gpu.empty()) symptom.text += "; that is " + gpu;
+  }
   const auto explains = [&](const Finding& other) {
-    return other.kind == kOtherProcess && other.host == finding.host &&
+    return other.kind == kOtherProcess && (finding.host.empty() || other.host == finding.host) &&
            (!finding.rank || other.rank == finding.rank);
   };
-  const bool is_about_speed = IsAboutShare(finding) || finding.kind == "slow_rank";
-  return is_about_speed && std::ranges::any_of(findings, explains)
-             ? finding.text + std::string(kOtherProcessClause)
-             : finding.text;
+  const bool is_about_speed = IsAboutShare(finding) || IsAmong(finding, kKindsOfBusyCpus);
+  if (is_about_speed && std::ranges::any_of(findings, explains)) {
+    symptom.text += kOtherProcessClause;
+    if (finding.kind == kLowShare) symptom.health = Health::kFailed;
+  }
+  return symptom;
+}
+
+// Copies alone say too little of a GPU. Returns a row that would have tested its memory or its
+// matrix units, if all such rows were skipped.
+const Row* FindUntestedGpu(const LaunchView& launch) {
+  const auto tests_gpu = [](const CounterInfo& counter) {
+    return std::ranges::any_of(counter.limits, [](const Limit& limit) {
+      return limit.healthy > 0 &&
+             (limit.rate == LineRate::kGpuMemory || limit.rate >= LineRate::kMatrixTf32);
+    });
+  };
+  const Row* skipped = nullptr;
+  for (const Row* row : launch.rows) {
+    const auto family = launch.families.find(row->name.family());
+    if (family == launch.families.end()) continue;
+    if (std::ranges::none_of(family->second.counters, tests_gpu)) continue;
+    if (row->status != Status::kSkipped) return nullptr;
+    if (skipped == nullptr) skipped = row;
+  }
+  return skipped;
 }
 
 }  // namespace
@@ -75,7 +139,7 @@ bool HostHealth::IsWorseThan(const HostHealth& other) const {
   return reasons.front().IsWorseThan(other.reasons.front());
 }
 
-bool IsRemark(const Finding& finding) { return HealthAfter(finding) == Health::kHealthy; }
+bool IsRemark(const Finding& finding) { return IsAmong(finding, kRemarkKinds); }
 
 Symptom SymptomOfFailure(const Row& failed) {
   return {Health::kFailed, 0, failed.name.text() + " failed: " + failed.note,
@@ -88,50 +152,59 @@ Assessment Assess(const LaunchView& launch, std::span<const Finding> findings,
   Shares shares =
       JudgeShares(launch, [&](std::optional<int> /*rank*/) { return alone ? hosts[0] : ""; });
   Assessment assessment{.judged = shares.judged};
-  for (const auto& [finding, speed] : WithShares(std::move(shares), findings, alone)) {
-    if (IsRemark(finding)) {
+  std::vector<Shortfall> all = WithShares(std::move(shares), findings, alone);
+  std::ranges::move(FindUnsteadiness(launch), std::back_inserter(all));
+  for (const Shortfall& shortfall : all) {
+    const Finding& finding = shortfall.finding;
+    Symptom symptom = SymptomOf(shortfall, findings, launch.context);
+    // A slow link between hosts is filed under one of its two ends.
+    const bool has_host =
+        finding.kind != "slow_link" && std::ranges::count(hosts, finding.host) > 0;
+    if (symptom.health == Health::kHealthy) {
       assessment.remarks.push_back(finding.text);
-      continue;
-    }
-    Symptom symptom{HealthAfter(finding), speed, WithCause(finding, findings)};
-    // On the host backend, any other job on the CPUs makes a rank slow.
-    if (finding.kind == "slow_rank" && ValueOf(launch.context, "backend") == "host") {
-      symptom.health = Health::kSuspect;
-    }
-    // A slow link is filed under one of its two ends.
-    if (alone || (finding.kind != "slow_link" && std::ranges::count(hosts, finding.host) > 0)) {
+    } else if (alone || has_host) {
       assessment.of_hosts.emplace_back(alone ? hosts[0] : finding.host, std::move(symptom));
-    } else if (IsAboutShare(finding)) {
-      symptom.brief = "far below the hardware's limit";
-      assessment.of_launch.push_back(std::move(symptom));
     } else {
-      assessment.notes.push_back(finding.text);
+      assessment.of_launch.push_back(std::move(symptom));
+    }
+  }
+  if (const Row* skipped = FindUntestedGpu(launch)) {
+    const std::string text =
+        fmt::format("every test of the GPU's memory and matrix units was skipped, such as {}: {}",
+                    skipped->name.text(), skipped->note);
+    for (const std::string& host : hosts) {
+      assessment.of_hosts.emplace_back(host, Symptom{Health::kUnknown, 1, text, "GPU not tested"});
     }
   }
   return assessment;
 }
 
-std::vector<HostHealth> JudgeHosts(const Launch& file, std::span<const std::string> hosts) {
-  const std::vector<Row>& rows = file.rows;
-  Assessment assessment =
-      Assess({PointersToRows(rows), file.families, file.context}, file.findings, hosts);
-  for (const Row& row : rows) {
+RunHealth JudgeRun(const Launch& file, std::span<const std::string> hosts) {
+  const LaunchView view{PointersToRows(file.rows), file.families, file.context, &file.timeline};
+  Assessment assessment = Assess(view, file.findings, hosts);
+  for (const Row& row : file.rows) {
     if (row.status == Status::kFailed) assessment.of_launch.push_back(SymptomOfFailure(row));
   }
+  // Any host may be the cause of these, and the worst one says enough about each.
+  const auto worst = std::ranges::min_element(assessment.of_launch, &Symptom::IsWorseThan);
+  const bool has_fault = worst != assessment.of_launch.end();
   std::map<std::string, HostHealth> by_name;
   for (const auto& [host, symptom] : assessment.of_hosts) by_name[host].Add(symptom);
-  std::vector<HostHealth> judged;
+
+  RunHealth run{.health = has_fault ? worst->health : Health::kHealthy};
   for (const std::string& name : hosts) {
-    HostHealth& host = judged.emplace_back(std::move(by_name[name]));
+    HostHealth& host = run.hosts.emplace_back(std::move(by_name[name]));
     host.name = name;
-    for (Symptom symptom : assessment.of_launch) {
+    if (has_fault) {
+      Symptom symptom = *worst;
       if (hosts.size() > 1) symptom.health = Health::kSuspect;
       host.Add(std::move(symptom));
     }
     host.Conclude(assessment.judged);
+    run.health = std::min(run.health, host.health);
   }
-  std::ranges::stable_sort(judged, &HostHealth::IsWorseThan);
-  return judged;
+  std::ranges::stable_sort(run.hosts, &HostHealth::IsWorseThan);
+  return run;
 }
 
 std::string CountVerdicts(std::span<const HostHealth> hosts) {

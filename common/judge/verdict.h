@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "rankbench/common/base/error.h"
 #include "rankbench/common/judge/shares.h"
 
 namespace rankbench {
@@ -21,6 +22,16 @@ inline constexpr auto kHealthNames =
 
 constexpr std::string_view NameOf(Health health) {
   return kHealthNames.at(static_cast<std::size_t>(health));
+}
+
+// Of a run or a check whose worst host, link or run is `worst`.
+constexpr int ExitStatusOf(Health worst) {
+  if (worst == Health::kFailed) return kExitFailed;
+  return worst == Health::kHealthy ? kExitOk : kExitUndecided;
+}
+constexpr std::string_view VerdictWordOf(Health worst) {
+  if (worst == Health::kFailed) return "FAIL";
+  return worst == Health::kHealthy ? "PASS" : "UNDECIDED";
 }
 
 // A host's reasons are often cut down to the worst, which should not hide its likely cause. So
@@ -72,8 +83,14 @@ struct Assessment {
 Assessment Assess(const LaunchView& launch, std::span<const Finding> findings,
                   std::span<const std::string> hosts);
 
-// The verdict on each of a whole launch's `hosts`, the worst first.
-std::vector<HostHealth> JudgeHosts(const Launch& file, std::span<const std::string> hosts);
+struct RunHealth {
+  // It can be worse than any host's, since a fault that no host can be blamed for fails the run.
+  Health health = Health::kUnknown;
+  std::vector<HostHealth> hosts;  // The worst first.
+};
+
+// The verdict on a whole launch and on each of its `hosts`.
+RunHealth JudgeRun(const Launch& file, std::span<const std::string> hosts);
 
 // "of 8 hosts, 1 failed, 7 healthy".
 std::string CountVerdicts(std::span<const HostHealth> hosts);

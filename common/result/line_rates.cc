@@ -56,7 +56,9 @@ std::optional<RowLimit> LimitOf(const Name& row, const CounterInfo& counter,
   // Without a switch, each partner gets only the links that lead to it, which may be none.
   const bool in_reach =
       limit->rate != LineRate::kNvLink || ValueOf(context, kNvSwitchKey) == "true";
-  return RowLimit{limit->rate, *rate * limit->factor, in_reach ? limit->healthy : 0};
+  // Matrix units got bf16 together with tf32. Before that, cuBLAS emulates it.
+  const bool emulated = limit->variant == "bf16" && !LineRateOf(LineRate::kMatrixTf32, context);
+  return RowLimit{limit->rate, *rate * limit->factor, in_reach && !emulated ? limit->healthy : 0};
 }
 
 }  // namespace rankbench

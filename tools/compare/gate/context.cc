@@ -19,8 +19,8 @@ namespace {
 
 constexpr auto kAlwaysDiffer = std::to_array<std::string_view>(
     {"date", "load_avg", "mhz_per_cpu", "rankbench_complete", kPairIdKey, kPairOrderKey});
-constexpr auto kMachineNames =
-    std::to_array<std::string_view>({"host_name", "host_names", "gpu_uuids"});
+constexpr auto kMachineNames = std::to_array<std::string_view>(
+    {"host_name", "host_names", "gpu_uuids", "gpu_indices", "gpu_pci_addresses"});
 constexpr auto kMachineKinds =
     std::to_array<std::string_view>({"cpu_model", "gpu_name", "num_cpus"});
 
