@@ -1,6 +1,7 @@
 #include "rankbench/common/base/variables.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "rankbench/common/base/text.h"
 
@@ -19,7 +20,10 @@ constexpr std::string_view kRecorded =
     "NCCL_GRAPH_FILE NCCL_GRAPH_MIXING_SUPPORT NCCL_GRAPH_REGISTER NCCL_GRAPH_STREAM_ORDERING "
     "NCCL_IB_* NCCL_IGNORE_* NCCL_LAUNCH_MODE NCCL_LAUNCH_ORDER_IMPLICIT NCCL_LEGACY_CUDA_REGISTER "
     "NCCL_LL* NCCL_LOCAL_REGISTER NCCL_MAX_* NCCL_MEM_SYNC_DOMAIN NCCL_MIN_* NCCL_MNNVL_ENABLE "
-    "NCCL_MULTI_RANK_GPU_ENABLE NCCL_NCHANNELS_* NCCL_NET NCCL_NETDEVS_POLICY NCCL_NET_* "
+    "NCCL_MULTI_RANK_GPU_ENABLE NCCL_NCHANNELS_* NCCL_NET NCCL_NETDEVS_POLICY "
+    "NCCL_NET_DISABLE_INTRA NCCL_NET_FORCE_FLUSH NCCL_NET_FORCE_MERGE NCCL_NET_GDR_* "
+    "NCCL_NET_MERGE_* NCCL_NET_OPTIONAL_RECV_COMPLETION NCCL_NET_OVERHEAD NCCL_NET_PLUGIN "
+    "NCCL_NET_SHARED_BUFFERS NCCL_NET_SHARED_COMMS "
     "NCCL_NSOCKS_PERTHREAD NCCL_NTHREADS NCCL_NVB_DISABLE NCCL_NVLINK_UTIL_CENTRIC_SCHED_ENABLE "
     "NCCL_NVLS* NCCL_OOB_NET_ENABLE NCCL_P2P_* NCCL_PAT_ENABLE NCCL_PROFILER_PLUGIN NCCL_PROTO "
     "NCCL_PROXY_CPUSET NCCL_PXN_* NCCL_RAS_ENABLE NCCL_RUNTIME_CONNECT NCCL_SET_STACK_SIZE "
@@ -30,9 +34,11 @@ constexpr std::string_view kRecorded =
     "TORCH_ALLOW_TF32_CUBLAS_OVERRIDE TORCH_NCCL_BLOCKING_WAIT TORCH_NCCL_HIGH_PRIORITY "
     "UCX_MAX_RNDV_RAILS UCX_NET_DEVICES UCX_RNDV_* UCX_TLS UCX_ZCOPY_THRESH";
 
-// NCCL_SOCKET_MAGIC is what NCCL's ranks know each other by.
+// Plugins add names of their own under the prefixes above, so these words keep a name out in any
+// case. NCCL_SOCKET_MAGIC is what NCCL's ranks know each other by.
 constexpr std::string_view kNeverRecorded =
-    "ADDR_RANGE AUTH CREDENTIAL KEY MAGIC PASS SECRET TOKEN";
+    "ADDR_RANGE AUTH BEARER CERT COOKIE CRED KEY LOGIN MAGIC PASS PRIVATE PSK PW SECRET SESSION "
+    "SIGNATURE TOKEN URL";
 
 }  // namespace
 
@@ -42,7 +48,8 @@ bool IsRecordedVariable(std::string_view name) {
                                 : name == entry;
   };
   const auto forbids = [&](std::string_view word) {
-    return name.find(word) != std::string_view::npos;
+    const auto upper = [](unsigned char letter) { return std::toupper(letter); };
+    return !std::ranges::search(name, word, {}, upper).empty();
   };
   return std::ranges::any_of(Split(kRecorded, ' '), allows) &&
          std::ranges::none_of(Split(kNeverRecorded, ' '), forbids);

@@ -95,13 +95,15 @@ TEST(Layout, TakesWholeHostsFirstHoweverRanksWereDealt) {
 TEST(Variables, OnlyKnownSettingsAreRecorded) {
   for (const char* name :
        {"NCCL_ALGO", "NCCL_IB_DISABLE", "CUDA_VISIBLE_DEVICES", "OFI_NCCL_PROTOCOL",
-        "NCCL_TUNER_CONFIG_FILE", "NCCL_GRAPH_FILE", "NCCL_PAT_ENABLE", "UCX_RNDV_THRESH"}) {
+        "NCCL_TUNER_CONFIG_FILE", "NCCL_GRAPH_FILE", "NCCL_PAT_ENABLE", "UCX_RNDV_THRESH",
+        "NCCL_NET_GDR_LEVEL", "NCCL_NET_PLUGIN", "OMPI_MCA_btl"}) {
     EXPECT_TRUE(IsRecordedVariable(name)) << name;
   }
   for (const char* name :
        {"HOME", "NCCL_COMM_ID", "NCCL_NET_TOKEN", "NCCL_ALGORITHM", "", "NCCL_SOCKET_MAGIC",
         "NCCL_IB_PKEY", "NCCL_IB_ADDR_RANGE", "NCCL_RAS_ADDR", "NCCL_HOSTID", "NCCL_MNNVL_UUID",
-        "OFI_NCCL_AUTH", "FI_EFA_PASSWORD"}) {
+        "OFI_NCCL_AUTH", "FI_EFA_PASSWORD", "NCCL_NET_PWD", "NCCL_NET_password",
+        "NCCL_NET_ANY_OF_A_PLUGIN", "NCCL_IB_Secret", "OFI_NCCL_pw", "NCCL_SOCKET_PSK"}) {
     EXPECT_FALSE(IsRecordedVariable(name)) << name;
   }
 }
