@@ -1,6 +1,7 @@
 // The parts of the CUDA backend that need no GPU.
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
@@ -80,23 +81,55 @@ TEST_F(NcclLogTest, HasChoicesLoggedOnlyWhileItAsks) {
   EXPECT_EQ(subsystems, "INIT");
 }
 
-TEST_F(NcclLogTest, LeavesALogThatTheConfigurationFileAsksForAlone) {
-  for (const char* line : {"NCCL_DEBUG=info", "NCCL_DEBUG_FILE=/logs/%h"}) {
-    std::ofstream(conf) << "#NCCL_DEBUG=WARN\n" << line << '\n';
+TEST_F(NcclLogTest, SeesSocketsAndStillGivesTheUserTheWholeLog) {
+  std::ofstream(conf) << "#NCCL_DEBUG=WARN\nNCCL_DEBUG=info\n";
+  testing::internal::CaptureStdout();
+  {
     NcclLog log(Reopen);
+    Log("INFO Using network Socket");
+    EXPECT_EQ(log.Describe().at("nccl_network"), "Socket");
     EXPECT_EQ(log.ChoiceFor([] {}), std::nullopt);
-    EXPECT_EQ(std::getenv("NCCL_DEBUG"), nullptr);
     EXPECT_EQ(std::getenv("NCCL_DEBUG_SUBSYS"), nullptr);
+    Log("INFO Destroy COMPLETE");
+  }
+  EXPECT_EQ(
+      testing::internal::GetCapturedStdout(),
+      "node:7:7 [0] NCCL INFO Using network Socket\nnode:7:7 [0] NCCL INFO Destroy COMPLETE\n");
+}
+
+TEST_F(NcclLogTest, TheUsersFileGetsWhatItsLevelAsksFor) {
+  const std::string noise(100'000, 'x');  // More than a pipe holds.
+  for (const auto& [level, lines] : {std::pair("INFO", 3), {"WARN", 1}, {"", 0}}) {
+    setenv("NCCL_DEBUG", level, 1);
+    setenv("NCCL_DEBUG_FILE", (folder.path() / level).concat("100%%.%p").c_str(), 1);
+    NcclLog log(Reopen);
+    Log("INFO " + noise);
+    Log("WARN no device found");
+    Log("INFO Using network Socket");
+    EXPECT_EQ(log.Describe().at("nccl_network"), "Socket");
+    std::ifstream file((folder.path() / level).concat("100%." + std::to_string(getpid())));
+    EXPECT_EQ(std::count(std::istreambuf_iterator<char>(file), {}, '\n'), lines) << level;
+  }
+}
+
+TEST_F(NcclLogTest, TheUsersSubsystemsGainTheOneThatNamesTheNetwork) {
+  setenv("NCCL_DEBUG", "INFO", 1);
+  for (const auto& [chosen, used] : {std::pair("NET", "NET,INIT"), {"^init,COLL", "^COLL"}}) {
+    setenv("NCCL_DEBUG_SUBSYS", chosen, 1);
+    unsetenv("NCCL_DEBUG_FILE");
+    const NcclLog log(Reopen);
+    EXPECT_EQ(NcclSetting("NCCL_DEBUG_SUBSYS"), used);
   }
 }
 
 TEST_F(NcclLogTest, PassesOnTheWarningsThatTheConfigurationFileAsksFor) {
   std::ofstream(conf) << "NCCL_DEBUG=WARN\n";
-  NcclLog log(nullptr);
-  Log("INFO quiet");
-  Log("WARN loud");
   testing::internal::CaptureStderr();
-  log.Read();
+  {
+    const NcclLog log(nullptr);
+    Log("INFO quiet");
+    Log("WARN loud");
+  }
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "node:7:7 [0] NCCL WARN loud\n");
 }
 

@@ -59,7 +59,6 @@ Context NcclConnections::Describe() {
 }
 
 void NcclConnections::Poll() {
-  log_.Read();
   const std::scoped_lock lock(mutex_);
   for (ncclComm_t comm : open_) {
     ncclResult_t state = ncclSuccess;
