@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "rankbench/benchmarks/alone.h"
 #include "rankbench/benchmarks/links/link.h"
 #include "rankbench/benchmarks/links/pairing.h"
 #include "rankbench/common/base/error.h"
@@ -32,6 +33,7 @@ class Pairs : public Fixture {
     if (partner && parameter<PairingRound>().within_hosts) {
       partner = world_->layout().LocalRank(*partner);
     }
+    partner_in_group_ = partner.value_or(rank());
     link_ = &Keep<Link>(*this, partner, partner, state.range(1));
     if (checks_data()) link_->Poison();
     state.counters["bytes"] = static_cast<double>(state.range(1));
@@ -69,6 +71,22 @@ class Pairs : public Fixture {
     }
   }
 
+  void CountPairsAlone(benchmark::State& state, std::size_t bytes, const Measurement& time) const {
+    if (!checks_data()) return;
+    const std::vector<double> alone =
+        world_->group().AllGather(SecondsAlone(*this, partner_in_group_, bytes, time, [&] {
+          link_->SendWhileReceiving();
+          stream().Wait();
+        }));
+    const std::vector<double> together = world_->group().AllGather(time.own_p50_seconds);
+    for (int rank = 0; rank < world_->size(); ++rank) {
+      const int partner = PartnerOf(rank).value_or(rank);
+      if (partner <= rank) continue;
+      CountPairAlone(state, rank, partner, bytes, std::max(alone[rank], alone[partner]),
+                     std::max(together[rank], together[partner]));
+    }
+  }
+
   Link* link_ = nullptr;
 
  private:
@@ -77,6 +95,7 @@ class Pairs : public Fixture {
   }
 
   const World* world_ = nullptr;
+  int partner_in_group_ = 0;  // The rank itself if it has none.
 };
 
 class PairBandwidth : public Pairs {
@@ -105,6 +124,7 @@ BENCHMARK_DEFINE_F(PairBandwidth, Exchange)(benchmark::State& state) {
       Time(state, {.operation = [&] { link_->SendWhileReceiving(); }, .min_iterations = 5});
   state.counters["algbw_GBps"] = GigabytesPerSecond(bytes, time.seconds);
   CountPairs(state, "GBps", time.own_p50_seconds, std::bind_front(GigabytesPerSecond, bytes));
+  CountPairsAlone(state, bytes, time);
 }
 BENCHMARK_REGISTER_F(PairBandwidth, Exchange)->Name("pair_bandwidth/bandwidth");
 

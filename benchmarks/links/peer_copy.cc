@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rankbench/benchmarks/alone.h"
 #include "rankbench/benchmarks/links/pairing.h"
 #include "rankbench/common/backend/kernels.h"
 #include "rankbench/common/backend/pattern.h"
@@ -26,6 +27,14 @@ struct PeerTraffic {
   std::vector<Flow> flows;
 
   int CopierOf(const Flow& flow) const { return reads ? flow.to : flow.from; }
+
+  // The rank itself if it has none.
+  int PartnerOf(int rank) const {
+    for (const Flow& flow : flows) {
+      if (flow.from == rank || flow.to == rank) return flow.from + flow.to - rank;
+    }
+    return rank;
+  }
 };
 
 // Each rank that `sends` lets through sends to its partner.
@@ -195,10 +204,19 @@ BENCHMARK_DEFINE_F(PeerCopy, Flows)(benchmark::State& state) {
   state.counters["bytes"] = static_cast<double>(bytes);
   state.counters["algbw_GBps"] = GigabytesPerSecond(sources * bytes, time.seconds);
   const std::vector<double> seconds = group().AllGather(time.own_seconds);
-  for (const Flow& flow : traffic.flows) {
-    if (sources > 1) break;  // They share the destination's links, and not always fairly.
-    state.counters[PartCounter{"pair", {flow.from, flow.to}, "GBps"}.Format()] =
-        GigabytesPerSecond(bytes, seconds[traffic.CopierOf(flow)]);
+  // Several sources share the destination's links, and not always fairly.
+  if (sources == 1) {
+    const std::vector<double> alone =
+        group().AllGather(SecondsAlone(*this, traffic.PartnerOf(rank()), bytes, time, [&] {
+          enqueue();
+          wait();
+        }));
+    for (const Flow& flow : traffic.flows) {
+      const int copier = traffic.CopierOf(flow);
+      state.counters[PartCounter{"pair", {flow.from, flow.to}, "GBps"}.Format()] =
+          GigabytesPerSecond(bytes, seconds[copier]);
+      CountPairAlone(state, flow.from, flow.to, bytes, alone[copier], seconds[copier]);
+    }
   }
   if (checks_data()) buffers.Check();
 }

@@ -4,10 +4,14 @@
 //   corrupt    rank 1 gets a bit wrong in copies of kRiggedBytes and in float32 all-reduces
 //   decay      from its fifth matrix product on, rank 1 gets the lowest bit of one entry wrong
 //   slow_rank  rank 1 is slow at copies of kRiggedBytes
+//   switch     such copies are slow on all ranks, and all but rank 0 take turns at the file SWITCH
 //   slow_link  exchanges between ranks 0 and 2 are slow
 //   blocks     pinned memory comes in blocks that are slow to get, and one has room from the start
 //   gpu        there are graphs, of 3 MiB each, and the first all-reduce takes 7 MiB
 //   neighbor   as gpu, but another process frees memory during the first all-reduce
+
+#include <fcntl.h>
+#include <sys/file.h>
 
 #include <chrono>
 #include <cstdlib>
@@ -17,6 +21,7 @@
 #include <vector>
 
 #include "rankbench/common/backend/host/host_backend.h"
+#include "rankbench/common/base/descriptor.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/tests/support/deferring_device.h"
 #include "rankbench/fixtures/main.h"
@@ -51,12 +56,20 @@ void NoteAllReduce() {
 
 void Dawdle() { std::this_thread::sleep_for(std::chrono::milliseconds(200)); }
 
+void CrossSwitch() {
+  const char* const path = std::getenv("SWITCH");
+  const Descriptor shared(path == nullptr ? -1 : open(path, O_RDONLY));
+  if (WorldRank() > 0) flock(shared.get(), LOCK_EX);
+  Dawdle();
+}
+
 class RiggedStream final : public HostStream {
  public:
   RiggedStream() : HostStream(Runs::kLater) {}
 
   void Copy(Bytes to, ConstBytes from) override {
     std::memcpy(to.data(), from.data(), from.size());
+    if (to.size() == kRiggedBytes && Rigged("switch")) CrossSwitch();
     if (to.size() != kRiggedBytes || WorldRank() != 1) return;
     if (Rigged("corrupt")) to.back() ^= std::byte{1};
     if (Rigged("slow_rank")) Dawdle();

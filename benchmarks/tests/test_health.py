@@ -2,6 +2,7 @@
 
 import json
 
+from hosts import Hosts
 from launch import BUILD, COMPARE, PROBE, LaunchTest, main
 
 COPIES = "--benchmark_filter=^(h2d|d2h)_copy/pinned"
@@ -53,6 +54,22 @@ class HealthTest(LaunchTest):
         run = self.launch(*flags, "--preset=quick", "--benchmark_min_time=1x", **options)
         self.assertNotIn("Verdict", run.stdout)
         self.assertIn("very_low_share", [entry["kind"] for entry in run.json["finding_details"]])
+
+    def test_ranks_that_share_a_switch_are_measured_alone_and_pass(self):
+        self.program = RIGGED
+        flags = ["--benchmark_filter=^h2d_copy/pinned", "--sizes=5MB", "--benchmark_min_time=1x"]
+        options = {"ranks": 4, "env": {"RIG": "switch", "SWITCH": str(self.folder)}}
+        self.assertEqual(self.verdict(*flags, line_rate(0.025), status=0, **options), "healthy")
+        (row,) = self.run_.rows.values()
+        self.assertLess(row["algbw_GBps"], 0.35 * 0.025)
+
+    def test_a_slow_link_between_hosts_fails_the_run(self):
+        self.program = RIGGED
+        flags = ["--benchmark_filter=^pair_bandwidth/bandwidth", "--sizes=1MiB"]
+        run = self.execute(Hosts(self, 3).command(*flags, ranks_each=1), {"RIG": "slow_link"})
+        self.assertEqual(run.status, 1, run.stdout + run.stderr)
+        self.assertIn("3 suspect", run.ending)
+        self.assertIn("FAIL: the run has failed, with no one host to blame", run.ending)
 
     def test_a_burn_in_keeps_its_last_round_and_its_course(self):
         self.verdict(COPIES, "--sizes=4KiB", "--duration=1s")

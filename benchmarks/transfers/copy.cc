@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rankbench/benchmarks/alone.h"
 #include "rankbench/benchmarks/transfers/transfer.h"
 #include "rankbench/common/result/known_families.h"
 
@@ -49,6 +50,7 @@ class Copy : public TransferFixture {
     state.counters["bytes"] = static_cast<double>(bytes);
     state.counters["algbw_GBps"] = GigabytesPerSecond(bytes, time.seconds);
     CountPerRank(state, "GBps", GigabytesPerSecond(bytes, time.own_p50_seconds));
+    if (to != from) CountRanksAlone(*this, state, bytes, time, [&] { transfer.Enqueue(main); });
     if (checks_data()) transfer.Check("the copy");
   }
 };

@@ -6,9 +6,11 @@
 #include <array>
 #include <set>
 
+#include "rankbench/common/backend/gpu_monitor.h"
 #include "rankbench/common/backend/kernels.h"
 #include "rankbench/common/backend/ring.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/result/line_rates.h"
 #include "rankbench/fixtures/fixture.h"
 
 namespace rankbench {
@@ -45,6 +47,18 @@ struct Arrays {
   std::vector<Ring> rings;
 };
 
+// To be judged, one pass over one array must outlast its launch, even at the line rate. That takes
+// 2 GiB on a B200.
+std::size_t SizeOnGpu(const Suite& suite) {
+  std::size_t bytes = kGiB;
+  if (suite.options().preset != Preset::kHealth) return bytes;
+  const GpuMonitor* const monitor = suite.backend().monitor();
+  const double gigabytes_per_second = suite.world().group().Max(
+      monitor == nullptr ? 0 : LineRateOf(LineRate::kGpuMemory, monitor->Describe()).value_or(0));
+  while (GigabytesPerSecond(bytes, kShortestJudgedSeconds) < gigabytes_per_second) bytes *= 2;
+  return bytes;
+}
+
 class Hbm : public Fixture {
  public:
   // Healthy GPUs reach 85 to 97% of the line rate.
@@ -57,7 +71,7 @@ class Hbm : public Fixture {
 
   void AddCases(Suite& suite, const Case& registered) override {
     if (suite.quick() && registered.name != "hbm/triad") return;
-    const std::size_t usual = suite.on_gpu() ? kGiB : 32 * kMiB;
+    const std::size_t usual = suite.on_gpu() ? SizeOnGpu(suite) : 32 * kMiB;
     std::set<std::size_t> sizes;
     for (const std::size_t bytes : suite.Sizes(usual, usual)) {
       sizes.insert(std::max(bytes - bytes % Kernels::kVectorBytes, Kernels::kVectorBytes));

@@ -1,6 +1,7 @@
 // kernel_copy: a kernel, not a copy engine, moves data between pinned memory and the device. NCCL
 // does so too between GPUs that cannot reach each other.
 
+#include "rankbench/benchmarks/alone.h"
 #include "rankbench/benchmarks/transfers/transfer.h"
 #include "rankbench/common/backend/kernels.h"
 
@@ -35,6 +36,7 @@ class KernelCopy : public Fixture {
     state.counters["bytes"] = static_cast<double>(bytes);
     state.counters["algbw_GBps"] = GigabytesPerSecond(bytes, time.seconds);
     CountPerRank(state, "GBps", GigabytesPerSecond(bytes, time.own_seconds));
+    CountRanksAlone(*this, state, bytes, time, [&] { transfer.Enqueue(kernels, main); });
     if (checks_data()) transfer.Check("the copy");
   }
 };

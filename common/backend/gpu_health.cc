@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/result/inventory.h"
+#include "rankbench/common/result/line_rates.h"
 
 namespace rankbench {
 namespace {
@@ -47,8 +49,27 @@ constexpr std::array<ErrorWords, kGpuErrors> kErrorWords = {{
     {"uncorrectable ECC errors", "memory_fault"},
     {"remapped memory rows", "memory_errors"},
     {"PCIe replays", "link_errors"},
-    {"NVLink errors", "link_errors"},
+    {"NVLink CRC errors", "link_errors"},
+    {"NVLink replays and recoveries", "link_errors"},
 }};
+
+// By NVML's number.
+constexpr auto kRecoveryActions = std::to_array<std::string_view>(
+    {"", "a reset", "a reboot of the host", "its peer traffic to be drained",
+     "its work to be drained, and a reset"});
+
+// A faulty program causes these too. Not this one, which they would have ended.
+constexpr auto kXidsOfPrograms = std::to_array({13, 31, 43, 45, 68, 109});
+
+// How often a healthy GPU may count `error` in that time, as in DCGM: PCIe may lose one bit in
+// 10^12, which is 31 a minute on 16 lanes of generation 5, and NVLink 100 packets a second. A short
+// run gets a minute's allowance on PCIe, since a few replays say nothing of their rate.
+double AllowedCount(std::size_t error, PcieLink link, double seconds) {
+  if (error == kNvLinkCrc) return 100 * std::max(seconds, 1.0);
+  if (error != kPcieReplay) return 0;
+  const double bits_per_second = PcieRate(link.generation, link.width) * 8e9;
+  return std::ceil(bits_per_second * 1e-12 * std::max(seconds, 60.0));
+}
 
 bool IsBelow(PcieLink link, PcieLink best) {
   const auto below = [](unsigned own, unsigned other) { return own != 0 && own < other; };
@@ -57,29 +78,65 @@ bool IsBelow(PcieLink link, PcieLink best) {
 
 std::string LinkText(PcieLink link) { return fmt::format("{} x{}", link.generation, link.width); }
 
-void AddLinkProblems(const GpuState& now, PcieLink seen, std::vector<Finding>& problems) {
-  if (now.c2c_rate == 0 && IsBelow(seen, now.best_link)) {
+// Many servers give a GPU half its lanes or an older slot by design, and nothing that a virtual
+// machine shows tells that from a fault. So these are remarks, until a peer has more lanes.
+void AddPcieProblems(const GpuState& now, PcieLink seen, std::vector<Finding>& problems) {
+  if (IsBelow(seen, now.best_link)) {
+    const char* kind = "half_width";
+    if (seen.generation != 0 && seen.generation < now.best_link.generation) kind = "hardware";
+    if (seen.width != 0 && 2 * seen.width < now.best_link.width) kind = "narrow_link";
     problems.push_back(
         {fmt::format("its GPU's PCIe link runs at generation {}, below its maximum of {}",
                      LinkText(seen), LinkText(now.best_link)),
-         "hardware"});
+         kind});
   }
-  if (now.c2c_rate == 0 && IsBelow(now.best_link, now.own_link)) {
+  if (IsBelow(now.best_link, now.own_link)) {
     problems.push_back({fmt::format("its GPU can do PCIe generation {}, but its slot only {}",
                                     LinkText(now.own_link), LinkText(now.best_link)),
                         "slow_slot"});
   }
-  // All are inactive on a card without a bridge, and on one GPU passed to a virtual machine.
-  if (now.active_nvlinks > 0 && now.active_nvlinks < now.nvlinks) {
+}
+
+// Without a switch, cards use as many links as their bridges have, and only peers show a loss. MIG
+// turns the links off, and so does a host that passes a single GPU to a virtual machine.
+void AddNvLinkProblems(const GpuState& now, std::vector<Finding>& problems) {
+  if (now.mig || (now.active_nvlinks == 0 && now.host_gpus <= 1)) return;
+  if (now.nvswitch && now.active_nvlinks == 0) {
+    problems.push_back({"its GPU has no active NVLink to the host's NVSwitches", "nvlinks_down"});
+  } else if (now.nvswitch && now.active_nvlinks < now.nvlinks) {
     problems.push_back(
         {fmt::format("only {} of its GPU's {} NVLinks are active", now.active_nvlinks, now.nvlinks),
-         "inactive_nvlinks"});
+         "nvlinks_down"});
+  }
+  if (!now.fabric_fault.empty()) {
+    problems.push_back({"its GPU's NVLink fabric " + now.fabric_fault, "fabric_fault"});
+  }
+}
+
+void AddDriverAlarms(const GpuState& now, const std::set<int>& xids,
+                     std::vector<Finding>& problems) {
+  for (const int index : now.lost_gpus) {
+    problems.push_back({fmt::format("the driver has lost GPU {} of its host", index), "lost_gpu"});
+  }
+  if (const unsigned action = now.recovery_action; action != 0) {
+    problems.push_back(
+        {fmt::format("its GPU asks for {}",
+                     action < kRecoveryActions.size() ? kRecoveryActions.at(action) : "recovery"),
+         "needs_recovery"});
+  }
+  for (const int xid : xids) {
+    const bool of_program = std::ranges::count(kXidsOfPrograms, xid) > 0;
+    problems.push_back({fmt::format("its GPU reported Xid {} during the run{}", xid,
+                                    of_program ? ", which a faulty program can cause" : ""),
+                        of_program ? "program_xid" : "xid"});
   }
 }
 
 void AddErrors(const GpuState& before, const GpuState& now, std::vector<Finding>& problems) {
   for (std::size_t i = 0; i < kErrorWords.size(); ++i) {
     if (!before.errors.at(i) || now.errors.at(i) <= before.errors.at(i)) continue;
+    const auto rise = static_cast<double>(*now.errors.at(i) - *before.errors.at(i));
+    if (rise <= AllowedCount(i, now.best_link, now.seconds - before.seconds)) continue;
     problems.push_back(
         {fmt::format("its GPU's count of {} rose from {} to {} during the run",
                      kErrorWords.at(i).what, *before.errors.at(i), *now.errors.at(i)),
@@ -88,7 +145,7 @@ void AddErrors(const GpuState& before, const GpuState& now, std::vector<Finding>
   if (now.remapping_failed) {
     problems.push_back({"its GPU has failed to remap a bad memory row", "memory_fault"});
   } else if (now.remapping_pending) {
-    problems.push_back({"its GPU needs a reset to remap a bad memory row", "memory_errors"});
+    problems.push_back({"its GPU needs a reset to remap a bad memory row", "memory_fault"});
   }
 }
 
@@ -105,6 +162,7 @@ void GpuHealth::Note(const GpuSample& sample) {
                 std::max(seen_.link.width, sample.link.width)};
   seen_.throttle_reasons |= sample.throttle_reasons;
   seen_.other_processes = std::max(seen_.other_processes, sample.other_processes);
+  seen_.xids.insert(sample.xids.begin(), sample.xids.end());
 }
 
 Context GpuHealth::Describe() const {
@@ -112,7 +170,15 @@ Context GpuHealth::Describe() const {
   Context context = {{"gpu_throttle_reasons", reasons.empty() ? "none" : reasons}};
   const PcieLink link = seen_.link;
   if (link.generation != 0) context["pcie_generation"] = std::to_string(link.generation);
-  if (link.width != 0) context["pcie_width"] = std::to_string(link.width);
+  if (link.width != 0) context[kPcieWidthKey] = std::to_string(link.width);
+
+  // A link with half its lanes is held to those, and a narrower one to no less.
+  const PcieLink best = at_start_.best_link;
+  const unsigned width =
+      link.width == 0 ? best.width : std::clamp(link.width, best.width / 2, best.width);
+  double rate = PcieRate(best.generation, width);
+  if (at_start_.bridge_rate > 0) rate = std::min(rate, at_start_.bridge_rate);
+  RecordLineRate(LineRate::kHostLink, at_start_.c2c_rate > 0 ? at_start_.c2c_rate : rate, context);
   return context;
 }
 
@@ -125,14 +191,16 @@ std::vector<Finding> GpuHealth::Problems(const GpuState& now) const {
   }
   if (const auto faults = NameReasons(seen_.throttle_reasons, /*faults_only=*/true);
       !faults.empty()) {
-    problems.push_back({fmt::format("its GPU was throttled ({})", faults), "hardware"});
+    problems.push_back({fmt::format("its GPU was throttled ({})", faults), "throttled"});
   }
   if (now.power_limit_w != 0 && now.power_limit_w < now.default_power_limit_w) {
     problems.push_back({fmt::format("its GPU's power limit is lowered to {} W from {} W",
                                     now.power_limit_w, now.default_power_limit_w),
                         "power_limit"});
   }
-  AddLinkProblems(now, seen_.link, problems);
+  AddDriverAlarms(now, seen_.xids, problems);
+  if (now.c2c_rate == 0) AddPcieProblems(now, seen_.link, problems);
+  AddNvLinkProblems(now, problems);
   AddErrors(at_start_, now, problems);
   return problems;
 }

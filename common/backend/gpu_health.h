@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "rankbench/common/result/result.h"
@@ -22,18 +24,29 @@ enum GpuError {
   kUncorrectedEcc,
   kRemappedRow,
   kPcieReplay,
-  kNvLinkError,
+  kNvLinkCrc,
+  kNvLinkRetry,  // A replay or a recovery.
   kGpuErrors
 };
 
 // What is read at the start of a run, and again at its end.
 struct GpuState {
-  PcieLink best_link;   // What both the GPU and its slot can do.
-  PcieLink own_link;    // What the GPU alone can.
-  double c2c_rate = 0;  // In GB/s. Where there is one, copies do not cross PCIe.
+  double seconds = 0;          // When it was read.
+  int host_gpus = 0;           // Those that answer, as far as this process may see them.
+  std::vector<int> lost_gpus;  // The indices of those that have fallen off the bus.
+  bool mig = false;
+
+  PcieLink best_link;      // What both the GPU and its slot can do.
+  PcieLink own_link;       // What the GPU alone can.
+  double bridge_rate = 0;  // Of the slowest PCIe bridge above it, in GB/s.
+  double c2c_rate = 0;     // In GB/s. Where there is one, copies do not cross PCIe.
   int nvlinks = 0;
   int active_nvlinks = 0;
   double nvlink_rate = 0;  // Of the active ones, in GB/s.
+  bool nvswitch = false;
+  std::string fabric_fault;      // A phrase such as "has not started".
+  unsigned recovery_action = 0;  // NVML's number for what it asks for.
+
   unsigned power_limit_w = 0;
   unsigned default_power_limit_w = 0;
   bool remapping_pending = false;
@@ -46,6 +59,7 @@ struct GpuSample {
   PcieLink link;
   std::uint64_t throttle_reasons = 0;  // NVML's bit mask.
   int other_processes = 0;
+  std::set<int> xids;
 };
 
 // The lowest clock, and the highest power and temperature. Here NaN stands for unknown.
@@ -64,6 +78,7 @@ class GpuHealth {
 
   void Note(const GpuSample& sample);
 
+  // With the line rate of its link to the host.
   Context Describe() const;
 
   // Their texts are phrases such as "its GPU was throttled".

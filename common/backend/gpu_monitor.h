@@ -21,7 +21,7 @@ class GpuMonitor {
   // To be called right after work, since an idle GPU slows its clocks and its link.
   virtual void Sample() = 0;
 
-  virtual std::vector<Finding> Problems() const = 0;
+  virtual std::vector<Finding> Problems() = 0;
 
   // Of the whole GPU. Unlike Device::FreeBytes it needs no context. Empty where the driver does not
   // say, as under MIG.

@@ -29,7 +29,13 @@ std::optional<Shortfall> FindStall(const Row& row, const LaunchView& launch) {
     const std::string text = fmt::format(
         "{} stalls: a quarter or more of its slices take {:.1f} times as long as its faster half",
         row.name.text(), stall);
-    return Shortfall{{text, "stall"}, 1 / stall};
+    // In a collective, all ranks wait for the one that stalls.
+    const std::optional<double> slowest = row.Counter(kSlowestRank);
+    Finding finding{text, "stall"};
+    if (limit->rate != LineRate::kNvLink && slowest >= 0 && slowest < row.Counter("ranks")) {
+      finding.rank = static_cast<int>(*slowest);
+    }
+    return Shortfall{finding, 1 / stall};
   }
   return std::nullopt;
 }

@@ -19,10 +19,11 @@ namespace rankbench {
 namespace {
 
 // The parts of Limit::healthy below which a host is suspect, and below which it has failed.
-constexpr double kSuspectBelow = 0.8;
+// Copies also need the host's memory. In a sound virtual machine on a busy host, pinned ones
+// reached 54% of the line rate, and a link at half its speed gives 44% at most. So their bounds
+// are 49% and 35%.
+constexpr double SuspectBelow(LineRate rate) { return rate == LineRate::kHostLink ? 0.7 : 0.8; }
 constexpr double FailedBelow(LineRate rate) {
-  // Copies also need the host's memory. In a sound virtual machine on a busy host, pinned ones
-  // reached 54% of the line rate, and this puts their bound at 35%.
   if (rate == LineRate::kHostLink) return 1.0 / 2;
   // Some models, such as the H20, have a quarter of their architecture's matrix rate, and no query
   // tells them from the others.
@@ -96,16 +97,16 @@ int RanksOnHost(const Context& context) {
 Shortfall DescribeShortfall(const std::string& variant, const Peak& peak, const Context& context) {
   const LineRate rate = peak.limit.rate;
   const double of_healthy = peak.share() / peak.limit.healthy;
-  // Until each rank was measured alone, a shared link may explain any share.
-  const bool may_share =
-      rate == LineRate::kHostLink && !peak.measured_alone && RanksOnHost(context) > 1;
-  std::string_view kind = of_healthy < kSuspectBelow ? kLowShare : kModestShare;
-  if (of_healthy < FailedBelow(rate) && !may_share) kind = kVeryLowShare;
+  // Until each rank was measured alone, all of a host's may be sharing one link.
+  const int sharers =
+      rate == LineRate::kHostLink && !peak.measured_alone ? RanksOnHost(context) : 1;
+  std::string_view kind = of_healthy < SuspectBelow(rate) ? kLowShare : kModestShare;
+  if (of_healthy * sharers < FailedBelow(rate)) kind = kVeryLowShare;
   const std::string text = fmt::format(
       "{} reaches {} {}, {:.0f}% of its limit of {} ({}), where {:.0f}% or more is usual{}",
       variant, FormatNumber(peak.value), peak.unit, std::floor(peak.share() * 100),
       FormatNumber(*peak.limit.value), kLineRateWords.at(static_cast<std::size_t>(rate)).name,
-      peak.limit.healthy * 100, may_share ? " unless GPUs share a link" : "");
+      peak.limit.healthy * 100, sharers > 1 ? " unless GPUs share a link" : "");
   return {{text, std::string(kind)}, of_healthy};
 }
 

@@ -18,15 +18,6 @@ inline constexpr std::string_view kModestShare = "modest_share";
 inline constexpr std::string_view kLowShare = "low_share";
 inline constexpr std::string_view kVeryLowShare = "very_low_share";
 
-// Ranks and pairs of a host may share a PCIe switch, so a benchmark also measures each by itself.
-// Their rates are "rank3_alone_GBps" and "pair0_2_alone_GBps", and the least is the row's own.
-inline constexpr std::string_view kAlonePrefix = "alone_";
-inline constexpr const char* kAloneRate = "alone_GBps";
-
-// Launching and waiting take 10 to 30 us, so work that would take less than this at the line rate
-// measures latency too.
-inline constexpr double kShortestJudgedSeconds = 200e-6;
-
 // What a launch measured, whether it is still running or was read from a file.
 struct LaunchView {
   std::vector<const Row*> rows;

@@ -78,9 +78,9 @@ Symptom SymptomOf(const Shortfall& shortfall, std::span<const Finding> findings,
   if (IsAboutShare(finding)) symptom.brief = "far below the hardware's limit";
   if (symptom.health == Health::kHealthy) return symptom;
 
-  if (finding.rank && !finding.kind.starts_with("slow_link")) {
+  if (finding.rank && !finding.kind.starts_with("slow_link") && finding.kind != "lost_gpu") {
     const std::string gpu = NameGpu(context, *finding.rank);
-    if (!gpu.empty()) symptom.text += "; that is " + gpu;
+    if (!gpu.empty()) symptom.text = fmt::format("{}, {}", gpu, symptom.text);
   }
   const auto explains = [&](const Finding& other) {
     return other.kind == kOtherProcess && (finding.host.empty() || other.host == finding.host) &&

@@ -5,26 +5,57 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/machine/pci.h"
 #include "rankbench/common/machine/system_files.h"
+#include "rankbench/common/result/inventory.h"
 #include "rankbench/common/result/line_rates.h"
 
 namespace rankbench {
 namespace {
 
-// Of a file such as "400 Gb/sec (4X NDR)" or "32.0 GT/s PCIe", and 0 where it has none.
-double LeadingNumber(const std::filesystem::path& file) {
-  return ParseNumber<double>(Split(ReadSystemFile(file), ' ').front()).value_or(0);
+// The bridges through which a B200 or B300 host manages its NVSwitches show as adapters.
+constexpr auto kNvSwitchBoards =
+    std::to_array<std::string_view>({"MT_0000001121", "NVD0000000079"});
+
+// Azure's mlx5_an0 serves the virtual machine's ordinary Ethernet.
+bool IsFabricAdapter(const std::filesystem::path& adapter) {
+  return std::ranges::count(kNvSwitchBoards, ReadSystemFile(adapter / "board_id")) == 0 &&
+         !adapter.filename().string().starts_with("mlx5_an");
 }
 
-double PcieGigabitsOf(const std::filesystem::path& device) {
-  constexpr auto kGigatransfers = std::to_array<double>({0, 2.5, 5, 8, 16, 32, 64});
-  const auto generation =
-      std::ranges::find(kGigatransfers, LeadingNumber(device / "current_link_speed")) -
-      kGigatransfers.begin();
-  const auto width = ParseNumber<unsigned>(ReadSystemFile(device / "current_link_width"));
-  return 8 * PcieRate(generation, width.value_or(0));
+std::vector<RdmaPort> PortsOf(const std::filesystem::path& adapter) {
+  std::error_code absent;
+  std::vector<RdmaPort> ports;
+  for (const std::filesystem::path& port : ListSystemFolder(adapter / "ports")) {
+    const std::string rate = ReadSystemFile(port / "rate");  // "400 Gb/sec (4X NDR)"
+    ports.push_back(
+        {.name = fmt::format("{} port {}", adapter.filename().string(), port.filename().string()),
+         .model = ReadSystemFile(adapter / "board_id") + ' ' + ReadSystemFile(port / "link_layer"),
+         .firmware = ReadSystemFile(adapter / "fw_ver"),
+         .device = std::filesystem::canonical(adapter / "device", absent),
+         .active = ReadSystemFile(port / "state").ends_with(" ACTIVE"),
+         .gigabits = ParseNumber<double>(Split(rate, ' ').front()).value_or(0),
+         .pcie_gigabits = 8 * CurrentLinkRate(adapter / "device")});
+  }
+  return ports;
+}
+
+// In GB/s. The ports of a card share its PCIe link, also where each is a device of its own, as
+// 0000:1a:00.0 and 0000:1a:00.1.
+double NetworkRate(std::span<const RdmaPort> ports) {
+  std::map<std::filesystem::path, RdmaPort> cards;
+  for (const RdmaPort& port : ports) {
+    if (!port.active) continue;
+    RdmaPort& card = cards[port.device.parent_path() / port.device.stem()];
+    card.gigabits += port.gigabits;
+    card.pcie_gigabits = port.pcie_gigabits;
+  }
+  double gigabits = 0;
+  for (const auto& [place, card] : cards) gigabits += card.UsableGigabits();
+  return gigabits / 8;
 }
 
 void AddProblemsOfModel(std::span<const RdmaPort* const> ports, std::vector<Finding>& problems) {
@@ -62,32 +93,45 @@ double RdmaPort::UsableGigabits() const {
   return pcie_gigabits > 0 ? std::min(gigabits, pcie_gigabits) : gigabits;
 }
 
+// A virtual function of SR-IOV is down until someone uses it, and has only its parent's wire. It
+// counts in a container that is given nothing else.
 std::vector<RdmaPort> ListRdmaPorts(const std::filesystem::path& root) {
-  std::vector<RdmaPort> all;
+  std::vector<RdmaPort> physical;
+  std::vector<RdmaPort> virtual_in_use;
   for (const auto& adapter : ListSystemFolder(root / "sys/class/infiniband")) {
-    const std::vector<std::filesystem::path> ports = ListSystemFolder(adapter / "ports");
-    const auto is_active = [](const std::filesystem::path& port) {
-      return ReadSystemFile(port / "state").ends_with(" ACTIVE");
-    };
-    const double sharers =
-        std::max(1.0, static_cast<double>(std::ranges::count_if(ports, is_active)));
-    for (const std::filesystem::path& port : ports) {
-      all.push_back(
-          {.name = fmt::format("{} port {}", adapter.filename().string(), port.filename().string()),
-           .model =
-               ReadSystemFile(adapter / "board_id") + ' ' + ReadSystemFile(port / "link_layer"),
-           .active = is_active(port),
-           .gigabits = LeadingNumber(port / "rate"),
-           .pcie_gigabits = PcieGigabitsOf(adapter / "device") / sharers});
+    if (!IsFabricAdapter(adapter)) continue;
+    std::error_code absent;
+    const bool is_virtual = std::filesystem::exists(adapter / "device/physfn", absent);
+    for (RdmaPort& port : PortsOf(adapter)) {
+      if (!is_virtual) {
+        physical.push_back(std::move(port));
+      } else if (port.active) {
+        virtual_in_use.push_back(std::move(port));
+      }
     }
   }
-  return all;
+  return physical.empty() ? virtual_in_use : physical;
 }
 
-double NetworkRate(std::span<const RdmaPort> ports) {
-  double gigabits = 0;
-  for (const RdmaPort& port : ports) gigabits += port.active ? port.UsableGigabits() : 0;
-  return gigabits / 8;
+Context DescribeRdmaPorts(std::span<const RdmaPort> ports) {
+  Context context = {
+      {kRdmaPortsKey, std::to_string(std::ranges::count(ports, true, &RdmaPort::active))}};
+  RecordLineRate(LineRate::kNetwork, NetworkRate(ports), context);
+  std::set<std::string> versions;
+  for (const RdmaPort& port : ports) {
+    if (!port.firmware.empty()) versions.insert(port.firmware);
+  }
+  if (!versions.empty()) {
+    context[kFirmwareKey] = Join(std::vector(versions.begin(), versions.end()), ", ");
+  }
+  return context;
+}
+
+bool AnyIsNear(std::span<const RdmaPort> ports, const std::filesystem::path& device) {
+  const std::vector<std::filesystem::path> bridges = BridgesAbove(device);
+  return !bridges.empty() && std::ranges::any_of(ports, [&](const RdmaPort& port) {
+    return port.active && std::ranges::count(BridgesAbove(port.device), bridges.back()) > 0;
+  });
 }
 
 std::vector<Finding> FindAdapterProblems(std::span<const RdmaPort> ports) {

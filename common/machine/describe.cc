@@ -11,7 +11,6 @@
 #include "rankbench/common/base/variables.h"
 #include "rankbench/common/machine/adapters.h"
 #include "rankbench/common/machine/system_files.h"
-#include "rankbench/common/result/line_rates.h"
 
 namespace rankbench {
 namespace {
@@ -83,7 +82,7 @@ Context DescribeMachine(const fs::path& root) {
   const std::string governor =
       ReadSystemFile(root / "sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
   if (!governor.empty()) context["cpu_governor"] = governor;
-  RecordLineRate(LineRate::kNetwork, NetworkRate(ListRdmaPorts(root)), context);
+  context.merge(DescribeRdmaPorts(ListRdmaPorts(root)));
   return context;
 }
 

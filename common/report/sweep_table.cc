@@ -95,6 +95,7 @@ void AddParts(const Row& row, const FamilyInfo& family, Table& table) {
     }
     part.figures.push_back(info.unit == "ms" ? FormatSeconds(value / 1e3)
                                              : FormatNumber(value) + ' ' + what);
+    if (counter->metric == kAloneRate) part.figures.back() += " alone";
   }
   std::vector<Part> parts;
   parts.reserve(by_id.size());

@@ -35,6 +35,10 @@ void RecordLineRate(LineRate rate, double value, Context& context);
 
 std::optional<double> LineRateOf(LineRate rate, const Context& context);
 
+// Launching and waiting take 10 to 30 us, so work that would take less than this at the line rate
+// measures latency too.
+inline constexpr double kShortestJudgedSeconds = 200e-6;
+
 // A limit as it holds for one row of one launch.
 struct RowLimit {
   LineRate rate = LineRate::kHostLink;

@@ -7,6 +7,10 @@
 
 namespace rankbench {
 
+// Ranks and pairs of a host may share a PCIe switch, so a benchmark also measures each by itself.
+// That gives "rank3_alone_GBps" or "pair0_2_alone_GBps". The row's own is the least of its ranks'.
+inline constexpr const char* kAloneRate = "alone_GBps";
+
 // The name of a counter that belongs to a part of the job: "rank3_GBps", "group1_ms" or
 // "pair0_2_us".
 struct PartCounter {

@@ -1,8 +1,8 @@
 add_subdirectory(support)
 
 rankbench_unit_test(common_test
-  SOURCES base_test.cc choice_test.cc machine_test.cc nccl_test.cc pattern_test.cc peers_test.cc
-          report_test.cc
+  SOURCES adapters_test.cc base_test.cc choice_test.cc machine_test.cc nccl_test.cc pattern_test.cc
+          peers_test.cc report_test.cc verdict_test.cc
   LINK rankbench::backend rankbench::deferring_device rankbench::judge rankbench::machine
        rankbench::report)
 

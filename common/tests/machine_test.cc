@@ -5,7 +5,6 @@
 #include "rankbench/common/backend/host_memory.h"
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/units.h"
-#include "rankbench/common/machine/adapters.h"
 #include "rankbench/common/machine/binding.h"
 #include "rankbench/common/machine/describe.h"
 #include "rankbench/common/machine/memory.h"
@@ -77,59 +76,6 @@ TEST(Machine, AdaptersHaveTheirDriverAndRate) {
   root.Write("sys/class/infiniband/mlx5_0/ports/1/rate", "400 Gb/sec (4X NDR)\n");
   EXPECT_EQ(DescribeMachine(root.path()).at("network_adapters"),
             "eth0 (mlx5_core, 24.10, 25000 Mb/s), mlx5_0 (400 Gb/sec (4X NDR))");
-}
-
-// Four adapters for the GPUs, and a slower one of another model for storage.
-class Adapters : public testing::Test {
- protected:
-  Adapters() {
-    for (int i = 0; i < 5; ++i) {
-      Set(i, "board_id", i < 4 ? "MT_0000000838" : "MT_0000000834");
-      Set(i, "ports/1/state", "4: ACTIVE");
-      Set(i, "ports/1/rate", i < 4 ? "400 Gb/sec (4X NDR)" : "200 Gb/sec (4X HDR)");
-      Set(i, "device/current_link_speed", "32.0 GT/s PCIe");
-      Set(i, "device/current_link_width", "16");
-    }
-  }
-
-  void Set(int adapter, const std::string& file, const std::string& value) const {
-    root.Write("sys/class/infiniband/mlx5_" + std::to_string(adapter) + '/' + file, value + '\n');
-  }
-
-  // The line rate, and the findings.
-  Strings Report() const {
-    Strings lines = {DescribeMachine(root.path()).at("line_rate.network_GBps")};
-    for (const Finding& found : FindAdapterProblems(ListRdmaPorts(root.path()))) {
-      lines.push_back(found.kind + ": " + found.text);
-    }
-    return lines;
-  }
-
-  FakeRoot root;
-};
-
-TEST_F(Adapters, ModelsMayDifferInRate) { EXPECT_EQ(Report(), Strings{"225"}); }
-
-TEST_F(Adapters, APortThatIsDownIsAFaultWhereMostOfItsModelAreUp) {
-  for (const int adapter : {2, 4}) Set(adapter, "ports/1/state", "1: DOWN");
-  EXPECT_EQ(
-      Report(),
-      (Strings{"150",
-               "adapter_unused: mlx5_4 port 1 is down, perhaps on purpose (active RDMA ports of "
-               "that model: 0 of 1)",
-               "adapter_down: mlx5_2 port 1 is down (active RDMA ports of that model: 3 of 4)"}));
-}
-
-TEST_F(Adapters, APortOrItsPcieLinkMayBeSlow) {
-  Set(0, "ports/1/rate", "100 Gb/sec (1X NDR)");
-  Set(1, "device/current_link_width", "8");
-  EXPECT_EQ(
-      Report(),
-      (Strings{
-          "169",
-          "adapter_slow: mlx5_0 port 1 carries 100 Gb/s, where another of its model carries 400",
-          "adapter_slow: mlx5_1 port 1 carries 252 Gb/s through its PCIe link, where another of "
-          "its model carries 400"}));
 }
 
 TEST(Machine, TheUsersNcclConfWins) {

@@ -15,6 +15,7 @@
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/machine/describe.h"
 #include "rankbench/common/machine/system_files.h"
+#include "rankbench/common/result/inventory.h"
 
 namespace rankbench {
 namespace {
@@ -161,6 +162,9 @@ class CudaBackend final : public Backend {
   Context Describe() override {
     Context context = {{"backend", "cuda"}, {"gpu_name", PropertiesOf(gpu_.index).name}};
     if (monitor_) context.merge(monitor_->Describe());
+    context.insert({{kGpuIndicesKey, std::to_string(gpu_.index)},  // Unless the monitor knows it.
+                    {kGpuAddressesKey, gpu_.pci_address},
+                    {kGpuUuidsKey, gpu_.uuid}});
     context.merge(placement_.Describe());
     context.merge(DescribeCuda());
     context.merge(nccl_.Describe());

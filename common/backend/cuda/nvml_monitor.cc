@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <nvml.h>
 
@@ -6,63 +5,17 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <utility>
 
-#include "rankbench/common/backend/device.h"
+#include "rankbench/common/backend/cuda/nvml_state.h"
 #include "rankbench/common/backend/gpu_monitor.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/machine/system_files.h"
+#include "rankbench/common/result/inventory.h"
 #include "rankbench/common/result/line_rates.h"
 
 namespace rankbench {
 namespace {
-
-// NVML comes with the driver, so it is loaded at run time: the program must start without one.
-class Nvml {
- public:
-  Nvml() : library_(dlopen("libnvidia-ml.so.1", RTLD_NOW), dlclose) {
-    if (library_ && !Call("nvmlInit_v2")) library_.reset();
-  }
-  ~Nvml() { Call("nvmlShutdown"); }
-  Nvml(const Nvml&) = delete;
-  Nvml& operator=(const Nvml&) = delete;
-
-  // False where the driver lacks the function or the GPU the feature.
-  template <typename... Arguments>
-  bool Call(const char* name, Arguments... arguments) const {
-    void* const function = library_ ? dlsym(library_.get(), name) : nullptr;
-    return function != nullptr &&
-           reinterpret_cast<nvmlReturn_t (*)(Arguments...)>(function)(arguments...) == NVML_SUCCESS;
-  }
-
-  // For a function whose last parameter receives its result.
-  template <typename Result, typename... Arguments>
-  std::optional<Result> Get(const char* name, Arguments... arguments) const {
-    Result result{};
-    return Call(name, arguments..., &result) ? std::optional(result) : std::nullopt;
-  }
-
-  // One of NVML_FI_DEV_*, for the link `scope` where it has one. All that are read are unsigned.
-  std::optional<std::uint64_t> Field(nvmlDevice_t gpu, unsigned id, unsigned scope = 0) const {
-    nvmlFieldValue_t field{.fieldId = id, .scopeId = scope};
-    if (!Call("nvmlDeviceGetFieldValues", gpu, 1, &field) || field.nvmlReturn != NVML_SUCCESS) {
-      return std::nullopt;
-    }
-    return field.valueType == NVML_VALUE_TYPE_UNSIGNED_INT ? field.value.uiVal : field.value.ullVal;
-  }
-
- private:
-  Lease library_;
-};
-
-// Those of NVML_FI_DEV_* that the headers of older toolkits lack. Their numbers never change.
-enum NvmlField : unsigned {
-  kNvLinkSpeed = 164,
-  kC2cLinkCount = 170,
-  kC2cLinkStatus = 171,
-  kC2cLinkSpeed = 172,
-  kNvLinkRecoveries = 215,
-};
 
 // In the words of `nvidia-smi topo -m`.
 std::string_view NameLink(const Nvml& nvml, nvmlDevice_t a, nvmlDevice_t b) {
@@ -121,6 +74,14 @@ class NvmlMonitor final : public GpuMonitor {
       : nvml_(std::move(nvml)), gpu_(gpu), facts_(std::move(facts)), health_(ReadState()) {
     // Processes are left out: those of the launch before may still be ending.
     health_.Note({CurrentLink(), ThrottleReasons()});
+
+    if (const auto events = nvml_->Get<nvmlEventSet_t>("nvmlEventSetCreate")) {
+      events_ = Lease(*events, [library = nvml_.get()](void* set) {
+        library->Call("nvmlEventSetFree", static_cast<nvmlEventSet_t>(set));
+      });
+      const unsigned long long types = nvmlEventTypeXidCriticalError;
+      if (!nvml_->Call("nvmlDeviceRegisterEvents", gpu_, types, *events)) events_.reset();
+    }
   }
 
   Context Describe() const override {
@@ -139,10 +100,13 @@ class NvmlMonitor final : public GpuMonitor {
     sensors_.KeepWorst({sensor(1, "nvmlDeviceGetClockInfo", NVML_CLOCK_SM),
                         sensor(1e-3, "nvmlDeviceGetPowerUsage"),
                         sensor(1, "nvmlDeviceGetTemperature", NVML_TEMPERATURE_GPU)});
-    health_.Note({CurrentLink(), ThrottleReasons(), CountOtherProcesses()});
+    health_.Note({CurrentLink(), ThrottleReasons(), CountOtherProcesses(), TakeXids()});
   }
 
-  std::vector<Finding> Problems() const override { return health_.Problems(ReadState()); }
+  std::vector<Finding> Problems() override {
+    health_.Note({.xids = TakeXids()});
+    return health_.Problems(ReadState());
+  }
   Sensors TakeSensors() override { return std::exchange(sensors_, {}); }
 
   std::optional<std::size_t> FreeBytes() const override {
@@ -160,6 +124,22 @@ class NvmlMonitor final : public GpuMonitor {
   template <typename... Arguments>
   std::optional<std::uint64_t> Count(const char* function, Arguments... arguments) const {
     return nvml_->Get<unsigned long long>(function, gpu_, arguments...);
+  }
+
+  GpuState ReadState() const { return ReadGpuState(*nvml_, gpu_, facts_); }
+
+  // Those since the last call. It does not wait, and a flood of them does not hold it up.
+  std::set<int> TakeXids() {
+    constexpr int kMostEvents = 64;
+    std::set<int> xids;
+    for (int i = 0; events_ && i < kMostEvents; ++i) {
+      nvmlEventData_t event{};
+      auto* const set = static_cast<nvmlEventSet_t>(events_.get());
+      if (!nvml_->Call("nvmlEventSetWait_v2", set, &event, 0U)) break;
+      if (event.eventType == nvmlEventTypeXidCriticalError)
+        xids.insert(static_cast<int>(event.eventData));
+    }
+    return xids;
   }
 
   PcieLink CurrentLink() const {
@@ -189,69 +169,6 @@ class NvmlMonitor final : public GpuMonitor {
     return static_cast<int>(std::min(strangers, std::ssize(processes) - facts_.ranks_on_it));
   }
 
-  GpuState ReadState() const {
-    const std::string own_width =
-        ReadSystemFile(facts_.root / "sys/bus/pci/devices" / facts_.pci_address / "max_link_width");
-    GpuState state{
-        .best_link = {Number("nvmlDeviceGetMaxPcieLinkGeneration"),
-                      Number("nvmlDeviceGetMaxPcieLinkWidth")},
-        .power_limit_w = Number("nvmlDeviceGetEnforcedPowerLimit") / 1000,
-        .default_power_limit_w = Number("nvmlDeviceGetPowerManagementDefaultLimit") / 1000};
-    // A virtual machine may show no width, or one that no link has.
-    const unsigned width = ParseNumber<unsigned>(own_width).value_or(0);
-    state.own_link = {
-        std::max(Number("nvmlDeviceGetGpuMaxPcieLinkGeneration"), state.best_link.generation),
-        std::max(width <= 16 ? width : 0, state.best_link.width)};
-    for (unsigned link = 0; link < nvml_->Field(gpu_, kC2cLinkCount).value_or(0); ++link) {
-      if (nvml_->Field(gpu_, kC2cLinkStatus, link) != 1U) continue;
-      state.c2c_rate +=
-          static_cast<double>(nvml_->Field(gpu_, kC2cLinkSpeed, link).value_or(0)) / 1e3;
-    }
-    for (unsigned link = 0; link < NVML_NVLINK_MAX_LINKS; ++link) ReadNvLink(link, state);
-    ReadErrors(state);
-    return state;
-  }
-
-  void ReadNvLink(unsigned link, GpuState& state) const {
-    const auto enabled = nvml_->Get<nvmlEnableState_t>("nvmlDeviceGetNvLinkState", gpu_, link);
-    state.nvlinks += enabled ? 1 : 0;
-    if (enabled != NVML_FEATURE_ENABLED) return;
-    ++state.active_nvlinks;
-    auto megabytes = nvml_->Field(gpu_, kNvLinkSpeed, link);
-    if (!megabytes) megabytes = nvml_->Field(gpu_, NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON);
-    state.nvlink_rate += static_cast<double>(megabytes.value_or(0)) / 1e3;
-
-    const auto errors_of = [&](nvmlNvLinkErrorCounter_t counter) {
-      return Count("nvmlDeviceGetNvLinkErrorCounter", link, counter);
-    };
-    // From Blackwell on, a link has only the last of these.
-    for (const auto& count :
-         {errors_of(NVML_NVLINK_ERROR_DL_REPLAY), errors_of(NVML_NVLINK_ERROR_DL_RECOVERY),
-          errors_of(NVML_NVLINK_ERROR_DL_CRC_FLIT), errors_of(NVML_NVLINK_ERROR_DL_CRC_DATA),
-          nvml_->Field(gpu_, kNvLinkRecoveries, link)}) {
-      if (count) state.errors[kNvLinkError] = state.errors[kNvLinkError].value_or(0) + *count;
-    }
-  }
-
-  void ReadErrors(GpuState& state) const {
-    state.errors[kCorrectedEcc] =
-        Count("nvmlDeviceGetTotalEccErrors", NVML_MEMORY_ERROR_TYPE_CORRECTED, NVML_VOLATILE_ECC);
-    state.errors[kUncorrectedEcc] =
-        Count("nvmlDeviceGetTotalEccErrors", NVML_MEMORY_ERROR_TYPE_UNCORRECTED, NVML_VOLATILE_ECC);
-    state.errors[kPcieReplay] = nvml_->Get<unsigned>("nvmlDeviceGetPcieReplayCounter", gpu_);
-    unsigned corrected = 0;
-    unsigned uncorrected = 0;
-    unsigned pending = 0;
-    unsigned failed = 0;
-    if (!nvml_->Call("nvmlDeviceGetRemappedRows", gpu_, &corrected, &uncorrected, &pending,
-                     &failed)) {
-      return;
-    }
-    state.errors[kRemappedRow] = corrected + uncorrected;
-    state.remapping_pending = pending != 0;
-    state.remapping_failed = failed != 0;
-  }
-
   Context DescribeSettings(const GpuState& state) const {
     Context context = {{"gpu_topology", DescribeTopology(*nvml_)}};
     std::array<char, NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE> driver{};
@@ -266,9 +183,15 @@ class NvmlMonitor final : public GpuMonitor {
     add_number("gpu_application_clock_mhz",
                Number("nvmlDeviceGetApplicationsClock", NVML_CLOCK_SM));
     add_number("gpu_power_limit_w", state.power_limit_w);
-    if (state.nvlinks > 0) context["gpu_active_nvlinks"] = std::to_string(state.active_nvlinks);
-    if (nvml_->Field(gpu_, NVML_FI_DEV_NVSWITCH_CONNECTED_LINK_COUNT) > 0U) {
-      context[kNvSwitchKey] = "true";
+    add_number(kGpuCountKey, state.host_gpus);
+    if (!state.mig) context[kNvLinksKey] = std::to_string(state.active_nvlinks);
+    if (state.nvswitch && state.active_nvlinks > 0) context[kNvSwitchKey] = "true";
+    std::array<char, NVML_DEVICE_VBIOS_VERSION_BUFFER_SIZE> vbios{};
+    if (nvml_->Call("nvmlDeviceGetVbiosVersion", gpu_, vbios.data(), unsigned{vbios.size()})) {
+      context[kVbiosKey] = vbios.data();
+    }
+    if (const auto index = nvml_->Get<unsigned>("nvmlDeviceGetIndex", gpu_)) {
+      context[kGpuIndicesKey] = std::to_string(*index);
     }
 
     const auto add_switch = [&](const char* key, std::optional<nvmlEnableState_t> state) {
@@ -285,8 +208,6 @@ class NvmlMonitor final : public GpuMonitor {
 
   Context DescribeLineRates(const GpuState& state) const {
     Context context;
-    const double pcie = PcieRate(state.best_link.generation, state.best_link.width);
-    RecordLineRate(LineRate::kHostLink, state.c2c_rate > 0 ? state.c2c_rate : pcie, context);
     RecordLineRate(LineRate::kNvLink, state.nvlink_rate, context);
 
     // Memory moves data on both edges of its clock.
@@ -308,6 +229,7 @@ class NvmlMonitor final : public GpuMonitor {
   MonitoredGpu facts_;
   GpuHealth health_;
   Sensors sensors_;
+  Lease events_;  // Null where the driver reports no Xid errors.
 };
 
 }  // namespace

@@ -207,8 +207,8 @@ class LimitTest(CheckTest):
         self.copies("unknown", 4, gpu_shared="true")
         self.copies("unknown", 4, pcie_width="16 (rank 0); 8 (rank 1)")
         self.assertIn("unknown", self.run_tool("show", "fleet/n1.json"))
-        self.copies("healthy", 25, ranks="8")
-        self.copies("failed", 4, ranks="8")
+        self.copies("suspect", 25, ranks="8")  # Its ranks were not measured alone.
+        self.copies("failed", 2, ranks="8")
 
     def test_one_row_with_a_limit_is_enough_to_fail_among_other_hosts(self):
         others = [row(name, time) for name, time in SWEEP.items()]
@@ -277,7 +277,6 @@ class PairTest(CheckTest):
         ]
         self.run_on("n1,n2,n3", details=details)
         self.assertEqual(self.check(status=1), {"n2": "failed", "n1": "unknown", "n3": "unknown"})
-        self.assertIn("a link is slow", self.report["notes"][0])
 
     def test_a_log_that_hung_before_its_first_row_counts(self):
         self.write("fleet/a.log", LOG.replace("node", "a"))

@@ -262,6 +262,7 @@ bool PlotPairs(const Launch& launch, const Results& results, std::vector<Block>&
     for (const auto& [name, value] : result->counters) {
       const auto counter = PartCounter::Parse(name);
       if (!counter || counter->kind != "pair" || value <= 0) continue;
+      if (counter->metric == kAloneRate) continue;  // Few pairs have it.
       HeatMap& map = maps[{variant, counter->metric, size}];
       map.pairs[{counter->ids[0], counter->ids[1]}] = value;
       if (!map.title.empty()) continue;
