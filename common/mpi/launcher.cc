@@ -41,4 +41,15 @@ std::optional<LauncherInfo> ReadLaunch() {
   return std::nullopt;
 }
 
+// Jobs export RANK and WORLD_SIZE for any launcher, so only torchrun's own variable tells. An srun
+// that starts a torchrun on each node has another size than its processes.
+std::optional<LauncherInfo> ReadTorchrunLaunch() {
+  const int size = ReadNumber("WORLD_SIZE").value_or(1);
+  if (std::getenv("TORCHELASTIC_RUN_ID") == nullptr || size == 1 ||
+      ReadLaunch().value_or(LauncherInfo{}).size == size) {
+    return std::nullopt;
+  }
+  return LauncherInfo{.rank = ReadNumber("RANK").value_or(0), .size = size};
+}
+
 }  // namespace rankbench

@@ -15,4 +15,7 @@ struct LauncherInfo {
 // Empty where no known launcher started this process.
 std::optional<LauncherInfo> ReadLaunch();
 
+// This process's place among several that torchrun started, none of which is an MPI rank.
+std::optional<LauncherInfo> ReadTorchrunLaunch();
+
 }  // namespace rankbench
