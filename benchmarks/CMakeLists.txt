@@ -1,7 +1,15 @@
+rankbench_library(host_speed OBJECT SOURCES compute/host_speed.cc PRIVATE rankbench::fixtures)
+
+# What a user's program links: main, and the reference rows for its comparisons.
+add_library(rankbench_main INTERFACE)
+add_library(rankbench::main ALIAS rankbench_main)
+set_target_properties(rankbench_main PROPERTIES EXPORT_NAME main)
+target_link_libraries(rankbench_main INTERFACE rankbench::entry
+  $<LINK_ONLY:rankbench::host_speed> $<TARGET_OBJECTS:rankbench::host_speed>)
+
 # The order of the files is the order in which their families run.
 rankbench_library(transfers OBJECT
   SOURCES
-    compute/host_speed.cc
     driver/start_up.cc  # Before all that use the GPU.
     transfers/copy.cc
     transfers/bidirectional_copy.cc
@@ -38,7 +46,8 @@ if(RANKBENCH_WITH_TORCH)
   set(training rankbench::ddp rankbench::pinning)
 endif()
 
-rankbench_program(rankbench LINK rankbench::transfers rankbench::traffic ${training} rankbench::main)
+rankbench_program(rankbench
+  LINK rankbench::host_speed rankbench::transfers rankbench::traffic ${training} rankbench::entry)
 
 if(RANKBENCH_TESTS)
   add_subdirectory(tests)

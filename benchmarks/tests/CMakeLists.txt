@@ -1,6 +1,6 @@
 rankbench_program(rigged FOR_TESTS
   SOURCES rigged.cc
-  LINK rankbench::transfers rankbench::traffic rankbench::deferring_device)
+  LINK rankbench::host_speed rankbench::transfers rankbench::traffic rankbench::deferring_device)
 
 rankbench_unit_test(pairing_test SOURCES pairing_test.cc
   LINK rankbench::transfers rankbench::fixtures_findings)

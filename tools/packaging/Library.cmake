@@ -46,7 +46,7 @@ foreach(header
           DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/rankbench/${folder}")
 endforeach()
 
-# Exports a static library and those of ours that it links. Of its private dependencies, a user of
+# Exports a library and those of ours that it links. Of its private dependencies, a user of
 # the package needs no headers, and exactly the library files that it was compiled for.
 function(rankbench_export target)
   get_target_property(exported ${target} RANKBENCH_EXPORTED)
@@ -73,6 +73,7 @@ function(rankbench_export target)
   set_target_properties(${target} PROPERTIES RANKBENCH_EXPORTED ON
                         INTERFACE_LINK_LIBRARIES "${exported_links}")
   install(TARGETS ${target} EXPORT rankbench COMPONENT benchmarks
+          OBJECTS DESTINATION "${CMAKE_INSTALL_LIBDIR}/rankbench" COMPONENT benchmarks
           INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 endfunction()
 rankbench_export(rankbench_main)
