@@ -32,6 +32,16 @@ if(TARGET rankbench)
   endforeach()
   set_target_properties(rankbench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS rankbench COMPONENT benchmarks)
+
+  set(data_folder "${CMAKE_INSTALL_DATADIR}/rankbench")
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_DATADIR BASE_DIRECTORY "${CMAKE_INSTALL_FULL_BINDIR}"
+             OUTPUT_VARIABLE data_from_bin)
+  configure_file(rankbench-run.in rankbench-run @ONLY)
+  install(PROGRAMS "${CMAKE_CURRENT_BINARY_DIR}/rankbench-run" TYPE BIN COMPONENT benchmarks)
+  install(FILES ../setup/common.sh ../setup/gpus.sh ../setup/launch.sh ../setup/run.sh
+          DESTINATION "${data_folder}/setup" COMPONENT benchmarks)
+  install(DIRECTORY ../recipes DESTINATION "${data_folder}" USE_SOURCE_PERMISSIONS
+          COMPONENT benchmarks PATTERN tests EXCLUDE)
 endif()
 
 if(TARGET rankbench-compare)

@@ -21,9 +21,8 @@ spec:
             - { key: nvidia.com/gpu, operator: Exists, effect: NoSchedule }
           containers:
             - name: rankbench
-              image: YOUR_IMAGE # With a checkout in /opt/rankbench that tools/run has built.
-              workingDir: /opt/rankbench
-              command: [tools/recipes/nightly.sh, /results, tools/run]
+              image: YOUR_REGISTRY/rankbench # Built from tools/Dockerfile.
+              command: [/opt/rankbench/share/rankbench/recipes/nightly.sh, /results, rankbench-run]
               resources:
                 limits:
                   nvidia.com/gpu: 8

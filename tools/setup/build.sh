@@ -6,11 +6,15 @@ setup=$root/tools/setup
 build=${RANKBENCH_BUILD:-$root/build}
 environments=${RANKBENCH_ENVIRONMENTS:-$root/.env}
 torch=ON # OFF for a run that needs no LibTorch, which is gigabytes to install.
+installing=false # True for tools/install, whose environments are part of what it installs.
 
 source "$setup/common.sh"
 source "$setup/gpus.sh"
 source "$setup/conda.sh"
 source "$setup/apt.sh"
+
+# cached NAME: the value of a CMake variable of the build.
+cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt" 2>/dev/null || true; }
 
 needs_torch() { contains LibTorch "$@" || contains LibTorch-CUDA "$@"; }
 needs_cuda_packages() { contains CUDA "$@" || contains NCCL "$@" || contains LibTorch-CUDA "$@"; }
@@ -45,6 +49,7 @@ has_toolchain() {
 # Configures from nothing. If that fails, missing.txt says for want of what.
 configure() {
   local flags=("-DRANKBENCH_TORCH=$torch") user_flags
+  if $installing; then flags+=(-DRANKBENCH_TESTS=OFF); fi
   if have ninja; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
   if ((gpu_count > 0)); then flags+=(-DRANKBENCH_CUDA=ON -DRANKBENCH_REQUIRE_TORCH_CUDA=ON); fi
   split_words user_flags "${RANKBENCH_CMAKE_FLAGS-}"
@@ -150,7 +155,7 @@ set_up_and_build() {
   (
     # Jobs that start together, as those of an array do, take turns.
     flock 9 2>/dev/null || true
-    is_set_up || set_up
+    if $installing || ! is_set_up; then set_up; fi
     "$(cached CMAKE_COMMAND)" --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(build_jobs)}" \
       --target "$1" >&2 9>&- || die "the build failed"
   ) 9>"$build/lock"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Helpers of tools/run and tools/test. Standard output belongs to the results, so they never use it.
+# Helpers of all the scripts. Standard output belongs to the results, so they never use it.
 
 say() { printf '%s\n' "$@" >&2; }
 
@@ -21,9 +21,6 @@ split_words() {
   xargs -r true <<<"$2" 2>/dev/null || die "a quote is not closed in: $2"
   mapfile -d '' "$1" < <(xargs -r printf '%s\0' <<<"$2")
 }
-
-# cached NAME: the value of a CMake variable of the build.
-cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt" 2>/dev/null || true; }
 
 # packages_for FILE PART...: of the lines "package  # part...", those that name one of the parts
 # or none at all.

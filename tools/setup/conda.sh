@@ -13,6 +13,7 @@ conda_fits_machine() { [[ $(uname -sm) == "Linux x86_64" ]]; }
 conda_prefix() {
   local plain='^[A-Za-z0-9_./+-]+$' prefix=$environments/conda
   if [[ ! $prefix =~ $plain ]]; then
+    if $installing; then die "conda-forge's compiler cannot live in $prefix. Choose a PREFIX without spaces."; fi
     prefix=${XDG_CACHE_HOME:-$HOME/.cache}/rankbench/conda-$(cksum <<<"$prefix" | cut -d ' ' -f 1)
     [[ $prefix =~ $plain ]] ||
       die "conda-forge's compiler cannot live in $prefix. Set XDG_CACHE_HOME to a path without spaces."

@@ -2,6 +2,7 @@
 # What the machine's NVIDIA GPUs are.
 
 # Sets gpu_count, and gpu_cuda_major to the newest CUDA that both driver and GPUs support.
+# shellcheck disable=SC2034 # Only set-up reads the second.
 find_gpus() {
   local listing driver capability device
   gpu_count=0

@@ -22,10 +22,9 @@ spread_ranks() {
   ranks=$total
 }
 
-# Fills the array `command` with the mpiexec of the MPI that was linked, for `ranks` and `placement`.
+# Fills the array `command` with `mpiexec`, that of the MPI that was linked, for `ranks` and `placement`.
 mpiexec_command() {
-  local mpiexec name
-  mpiexec=$(cached MPIEXEC_EXECUTABLE)
+  local name
   have "$mpiexec" || die "the MPI that was linked has no mpiexec. Name a launcher, as in --launcher=srun."
   command=("$mpiexec" -n "$ranks")
   if [[ ! $("$mpiexec" --version 2>&1) =~ Open\ ?(MPI|RTE) ]]; then

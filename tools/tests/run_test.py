@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import shlex
+import shutil
 import subprocess
 import unittest
 
@@ -149,6 +150,27 @@ class RunTest(SandboxTest):
         ]:
             self.assertIn(cause, self.tool("run", *arguments, status=2).stderr)
         self.assertEqual(self.calls("cmake"), [])
+
+    def test_torchrun_is_refused_and_its_variables_alone_are_not(self):
+        job = {"RANK": "0", "WORLD_SIZE": "8"}
+        refusal = self.tool("run", status=2, TORCHELASTIC_RUN_ID="none", **job).stderr
+        self.assertIn("Run tools/run once, without torchrun", refusal)
+        self.assertEqual(self.launched(**job)[0], ["-n", "2"])
+
+    def test_the_slurm_job_builds_only_where_nothing_is_installed(self):
+        shutil.copytree(TOOLS / "recipes", self.checkout / "tools/recipes")
+        os.chmod(self.checkout / "tools/recipes/job.sbatch", 0o755)
+        self.tool("recipes/job.sbatch", SLURM_JOB_ID="7")
+        self.assertEqual((len(self.calls("cmake")), len(self.calls("srun"))), (1, 1))
+
+        (self.checkout / "tools/run").rename(self.checkout / "away")
+        self.assertIn("on PATH", self.tool("recipes/job.sbatch", status=2).stderr)
+        (self.checkout / "away").rename(self.checkout / "tools/run")
+
+        self.fake("rankbench-run")
+        self.tool("recipes/job.sbatch", "--preset=core", SLURM_JOB_ID="7")
+        flags = ["--launcher=srun", "--benchmark_out=rankbench-7.json", "--preset=core"]
+        self.assertEqual((len(self.calls("cmake")), self.calls("rankbench-run")), (1, [flags]))
 
     def test_ranks_that_do_not_fit_the_hosts_are_refused(self):
         self.assertIn("no rank for b", self.tool("run", "--hosts=a,b", "-n1", status=2).stderr)

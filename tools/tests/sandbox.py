@@ -15,7 +15,7 @@ REAL = """awk bash cat cksum cp cut date dirname echo env flock grep head ln mkd
 
 def copy_scripts(checkout):
     shutil.copytree(TOOLS / "setup", checkout / "tools/setup")
-    for script in ("run", "test"):
+    for script in ("install", "run", "test"):
         shutil.copy(TOOLS / script, checkout / "tools")
 
 

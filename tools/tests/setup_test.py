@@ -7,7 +7,7 @@ from sandbox import SandboxTest
 # Fails with the lines of ~/missing until it is pointed at something that set-up has installed.
 CMAKE = """
 [[ $1 == --version ]] && exec echo cmake version 3.28.3
-[[ $1 == --build ]] && exit
+[[ $1 == --build || $1 == --install ]] && exit
 cat "$HOME/cache" - >"$4/CMakeCache.txt" <<END
 CMAKE_COMMAND:INTERNAL=$HOME/bin/$FAKE_CMAKE
 CMAKE_CTEST_COMMAND:INTERNAL=$HOME/bin/true
@@ -207,6 +207,54 @@ class AptTest(SetupTest):
         self.tool("test")
         self.assertRegex(self.wheels(), "torch==.*cudart.*nccl-cu13")
         self.assertIn("-DCUDARuntime_ROOT=/site/nvidia/cu13", self.configurations()[-1])
+
+
+class InstallTest(SetupTest):
+    """tools/install with fakes. install_test.sh runs it for real."""
+
+    def setUp(self):
+        super().setUp()
+        self.prefix = self.home / "prefix"
+        self.fake("ldd")
+        self.fake("micromamba", CONDA)
+
+    def installations(self):
+        return [call[-1] for call in self.calls("cmake") if call[0] == "--install"]
+
+    def test_the_environment_is_under_the_prefix_and_cuda_needs_no_gpu(self):
+        self.lacks("CUDA")
+        self.tool("install", "--cuda=12", "../prefix", RANKBENCH_ENVIRONMENTS=".env")
+        (created,) = self.calls("micromamba")
+        self.assertLessEqual({f"{self.prefix}/lib/rankbench/conda", "cuda-version=12"}, {*created})
+        wanted = {"-DRANKBENCH_CUDA=ON", "-DRANKBENCH_TESTS=OFF"}
+        self.assertLessEqual(wanted, set(self.configurations()[-1]))
+        self.assertEqual(self.installations(), [str(self.prefix)])
+        self.assertFalse((self.checkout / ".env").exists())
+        self.assertFalse((self.build / "CMakeCache.txt").exists())
+
+    def test_a_library_or_a_launcher_inside_the_checkout_is_refused(self):
+        inside = self.checkout / ".env"
+        (self.home / "link").symlink_to(inside)
+        for folder in (inside, self.home / "link"):
+            self.fake("ldd", f"echo 'libmpi.so => {folder}/libmpi.so (0x7f00)'")
+            self.assertIn("/libmpi.so", self.tool("install", self.prefix, status=2).stderr)
+        self.fake("ldd")
+        self.lacks(cache=f"MPIEXEC_EXECUTABLE:FILEPATH={inside}/mpiexec\n")
+        self.assertIn(".env/mpiexec", self.tool("install", self.prefix, status=2).stderr)
+        self.assertEqual(self.installations(), [])
+
+    def test_a_prefix_that_cannot_serve_is_refused(self):
+        self.lacks("MPI")
+        for arguments, cause in [
+            ([], "give the folder"),
+            (["../a", "../b"], "one PREFIX"),
+            (["--cuda=11", "../a"], "no option --cuda=11"),
+            (["."], "go away with the checkout"),
+            (["../missing/a"], "cannot be written"),  # That is a file.
+            (["../a b"], "without spaces"),
+        ]:
+            self.assertIn(cause, self.tool("install", *arguments, status=2).stderr)
+        self.assertEqual(self.calls("micromamba") + self.installations(), [])
 
 
 if __name__ == "__main__":

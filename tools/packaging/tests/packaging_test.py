@@ -9,11 +9,15 @@ import unittest
 from pathlib import Path
 
 from launch import BUILD, MPIEXEC, strict_json
+from slurm import Slurm
 
 HERE = Path(__file__).resolve().parent
 SOURCE = HERE.parents[2]
 CMAKE = os.environ["CMAKE"]
 CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.M))
+REFERENCE_ROWS = [
+    f"host_speed/{row}/ranks:2/manual_time" for row in ("cpu", "memcpy/bytes:4194304")
+]
 
 
 def run(*command):
@@ -57,6 +61,33 @@ class PackagingTest(unittest.TestCase):
         self.assertTrue(any("mpi" in name for name in installed))
         self.assertEqual(installed, libraries(BUILD / "bin/rankbench"))
 
+    def test_the_installed_launcher_works_from_a_link_and_the_recipes_can_run(self):
+        link = self.folder / "rankbench-run"
+        link.symlink_to(self.prefix / "bin/rankbench-run")
+        flags = ["--backend=host", "--benchmark_filter=^host_speed/cpu", "--benchmark_dry_run"]
+        run("env", "-C", self.folder, link, *flags)
+        (saved,) = (self.folder / "rankbench-results").iterdir()
+        (row,) = strict_json(saved.read_text())["benchmarks"]
+        self.assertEqual(row["name"], REFERENCE_ROWS[0])
+        self.assertTrue(os.access(self.prefix / "share/rankbench/recipes/nightly.sh", os.X_OK))
+
+    def test_the_slurm_job_runs_the_installation_on_two_nodes(self):
+        # Slurm's configuration takes no path with a space.
+        self.folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.folder)
+        slurm = Slurm(self, 2)
+        script = self.prefix / "share/rankbench/recipes/job.sbatch"
+        flags = ["--backend=host", "--benchmark_filter=^all_reduce", "--benchmark_dry_run"]
+        path = f"{self.prefix}/bin:{os.environ['PATH']}"
+        job = slurm.submit(
+            "--ntasks-per-node=1", script, *flags, "--sizes=4KiB", cwd=self.folder, PATH=path
+        )
+        status, output = job.wait()
+        self.assertEqual(status, 0, output)
+        result = strict_json((self.folder / f"rankbench-{job.number}.json").read_text())
+        self.assertEqual({row["ranks"] for row in result["benchmarks"]}, {2})
+        self.assertIn("node2", str(result["context"]))
+
     def build(self, source):
         """Builds a copy of a project against the installed package. Returns the build folder."""
         project = self.folder / source.name
@@ -71,15 +102,19 @@ class PackagingTest(unittest.TestCase):
         self.assertLessEqual(len((build.parent / "neighbor_swap.cc").read_text().splitlines()), 40)
         self.assertEqual(
             self.measure_and_compare(self.prefix, build / "neighbor_swap"),
-            ["neighbor_swap/bytes:4096/ranks:2/manual_time"],
+            ["neighbor_swap/bytes:4096/ranks:2/manual_time", *REFERENCE_ROWS],
         )
+        families = strict_json((self.folder / "run.json").read_text())["families"]
+        self.assertTrue(families["host_speed"]["reference"])
+        with self.assertRaisesRegex(AssertionError, "no benchmark of this program belongs"):
+            run(MPIEXEC, "-n", 1, build / "neighbor_swap", "--backend=host", "--preset=core")
         self.assertNotIn("--models", run(build / "neighbor_swap", "--help"))
 
     def test_so_does_the_example_of_release_0_2_0(self):
         program = self.build(HERE / "release_0_2_0") / "neighbor_swap"
         self.assertEqual(
             self.measure_and_compare(self.prefix, program),
-            ["neighbor_swap/bytes:4096/ranks:2/manual_time"],
+            ["neighbor_swap/bytes:4096/ranks:2/manual_time", *REFERENCE_ROWS],
         )
 
     def test_a_request_for_version_0_2_is_accepted_and_one_for_0_1_is_not(self):
@@ -145,7 +180,7 @@ class PackagingTest(unittest.TestCase):
             *(f"-D{name}={CACHE[name]}" for name in found),
         )
         targets = run(CMAKE, "--build", project / "build", "--target", "help")
-        self.assertIn("rankbench_main", targets)
+        self.assertIn("rankbench_host_speed", targets)
         self.assertNotIn("_tests", targets)
 
     def test_built_in_benchmarks_and_installed_headers_include_only_what_is_installed(self):
