@@ -136,8 +136,8 @@ class NvmlMonitor final : public GpuMonitor {
       nvmlEventData_t event{};
       auto* const set = static_cast<nvmlEventSet_t>(events_.get());
       if (!nvml_->Call("nvmlEventSetWait_v2", set, &event, 0U)) break;
-      if (event.eventType == nvmlEventTypeXidCriticalError)
-        xids.insert(static_cast<int>(event.eventData));
+      if (event.eventType != nvmlEventTypeXidCriticalError) continue;
+      xids.insert(static_cast<int>(event.eventData));
     }
     return xids;
   }

@@ -98,8 +98,9 @@ void ReadNvLink(const Nvml& nvml, nvmlDevice_t gpu, unsigned link, GpuState& sta
   const auto enabled = nvml.Get<nvmlEnableState_t>("nvmlDeviceGetNvLinkState", gpu, link);
   if (!enabled) return;
   ++state.nvlinks;
-  if (enabled != NVML_FEATURE_ENABLED && nvml.Field(gpu, kNvLinkState, link) != kNvLinkSleeps)
+  if (enabled != NVML_FEATURE_ENABLED && nvml.Field(gpu, kNvLinkState, link) != kNvLinkSleeps) {
     return;
+  }
   ++state.active_nvlinks;
   auto megabytes = nvml.Field(gpu, kNvLinkSpeed, link);
   if (!megabytes) megabytes = nvml.Field(gpu, NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON);
