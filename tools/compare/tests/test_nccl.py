@@ -38,7 +38,13 @@ def as_json(wrong=0.0, **config):
         {
             "start_time": "2026-03-01 04:05:06",
             "args": ["./build/all_reduce_perf", "-J", "out.json"],
-            "env": ["NCCL_ALGO=Ring", "AWS_SECRET_ACCESS_KEY=hidden", "HOME=/hidden"],
+            "env": [
+                "NCCL_ALGO=Ring",
+                "AWS_SECRET_ACCESS_KEY=hidden",
+                "HOME=/hidden",
+                "NCCL_NET_PWD=hidden",
+                "NCCL_NET_password=hidden",
+            ],
             "nccl_version": 22703,
             "config": {"nthreads": 1, "ngpus": 4, "blocking_collectives": "false"}
             | {"devices": [device | {"rank": 0, "device": 0}]}
