@@ -9,17 +9,20 @@
 #include "rankbench/common/base/units.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/launch.h"
+#include "rankbench/tools/compare/read/json_mender.h"
 
 namespace rankbench::compare {
 namespace {
 
-constexpr int kMaxNesting = 64;
 constexpr std::size_t kMaxStringBytes = kMiB;
 
 class TreeBuilder final : public JsonValue::json_sax_t {
  public:
   TreeBuilder(JsonValue& root, const std::function<void(JsonRow&)>& read_row)
       : root_(root), read_row_(read_row) {}
+
+  // The text that follows is an element of "benchmarks".
+  void ExpectRow() { open_.push_back({Kind::kRows}); }
 
   bool null() override { return Add(nullptr); }
   bool boolean(bool value) override { return Add(value); }
@@ -102,7 +105,7 @@ class TreeBuilder final : public JsonValue::json_sax_t {
   }
 
   bool Open(JsonValue empty, Kind kind) {
-    CheckNesting(static_cast<int>(open_.size()));
+    CheckJsonNesting(static_cast<int>(open_.size()));
     JsonValue* node = Place(std::move(empty));
     open_.push_back({node == nullptr ? Kind::kIgnored : kind, node});
     return true;
@@ -123,6 +126,13 @@ std::optional<JsonValue> ParseJson(std::string_view text,
   TreeBuilder builder(*root, read_row);
   if (!JsonValue::sax_parse(text, &builder)) root.reset();
   return root;
+}
+
+bool ParseJsonRow(std::string_view text, const std::function<void(JsonRow&)>& read_row) {
+  JsonValue unused;
+  TreeBuilder builder(unused, read_row);
+  builder.ExpectRow();
+  return JsonValue::sax_parse(text, &builder);
 }
 
 const JsonValue& Member(const JsonValue& object, std::string_view key) {
@@ -152,18 +162,6 @@ int IntegerOf(const JsonValue& value, int otherwise) {
   const double number = NumberOf(value);
   const bool fits = std::abs(number) < 0x1p31 && number == std::trunc(number);
   return fits ? static_cast<int>(number) : otherwise;
-}
-
-void CheckNesting(int depth) {
-  if (depth <= kMaxNesting) return;
-  throw InputError(Format("its nesting is deeper than the limit of {} levels", kMaxNesting));
-}
-
-void RefuseLocale(std::string_view number) {
-  throw InputError(
-      Format("it was written under a locale with a decimal comma or grouped digits ({}), so its "
-             "numbers cannot be trusted. Run the benchmark again with LC_ALL=C",
-             Excerpt(number)));
 }
 
 }  // namespace rankbench::compare

@@ -29,6 +29,9 @@ inline constexpr std::string_view kNcclKey = "\"nccl_version\"";
 std::optional<JsonValue> ParseJson(std::string_view text,
                                    const std::function<void(JsonRow&)>& read_row);
 
+// The same for one element of "benchmarks". False unless it is valid JSON.
+bool ParseJsonRow(std::string_view text, const std::function<void(JsonRow&)>& read_row);
+
 // The member `key`, or null where `object` is no object or lacks it.
 const JsonValue& Member(const JsonValue& object, std::string_view key);
 
@@ -40,9 +43,5 @@ std::string TextOf(const JsonValue& value);
 double NumberOf(const JsonValue& value);
 std::optional<std::size_t> BytesOf(const JsonValue& value);
 int IntegerOf(const JsonValue& value, int otherwise);
-
-// These throw InputError: the first past 64 levels, the second always.
-void CheckNesting(int depth);
-[[noreturn]] void RefuseLocale(std::string_view number);
 
 }  // namespace rankbench::compare

@@ -2,17 +2,20 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/base/units.h"
 #include "rankbench/common/result/choice.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/read/gbench_json.h"
 #include "rankbench/tools/compare/read/json_mender.h"
 #include "rankbench/tools/compare/read/json_parser.h"
+#include "rankbench/tools/compare/read/log_lines.h"
 #include "rankbench/tools/compare/read/nccl_json.h"
 
 namespace rankbench::compare {
@@ -57,6 +60,51 @@ void DropUnusedCounters(const Launch& file, const ReadOptions& options,
   }
 }
 
+// The output of each rank in one piece, without the launcher's tags.
+std::string GroupByRank(std::string_view text) {
+  std::map<std::string_view, std::string> streams;
+  for (const std::string_view line : Split(text, '\n')) {
+    const TaggedLine tagged = TaggedLine::Parse(line);
+    streams[tagged.tag].append(tagged.text).append("\n");
+  }
+  std::string grouped;
+  for (const auto& [tag, stream] : streams) grouped += stream;
+  return grouped;
+}
+
+// As ParseJson, for a text that is not valid. Returns an array of the results that it holds, or
+// nothing if it `has_escapes` and yet a backslash is raw.
+std::optional<JsonValue> ParseMended(std::string_view text, bool has_escapes,
+                                     const std::function<void(JsonRow&)>& read_row,
+                                     std::string& damage) {
+  constexpr const char* kBeyondRepair = "its JSON is damaged beyond repair";
+  JsonValue documents = JsonValue::array();
+  std::optional<JsonMender> mender;
+  const auto is_in_vain = [&] { return has_escapes && mender->met_raw_backslash(); };
+  const auto take_row = [&](std::string_view json) {
+    if (!is_in_vain() && !ParseJsonRow(json, read_row)) throw InputError(kBeyondRepair);
+  };
+  const auto take_document = [&](std::string_view json) {
+    std::optional<JsonValue> document = ParseJson(json, read_row);
+    if (!document) throw InputError(kBeyondRepair);
+    documents.push_back(std::move(*document));
+  };
+  mender.emplace(JsonMender::Options{
+      .rows_key = kRowsKey,
+      .is_row = [](std::string_view json) { return Contains(json, "\"name\":\""); },
+      .is_document = MayHoldJsonResult,
+      .take_row = take_row,
+      .take_document = take_document,
+      .has_escapes = has_escapes});
+  mender->Read([&] {
+    const std::string_view piece = text.substr(0, kMiB);
+    text.remove_prefix(piece.size());
+    return piece;
+  });
+  damage = mender->damage();
+  return is_in_vain() ? std::nullopt : std::optional(std::move(documents));
+}
+
 }  // namespace
 
 bool MayHoldJsonResult(std::string_view text) {
@@ -70,12 +118,15 @@ std::optional<Launch> ReadJsonResults(std::string_view text, const ReadOptions& 
     if (auto entry = ReadGoogleBenchmarkRow(row, options)) entries.push_back(std::move(*entry));
   };
   std::optional<JsonValue> json = ParseJson(text, read_row);
-  if (!json) {
-    MendedJson mended = MendJson(text);
-    file.incomplete = std::move(mended.damage);
+  std::string grouped;
+  const std::string_view head = text.substr(0, json ? 0 : text.find(kRowsKey));
+  if (!TaggedLine::Parse(head.substr(head.rfind('\n') + 1)).tag.empty()) {
+    text = grouped = GroupByRank(text);
+  }
+  // A writer that left one backslash raw left all, also that of "C:\new".
+  for (bool has_escapes = true; !json; has_escapes = false) {
     entries.clear();
-    json = ParseJson(mended.text, read_row);
-    if (!json) throw InputError("its JSON is damaged beyond repair");
+    json = ParseMended(text, has_escapes, read_row, file.incomplete);
   }
   Documents documents;
   documents.Search(*json);
