@@ -1,6 +1,6 @@
 rankbench_library(base
-  SOURCES csv.cc descriptor.cc duration.cc layout.cc regex.cc spelling.cc statistics.cc
-    temporary_folder.cc text.cc units.cc variables.cc
+  SOURCES csv.cc descriptor.cc duration.cc json_mender.cc layout.cc regex.cc spelling.cc
+    statistics.cc temporary_folder.cc text.cc units.cc variables.cc
   PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
 target_compile_definitions(rankbench_base PUBLIC RANKBENCH_VERSION="${PROJECT_VERSION}")
 

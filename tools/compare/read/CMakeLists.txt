@@ -4,7 +4,6 @@ compare_library(read -O2
     descriptions.cc
     gbench_json.cc
     json_entries.cc
-    json_mender.cc
     json_parser.cc
     json_results.cc
     load.cc

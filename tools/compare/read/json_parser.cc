@@ -5,11 +5,11 @@
 #include <cstdint>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/base/json_mender.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/model/launch.h"
-#include "rankbench/tools/compare/read/json_mender.h"
 
 namespace rankbench::compare {
 namespace {

@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/base/json_mender.h"
 #include "rankbench/common/base/units.h"
 #include "rankbench/common/result/choice.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/read/gbench_json.h"
-#include "rankbench/tools/compare/read/json_mender.h"
 #include "rankbench/tools/compare/read/json_parser.h"
 #include "rankbench/tools/compare/read/log_lines.h"
 #include "rankbench/tools/compare/read/nccl_json.h"

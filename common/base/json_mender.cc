@@ -1,4 +1,4 @@
-#include "rankbench/tools/compare/read/json_mender.h"
+#include "rankbench/common/base/json_mender.h"
 
 #include <nlohmann/json.hpp>
 
