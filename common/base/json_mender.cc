@@ -142,6 +142,7 @@ bool JsonMender::CopyIfWanted(const Test& wanted, int depth) {
   const bool whole = CopyObject(depth);
   const bool is_wanted = rows_taken_ > rows_before || wanted(std::string_view(out_).substr(mark));
   if (is_wanted && !whole) NoteDamage();
+  is_cut_short_ |= is_wanted && !whole && depth == 1;
   if (depth > 1 && (row_has_loss_ || !whole)) options_.note_loss(TextFrom(start));
   // What there is of a document is kept, but half a row would be misread.
   if (is_wanted && (whole || depth == 1)) return true;

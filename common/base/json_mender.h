@@ -49,12 +49,13 @@ class JsonMender {
   // If a part of a document or a row is lost: "it is cut short at line 7".
   const std::string& damage() const { return damage_; }
 
+  // Whether a document ends before its last brace, as against having lost a row.
+  bool is_cut_short() const { return is_cut_short_; }
+
   bool met_raw_backslash() const { return met_raw_backslash_; }
 
-  // The line that it is reading.
-  std::size_t line() const;
-
  private:
+  std::size_t line() const;
   bool Has(std::size_t index) { return index < text_.size() || ReadUpTo(index); }
   bool ReadUpTo(std::size_t index);
   bool AtEnd() { return !Has(position_); }
@@ -91,6 +92,7 @@ class JsonMender {
   std::size_t rows_taken_ = 0;
   std::string out_;
   std::string damage_;
+  bool is_cut_short_ = false;
   bool in_row_ = false;
   bool row_has_loss_ = false;
   bool met_raw_backslash_ = false;
