@@ -1,7 +1,10 @@
 // fsdp_traffic: the collectives and matrix products of a transformer under PyTorch's fully_shard.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <utility>
 
 #include "rankbench/benchmarks/traffic/schedule_fixture.h"
@@ -38,17 +41,19 @@ struct Weight {
 struct Unit {
   std::vector<Weight> weights;
   std::vector<Product> forward;
-  std::vector<Product> backward;
 
   void AddLinear(Weight weight, int tokens) {
     weights.push_back(weight);
-    AddProduct({tokens, weight.outputs, weight.inputs});
+    forward.push_back({tokens, weight.outputs, weight.inputs});
   }
 
-  // Backward computes the gradients of both factors.
-  void AddProduct(Product p) {
-    forward.push_back(p);
-    backward.insert(backward.begin(), {{p.m, p.k, p.n}, {p.n, p.k, p.m}});
+  // It computes the gradients of both factors.
+  std::vector<Product> Backward() const {
+    std::vector<Product> backward;
+    for (auto p = forward.rbegin(); p != forward.rend(); ++p) {
+      backward.insert(backward.end(), {{p->m, p->k, p->n}, {p->n, p->k, p->m}});
+    }
+    return backward;
   }
 
   // fully_shard pads the rows of each weight to a multiple of the ranks.
@@ -69,7 +74,7 @@ Unit LayerOf(const Transformer& model, int tokens, int sequence) {
   // Causal attention has the operations of one product over the sequence. That is taken in pieces,
   // since attention never holds a matrix of that size.
   for (int left = sequence; left > 0; left -= model.width) {
-    layer.AddProduct({tokens, model.width, std::min(left, model.width)});
+    layer.forward.push_back({tokens, model.width, std::min(left, model.width)});
   }
   for (const int outputs : {model.width, model.mlp_width, model.mlp_width}) {
     layer.AddLinear({outputs, model.width}, tokens);
@@ -114,10 +119,10 @@ Schedule ScheduleOf(const Unit& root, const Unit& layer, int layers, int ranks) 
   computed = compute(root.forward, {});
 
   weights = gather(layer, computed);
-  computed = compute(root.backward, {});
+  computed = compute(root.Backward(), {});
   for (int i = layers; i > 0; --i) {
     const After next = i > 1 ? After(gather(layer, computed)) : std::nullopt;
-    computed = compute(layer.backward, std::exchange(weights, next));
+    computed = compute(layer.Backward(), std::exchange(weights, next));
     scatter(layer, computed);
   }
   scatter(root, computed);
@@ -165,6 +170,14 @@ class FsdpTraffic : public ScheduleFixture {
 
   void AddModel(Suite& suite, const Case& named, const Transformer& model) const {
     const int sequence = sequence_.value_or(suite.on_gpu() ? 4096 : 32);
+    // Each piece is three products in the schedule. Llama 70B has 10,240 at a million tokens.
+    constexpr std::int64_t kMostPieces = 100'000;
+    const std::int64_t pieces = std::int64_t{model.layers} * ((sequence - 1) / model.width + 1);
+    if (pieces > kMostPieces) {
+      throw InputError(fmt::format(
+          "--fsdp_sequence_length: layers x sequence / width is {} x {} / {}, past the limit of {}",
+          model.layers, sequence, model.width, kMostPieces));
+    }
     const int tokens = sequence * batch_;
     Add(suite, named.With("sequence", sequence).With("batch", batch_),
         ScheduleOf(RootOf(model, tokens), LayerOf(model, tokens, sequence), model.layers,

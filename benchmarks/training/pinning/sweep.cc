@@ -9,6 +9,7 @@
 
 #include "rankbench/benchmarks/training/models/catalogue.h"
 #include "rankbench/benchmarks/training/runtime.h"
+#include "rankbench/common/base/error.h"
 
 namespace rankbench {
 namespace {
@@ -29,7 +30,13 @@ std::vector<Pipeline> Defaults(const Suite& suite, Corpus corpus) {
 std::vector<Pipeline> Settings(const Suite& suite, const TrainingOptions& flags, Corpus corpus) {
   std::vector<Pipeline> settings = Defaults(suite, corpus);
   const auto vary = [&](int Pipeline::* field, const std::vector<int>& values) {
+    constexpr std::size_t kMostSettings = 10'000;
     if (values.empty()) return;
+    if (settings.size() * values.size() > kMostSettings) {
+      throw InputError(fmt::format(
+          "--image_size, --batch_size and --workers give more than the limit of {} combinations",
+          kMostSettings));
+    }
     for (Pipeline setting : std::exchange(settings, {})) {
       for (const int value : values) {
         setting.*field = value;
