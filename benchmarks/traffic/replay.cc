@@ -26,7 +26,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, kind, type, bytes, group, from, to)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedCall, transfer, sends, receives, start_seconds,
                                    kernel_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessGroup, name, ranks)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankTrace, path, rank, ranks, step, groups, calls)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LeftOut, kernels, microseconds, all_microseconds, names)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankTrace, path, rank, ranks, step, groups, calls, left_out)
 
 namespace {
 
@@ -151,8 +152,10 @@ class Replay : public ScheduleFixture {
     lines_ = LinesOf(job_.schedule, /*by_size=*/true);
     Schedule back_to_back = job_.schedule;
     for (Task& task : back_to_back.tasks) task.start_seconds = 0;
-    Add(suite, registered.With("back_to_back").With(DigestOf(back_to_back)), back_to_back);
-    Add(suite, registered.With("recorded_times").With(DigestOf(job_.schedule)), job_.schedule);
+    Case replay = registered;
+    replay.left_out = job_.caveat;
+    Add(suite, replay.With("back_to_back").With(DigestOf(back_to_back)), back_to_back);
+    Add(suite, replay.With("recorded_times").With(DigestOf(job_.schedule)), job_.schedule);
   }
 
  protected:
@@ -171,6 +174,9 @@ class Replay : public ScheduleFixture {
       if (!std::ranges::all_of(tasks, is_traced)) continue;
       count("trace_ms", [&](std::size_t i) { return job_.kernel_seconds[i] * 1e3; });
     }
+    if (job_.left_out.kernels == 0) return;
+    state.counters[kLeftOutCount] = static_cast<double>(job_.left_out.kernels);
+    state.counters[kLeftOutTraceMs] = job_.left_out.microseconds / 1e3;
   }
 
   JobTrace job_;

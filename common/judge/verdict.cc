@@ -38,7 +38,7 @@ bool IsAmong(const Finding& finding, std::span<const std::string_view> kinds) {
 }
 
 Health HealthAfter(const Finding& finding, const Context& context) {
-  if (IsRemark(finding)) return Health::kHealthy;
+  if (IsRemark(finding) || finding.kind == kLeftOut) return Health::kHealthy;
   if (ValueOf(context, "backend") == "host" && IsAmong(finding, kKindsOfBusyCpus)) {
     return Health::kSuspect;
   }

@@ -66,6 +66,10 @@ struct HostHealth {
   bool IsWorseThan(const HostHealth& other) const;
 };
 
+// The kind of a finding that a benchmark lacks some of its work. That is no host's fault, but a
+// comparison has to show it.
+inline constexpr std::string_view kLeftOut = "left_out";
+
 // Whether the finding is worth knowing, but no sign of a fault.
 bool IsRemark(const Finding& finding);
 

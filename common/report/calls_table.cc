@@ -39,7 +39,8 @@ std::vector<Calls> CallsOf(const Row& row, const FamilyInfo& family) {
   return all;
 }
 
-Table TableOfCalls(const std::vector<Calls>& all) {
+Table TableOfCalls(const std::vector<Calls>& all, const Row& row) {
+  const std::optional<double> left_out = row.Counter(kLeftOutCount);
   double whole_ms = 0;
   std::map<std::string, Calls> totals;
   for (const Calls& calls : all) {
@@ -49,7 +50,7 @@ Table TableOfCalls(const std::vector<Calls>& all) {
   Table table{.columns = {{"collective", kLeft},
                           {"calls"},
                           {"bytes in all"},
-                          {"share"},
+                          {left_out ? "share of the replayed part" : "share"},
                           {"time"},
                           {"in the trace"}},
               .keys = 1};
@@ -64,6 +65,10 @@ Table TableOfCalls(const std::vector<Calls>& all) {
   for (const auto& [title, total] : totals) {
     if (std::ranges::count(all, title, &Calls::title) > 1) add(total);
   }
+  if (left_out) {
+    table.rows.push_back({{"not replayed", fmt::format("{:.0f}", *left_out), "", "", "",
+                           FormatSeconds(row.Counter(kLeftOutTraceMs).value_or(0) / 1e3)}});
+  }
   return table;
 }
 
@@ -74,7 +79,9 @@ Blocks CallsTables(FamilyRows input) {
   for (Row& row : input.rows) {
     const std::vector<Calls> calls = CallsOf(row, input.family);
     if (calls.empty()) continue;
-    blocks.insert(blocks.end(), {Heading{Join(row.name.variants(), "/")}, TableOfCalls(calls)});
+    blocks.insert(blocks.end(),
+                  {Heading{Join(row.name.variants(), "/")}, TableOfCalls(calls, row)});
+    for (const char* shown : {kLeftOutCount, kLeftOutTraceMs}) row.counters.erase(shown);
     for (std::size_t i = 0; i < calls.size(); ++i) {
       for (const std::string_view metric : kCallMetrics) row.counters.erase(CallCounter(i, metric));
     }

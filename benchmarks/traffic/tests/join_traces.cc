@@ -10,7 +10,8 @@ int main(int argc, char** argv) {
   try {
     std::vector<RankTrace> traces;
     for (int i = 2; i < argc; ++i) traces.push_back(ReadRankTrace(argv[i], std::nullopt, [] {}));
-    std::cout << JoinTraces(traces, std::stoi(argv[1])).schedule.Text();
+    const JobTrace job = JoinTraces(traces, std::stoi(argv[1]));
+    std::cout << job.schedule.Text() << job.caveat;
     return rankbench::kExitOk;
   } catch (const std::exception& error) {
     std::cout << error.what();

@@ -4,10 +4,11 @@ import re
 import unittest
 
 from launch import BUILD, LaunchTest, main
-from traces import DDP, call, save, trace
+from traces import DDP, call, save, trace, with_kernels
 
 ON_GPU = LaunchTest.backend == "cuda"
 SMALL = ("--sizes=100001", "--overlap_product=96", "--fsdp_models=tiny", "--fsdp_sequence_length=8")
+SIDES = ",".join(map(str, range(1, 100)))
 
 
 def tasks(run, row=0):
@@ -95,6 +96,14 @@ class Products(TrafficTest):
             "a a a p1 a3 p2 p4 p a7 p a9 p8 r11 a11 p10 r14 p13 r16 r16",
         )
 
+    def test_flags_that_ask_for_too_much_are_refused_before_any_work(self):
+        for flags, limit in [
+            (("--fsdp_shape=1000,1,1,1,1", "--fsdp_sequence_length=1048576"), "limit of 100000"),
+            (("--sizes=1K:4M:+1K", "--overlap_product=" + SIDES), "limit of 500000 benchmarks"),
+        ]:
+            run = self.launch("--benchmark_list_tests", *flags, status=2)
+            self.assertIn(limit, run.messages[0])
+
     def test_the_quick_preset_has_overlap(self):
         names = self.launch("--preset=quick", "--benchmark_list_tests").stdout.split()
         ours = [name.split("/")[1] for name in names if re.match("overlap|fsdp|replay", name)]
@@ -176,6 +185,19 @@ class Replay(TrafficTest):
         back_to_back, recorded_times = digests(trace(DDP, gap_us=2000))
         self.assertEqual(back_to_back, "6f5662ff")
         self.assertNotEqual(recorded_times, "ead65179")
+
+    def test_communication_without_a_record_is_a_finding(self):
+        content = with_kernels(trace(DDP[1:2]), *["multimem_all_reduce_kernel"] * 5)
+        run = self.replay(save(self.folder / "t.json", content))
+        said = "leaves out 5 communication kernels of rank 0, with 2000 of the 2100 us"
+        self.assertIn(said, run.messages[0])
+        found = [one for one in run.json["finding_details"] if one["kind"] == "left_out"]
+        self.assertEqual([said in one["text"] for one in found], [True])
+        for row in run.rows.values():
+            self.assertEqual((row["left_out_count"], row["left_out_trace_ms"]), (5, 2))
+            self.assertRegex(row["label"], "^a part of step 0")
+        self.assertIn("share of the replayed part", run.stdout)
+        self.assertRegex(run.stdout, r"not replayed +5 +2.00 ms\n")
 
     def test_a_missing_trace_is_named_as_the_cause(self):
         run = self.launch("--benchmark_filter=^replay/", status=2)

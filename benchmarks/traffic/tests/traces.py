@@ -20,6 +20,13 @@ def call(name, elements=0, *, out=None, dtype="Float", group=None, **more):
     }
 
 
+def nccl2(name, ins, outs=None, **more):
+    """A call as nccl2 and TorchComms record it, from the elements of each of its tensors."""
+    outs = ins if outs is None else outs
+    lists = {"In_split_size": str(ins), "Out_split_size": str(outs), "Process_Group_Ranks": "[]"}
+    return call(name, sum(ins), out=sum(outs), **lists, **more)
+
+
 def event(category, name, start, duration, arguments=None):
     return {"cat": category, "name": name, "ts": start, "dur": duration, "args": arguments or {}}
 
@@ -44,6 +51,13 @@ def trace(*steps, rank=0, ranks=2, gap_us=1000, kernels=True, kernel_arguments=T
                 events.append(event("kernel", "ncclDevKernel_Generic", start + 7, 100 * i, own))
     # The profiler writes thread after thread, not in the order of time.
     return {"distributedInfo": {"rank": rank, "world_size": ranks}, "traceEvents": events[::-1]}
+
+
+def with_kernels(content, *names, step=0, us=400, **arguments):
+    """Adds kernels that have no record to a step."""
+    start = 4.4e12 + step * STEP_US + 50_000
+    content["traceEvents"] += [event("kernel", name, start, us, arguments) for name in names]
+    return content
 
 
 def save(path, content):

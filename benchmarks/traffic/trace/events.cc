@@ -6,207 +6,262 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cerrno>
 #include <cmath>
 #include <cstring>
-#include <istream>
 #include <memory>
-#include <optional>
+#include <string_view>
 #include <utility>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/base/json_mender.h"
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
 
 namespace rankbench::traffic {
 namespace {
 
-constexpr auto kWantedArguments = std::to_array<std::string_view>(
+using TraceJson = nlohmann::json;
+
+// These bound the memory, whatever the file's size. A real event has a few hundred bytes, and a
+// trace of a gigabyte about ten thousand events of communication.
+constexpr std::size_t kLongestEventBytes = 16 * kMiB;
+constexpr std::size_t kMostKeptEvents = 1'000'000;
+constexpr std::size_t kMostKeptBytes = 256 * kMiB;
+
+constexpr auto kWantedArguments = std::to_array<const char*>(
     {"Collective name", "dtype", "In msg nelems", "Out msg nelems", "In split size",
      "Out split size", "Group size", "Process Group Name", "Process Group Ranks", "Rank",
      "Src Rank", "Dst Rank"});
 
+bool HoldsAny(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(
+      parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
+}
+
+// A kernel's name without its type and its arguments.
+std::string FunctionOf(std::string_view name) {
+  constexpr std::string_view kUnnamed = "(anonymous namespace)::";
+  if (name.starts_with("void ")) name.remove_prefix(name.find(' ') + 1);
+  while (name.find(kUnnamed) != std::string_view::npos &&
+         name.find(kUnnamed) == name.find_first_of("<(")) {
+    name.remove_prefix(name.find(kUnnamed) + kUnnamed.size());
+  }
+  return std::string(name.substr(0, name.find_first_of("<(")));
+}
+
+bool IsOfNccl(std::string_view name) {
+  return name.starts_with("nccl") || name.starts_with("rccl") || name.starts_with("msccl");
+}
+
+// Nothing but its name tells that a kernel communicates. These are those of PyTorch's symmetric
+// memory, of vLLM, SGLang, FlashInfer, TensorRT-LLM and AITER, and of DeepEP, NVSHMEM and
+// Transformer Engine.
+bool Communicates(std::string function) {
+  // Inductor names a kernel that only computes after the operators beside it.
+  if (function.starts_with("triton_") && HoldsAny(function, {"_fused_"})) return false;
+  std::erase(function, '_');
+  std::ranges::transform(function, function.begin(),
+                         [](unsigned char c) { return std::tolower(c); });
+  if (function.starts_with("deepep::layout")) return false;  // It counts tokens.
+  // "small_reduce" holds "allreduce", and so does a reduction among the threads of a block.
+  return HoldsAny(function, {"allreduce", "allgather", "reducescatter", "alltoall",
+                             "crossdevicereduce", "quickreduce", "multimem", "symmetricmemory",
+                             "symmmem", "deepep::", "hybridep::dispatch", "hybridep::combine",
+                             "nvshmem", "userbuffers", "nccl"}) &&
+         !HoldsAny(function, {"smallreduce", "blockallreduce", "warpallreduce"});
+}
+
+const TraceJson& MemberOf(const TraceJson& object, const char* key) {
+  static const TraceJson null;
+  const auto found = object.find(key);
+  return found == object.end() ? null : *found;
+}
+
+// A list reads "[0,1]", as the profiler writes one in a string.
+std::string AsText(const TraceJson& value) {
+  if (value.is_string()) return value.get<std::string>();
+  // A tool that has rewritten the trace may have made 12.0 of 12.
+  if (value.is_number_float()) return fmt::to_string(value.get<double>());
+  return value.is_null() ? "" : value.dump();
+}
+
+std::int64_t IdOf(const TraceJson& value) {
+  const bool fits = value.is_number() && std::abs(value.get<double>()) < 0x1p63;
+  return fits ? value.get<std::int64_t>() : 0;
+}
+
+TraceJson ParseMended(std::string_view json) {
+  return TraceJson::parse(ValidUtf8(std::string(json)));
+}
+
+Span SpanOf(const TraceJson& event) {
+  const TraceJson& start = MemberOf(event, "ts");
+  const TraceJson& duration = MemberOf(event, "dur");
+  if (start.is_number() && duration.is_number()) return {start, duration};
+  throw InputError(fmt::format("an event '{}' has no number for ts or dur",
+                               Excerpt(AsText(MemberOf(event, "name")))));
+}
+
 // zlib passes a file that is not gzipped through as it is.
-class GzipBuffer final : public std::streambuf {
+class GzipFile {
  public:
-  GzipBuffer(const std::string& path, const std::function<void()>& progress)
-      : file_(gzopen(path.c_str(), "rb"), gzclose), progress_(progress) {
+  explicit GzipFile(const std::string& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {
     if (!file_) throw InputError(std::strerror(errno));
   }
 
-  bool at_end() const { return at_end_; }
-
- private:
-  int_type underflow() override {
-    progress_();
-    const int length = gzread(file_.get(), text_.data(), text_.size());
+  // Empty at the end.
+  std::string_view NextPiece() {
+    const int length = gzread(file_.get(), piece_.data(), piece_.size());
     int status = Z_OK;
     gzerror(file_.get(), &status);
     if (status == Z_ERRNO) throw InputError(std::strerror(errno));
     if (status == Z_BUF_ERROR) throw InputError("it is cut short");
     if (status != Z_OK) throw InputError("its gzip data is damaged");
-    at_end_ = length == 0;
-    setg(text_.data(), text_.data(), text_.data() + length);
-    return at_end_ ? traits_type::eof() : traits_type::to_int_type(text_.front());
-  }
-
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
-  const std::function<void()>& progress_;
-  std::vector<char> text_ = std::vector<char>(kMiB);
-  bool at_end_ = false;
-};
-
-// nlohmann-json calls it for each token. It keeps the path to the token and one event, no more.
-// The depths are those of {"traceEvents": [{"name": ..., "args": {"dtype": ...}}]} and of
-// {"distributedInfo": {"rank": ..., "pg_config": [{"pg_name": ..., "ranks": [...]}]}}.
-class EventCollector final : public nlohmann::json::json_sax_t {
- public:
-  EventCollector(TraceEvents& events, const GzipBuffer& file) : events_(events), file_(file) {}
-
-  bool has_events() const { return has_events_; }
-
-  bool null() override { return true; }
-  bool boolean(bool /*value*/) override { return true; }
-  bool binary(binary_t& /*value*/) override { return true; }
-  bool number_integer(std::int64_t value) override { return Number(value); }
-  bool number_unsigned(std::uint64_t value) override { return Number(value); }
-  bool number_float(double value, const std::string& /*text*/) override { return Number(value); }
-
-  bool string(std::string& value) override {
-    if (std::string* field = Field()) Append(*field, value);
-    return true;
-  }
-
-  bool key(std::string& name) override {
-    if (depth_ < keys_.size()) keys_[depth_].swap(name);
-    if (depth_ == 1) {
-      in_events_ = keys_[1] == "traceEvents";
-      has_events_ |= in_events_;
-    }
-    return true;
-  }
-
-  bool start_object(std::size_t /*size*/) override { return Descend(); }
-  bool start_array(std::size_t /*size*/) override { return Descend(); }
-
-  bool end_object() override {
-    if (in_events_ && depth_ == 3) EndEvent();
-    if (!in_events_ && depth_ == 4 && !group_name_.empty()) {
-      events_.groups[std::exchange(group_name_, "")] = std::exchange(group_ranks_, "");
-    }
-    return end_array();
-  }
-
-  bool end_array() override {
-    --depth_;
-    return true;
-  }
-
-  bool parse_error(std::size_t position, const std::string& /*token*/,
-                   const nlohmann::json::exception& /*error*/) override {
-    if (!file_.at_end()) throw InputError(fmt::format("it is not JSON, at byte {}", position));
-    throw InputError(position > 1 ? "it is cut short" : "it is empty");
+    return {piece_.data(), static_cast<std::size_t>(length)};
   }
 
  private:
-  static void Append(std::string& field, std::string_view value) {
-    if (!field.empty()) field += ',';
-    field += value;
-  }
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::vector<char> piece_ = std::vector<char>(256 * kKiB);
+};
 
-  bool Descend() {
-    if (++depth_ < keys_.size()) keys_[depth_].clear();
-    return true;
-  }
+class EventCollector {
+ public:
+  explicit EventCollector(TraceEvents& events) : events_(events) {}
 
-  bool KeyIs(std::size_t depth, std::string_view name) const { return keys_[depth] == name; }
+  bool has_trace() const { return has_trace_; }
 
-  // Where the text of the present value is kept, if it is.
-  std::string* Field() {
-    if (in_events_) {
-      if (depth_ == 3) return KeyIs(3, "name") ? &name_ : KeyIs(3, "cat") ? &category_ : nullptr;
-      const bool wanted =
-          depth_ >= 4 && KeyIs(3, "args") && std::ranges::count(kWantedArguments, keys_[4]) > 0;
-      return wanted ? &arguments_[keys_[4]] : nullptr;
+  // Few events are worth parsing.
+  void AddEvent(std::string_view json) {
+    if (!events_.communicates) {
+      events_.communicates = HoldsAny(json, {R"("name":"c10d::)", R"("name":"nccl)",
+                                             R"("name":"rccl)", R"("name":"record_param_comms")"});
     }
-    if (!KeyIs(1, "distributedInfo")) return nullptr;
-    if (depth_ == 2) return &events_.job[keys_[2]];
-    if (depth_ < 4 || !KeyIs(2, "pg_config")) return nullptr;
-    return KeyIs(4, "pg_name") ? &group_name_ : KeyIs(4, "ranks") ? &group_ranks_ : nullptr;
-  }
-
-  template <typename T>
-  bool Number(T value) {
-    if (in_events_ && depth_ == 3) {
-      if (KeyIs(3, "ts")) start_us_ = static_cast<double>(value);
-      if (KeyIs(3, "dur")) duration_us_ = static_cast<double>(value);
-    } else if (in_events_ && depth_ == 4 && KeyIs(4, "External id")) {
-      // A tool that has rewritten the trace may have made 12.0 of 12.
-      if (std::abs(static_cast<double>(value)) < 0x1p63) {
-        external_id_ = static_cast<std::int64_t>(value);
-      }
-    } else if (std::string* field = Field()) {
-      Append(*field, fmt::to_string(value));
-    }
-    return true;
-  }
-
-  Span SpanOfEvent() const {
-    if (start_us_ && duration_us_) return {*start_us_, *duration_us_};
-    throw InputError(fmt::format("an event '{}' has no number for ts or dur", name_));
-  }
-
-  void EndEvent() {
+    if (!MayMatter(json)) return;
     constexpr std::string_view kStep = "ProfilerStep#";
-    const Arguments* arguments = nullptr;
-    if (arguments_.contains("Collective name")) {
-      arguments = &*events_.distinct.insert(arguments_).first;
-    }
-    const bool of_nccl = name_.starts_with("nccl") || name_.starts_with("rccl");
-    events_.communicates |= of_nccl || name_.starts_with("c10d::") || name_ == "record_param_comms";
-    if (category_ == "kernel" && (of_nccl || arguments != nullptr)) {
-      events_.kernels.push_back({SpanOfEvent(), external_id_, arguments});
-    } else if (category_ == "cpu_op" && arguments != nullptr) {
-      events_.operators.push_back({SpanOfEvent(), external_id_, arguments});
-    } else if (name_.starts_with(kStep) && category_ != "gpu_user_annotation") {
-      if (const auto step = ParseNumber<int>(name_.substr(kStep.size()))) {
-        events_.steps[*step] = SpanOfEvent();
+    const TraceJson event = ParseMended(json);
+    const std::string name = AsText(MemberOf(event, "name"));
+    const std::string category = AsText(MemberOf(event, "cat"));
+    if (category == "kernel") {
+      AddKernel(event, FunctionOf(name));
+    } else if (name.starts_with(kStep) && category != "gpu_user_annotation") {
+      if (const auto step = ParseNumber<int>(name.substr(kStep.size()))) {
+        events_.steps[*step] = SpanOf(event);
       }
+    } else if (const Arguments* arguments = category == "cpu_op" ? ArgumentsOf(event) : nullptr) {
+      events_.operators.push_back({SpanOf(event), ExternalIdOf(event), arguments});
     }
-    name_.clear();
-    category_.clear();
-    start_us_ = duration_us_ = std::nullopt;
-    external_id_ = 0;
-    arguments_.clear();
+    if (events_.steps.size() + events_.operators.size() + events_.kernels.size() >
+        kMostKeptEvents) {
+      throw InputError(fmt::format(
+          "it has more than the limit of {} events of communication. Record fewer steps",
+          kMostKeptEvents));
+    }
+  }
+
+  // The trace without its events.
+  void AddRest(std::string_view json) {
+    const TraceJson rest = ParseMended(json);
+    if (!MemberOf(rest, "traceEvents").is_array()) return;
+    if (std::exchange(has_trace_, true)) throw InputError("it holds more than one trace");
+    const TraceJson& job = MemberOf(rest, "distributedInfo");
+    for (const char* key : {"rank", "world_size"}) {
+      if (job.contains(key)) events_.job[key] = AsText(job[key]);
+    }
+    for (const TraceJson& group : MemberOf(job, "pg_config")) {
+      events_.groups[AsText(MemberOf(group, "pg_name"))] = AsText(MemberOf(group, "ranks"));
+    }
+  }
+
+  // Whether the text may hold an event that a replay needs.
+  static bool MayMatter(std::string_view text) {
+    return HoldsAny(
+        text, {R"(Collective name")", "ProfilerStep#", R"(cat":"kernel")", R"(cat": "kernel")"});
+  }
+
+ private:
+  static std::int64_t ExternalIdOf(const TraceJson& event) {
+    return IdOf(MemberOf(MemberOf(event, "args"), "External id"));
+  }
+
+  void AddKernel(const TraceJson& event, const std::string& function) {
+    const Arguments* arguments = ArgumentsOf(event);
+    if (arguments == nullptr && !IsOfNccl(function) && !Communicates(function)) return;
+    const auto [name, is_new] = events_.kernel_names.insert(Excerpt(function));
+    if (is_new) CountKept(*name);
+    const bool in_graph = IdOf(MemberOf(MemberOf(event, "args"), "graph id")) != 0;
+    events_.kernels.push_back(
+        {{SpanOf(event), ExternalIdOf(event), arguments}, &*name, IsOfNccl(function) && !in_graph});
+  }
+
+  // Null unless the event is a collective's.
+  const Arguments* ArgumentsOf(const TraceJson& event) {
+    const TraceJson& all = MemberOf(event, "args");
+    if (!all.contains("Collective name")) return nullptr;
+    const std::string name = AsText(all["Collective name"]);
+    if (name == "wait" || name == "init" || name == "reconfigure") return nullptr;
+    Arguments wanted;
+    for (const char* key : kWantedArguments) {
+      if (all.contains(key)) wanted[key] = AsText(all[key]);
+    }
+    const auto [kept, is_new] = events_.distinct.insert(std::move(wanted));
+    if (is_new) {
+      for (const auto& [key, text] : *kept) CountKept(text);
+    }
+    return &*kept;
+  }
+
+  void CountKept(const std::string& text) {
+    constexpr std::size_t kNodeBytes = 128;
+    kept_bytes_ += kNodeBytes + text.size();
+    if (kept_bytes_ <= kMostKeptBytes) return;
+    throw InputError(
+        fmt::format("its distinct collectives take more than the limit of {}. Record fewer steps",
+                    FormatBytes(kMostKeptBytes)));
   }
 
   TraceEvents& events_;
-  const GzipBuffer& file_;
-  std::size_t depth_ = 0;
-  std::array<std::string, 5> keys_;  // By depth. Nothing deeper matters.
-  bool in_events_ = false;
-  bool has_events_ = false;
-
-  std::string name_;
-  std::string category_;
-  std::optional<double> start_us_;
-  std::optional<double> duration_us_;
-  std::int64_t external_id_ = 0;
-  Arguments arguments_;
-
-  std::string group_name_;
-  std::string group_ranks_;
+  std::size_t kept_bytes_ = 0;
+  bool has_trace_ = false;
 };
 
 }  // namespace
 
 TraceEvents ReadTraceEvents(const std::string& path, const std::function<void()>& progress) {
   TraceEvents events;
-  GzipBuffer file(path, progress);
-  std::istream stream(&file);
-  EventCollector collector(events, file);
-  nlohmann::json::sax_parse(stream, &collector);
-  if (!collector.has_events()) throw InputError("it is no profiler trace: it has no traceEvents");
+  EventCollector collector(events);
+  // The profiler's own damage is in names that a replay does not use. Zeros are what a file system
+  // leaves of data that it has lost.
+  const auto check_loss = [&](std::string_view text) {
+    const bool has_zeros = text.find('\0') != std::string_view::npos;
+    if (!has_zeros && !EventCollector::MayMatter(text)) return;
+    throw InputError(fmt::format("it is cut short or damaged near '{}'", Excerpt(Trim(text), 80)));
+  };
+  JsonMender mender({.rows_key = R"("traceEvents")",
+                     .take_row = [&](std::string_view json) { collector.AddEvent(json); },
+                     .take_document = [&](std::string_view json) { collector.AddRest(json); },
+                     .note_loss = check_loss,
+                     .most_held_bytes = kLongestEventBytes});
+  GzipFile file(path);
+  bool is_empty = true;
+  mender.Read([&] {
+    progress();
+    const std::string_view piece = file.NextPiece();
+    if (!is_empty || Trim(piece).empty()) return piece;
+    is_empty = false;
+    if (!Trim(piece).starts_with('{') && !piece.starts_with("\xef\xbb\xbf")) {
+      throw InputError("it is no profiler trace: it is not a JSON object in UTF-8");
+    }
+    return piece;
+  });
+  if (is_empty) throw InputError("it is empty");
+  if (mender.is_cut_short()) throw InputError("it is cut short or damaged before its end");
+  if (!collector.has_trace()) throw InputError("it is no profiler trace: it has no traceEvents");
+  const auto start_of = [](const TraceEvents::Call& call) { return call.span.start_us; };
+  std::ranges::stable_sort(events.operators, {}, start_of);
+  std::ranges::stable_sort(events.kernels, {}, start_of);
   return events;
 }
 

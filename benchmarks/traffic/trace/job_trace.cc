@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <numeric>
 #include <tuple>
@@ -21,6 +22,27 @@ struct Meeting {
   std::map<int, const TracedCall*> calls;  // By rank.
   bool scheduled = false;
 };
+
+// Some backends of TorchComms record each rank as the root of a broadcast or a reduce.
+bool NamesNoRoot(const Meeting& meeting) {
+  return std::ranges::all_of(meeting.calls, [&](const auto& call) {
+    const Transfer& transfer = call.second->transfer;
+    return (transfer.kind == Kind::kBroadcast || transfer.kind == Kind::kReduce) &&
+           meeting.group->ranks[transfer.from + transfer.to] == call.first;
+  });
+}
+
+std::string CaveatOf(const RankTrace& trace) {
+  const auto& [kernels, microseconds, all_microseconds, names] = trace.left_out;
+  if (kernels == 0) return "";
+  // Rounded down, since a part is never 100%.
+  const double percent = microseconds > 0 ? std::floor(100 * microseconds / all_microseconds) : 0;
+  return Printable(fmt::format(
+      "the replay leaves out {} communication kernel{} of rank {}, with {:.0f} of the {:.0f} us "
+      "({}%) of communication in its step, since the trace has no record of their sizes: {}",
+      kernels, kernels == 1 ? "" : "s", trace.rank, microseconds, all_microseconds, percent,
+      names));
+}
 
 // Sorts `traces` by rank.
 void RequireOneForEachRank(std::vector<RankTrace>& traces) {
@@ -182,6 +204,7 @@ class Joiner {
     agreed.group = std::ranges::find(groups, meeting.group->ranks) - groups.begin();
     if (agreed.group == groups.size()) groups.push_back(meeting.group->ranks);
 
+    const bool lacks_root = NamesNoRoot(meeting);
     const bool has_splits =
         std::ranges::any_of(meeting.calls, [](auto& call) { return !call.second->sends.empty(); });
     for (const int rank : job_.schedule.RanksOf(agreed)) {
@@ -190,6 +213,7 @@ class Joiner {
       Transfer own = call->second->transfer;
       own.group = agreed.group;
       if (has_splits) own.bytes = agreed.bytes;
+      if (lacks_root) own.from = own.to = 0;
       if (own != agreed) {
         Refuse(meeting, first_rank, TextOf(agreed), rank, TextOf(call->second->transfer));
       }
@@ -254,7 +278,12 @@ JobTrace JoinTraces(std::vector<RankTrace> traces, int ranks) {
     for (RankTrace& trace : traces) Rescale(trace, ranks);
   }
   if (rescaled || traces.size() == 1) job = Joiner(StandForAll(any)).Join();
-  job.origin = origin;
+  const RankTrace& worst = *std::ranges::max_element(traces, {}, [](const RankTrace& trace) {
+    return std::pair(trace.left_out.microseconds, trace.left_out.kernels);
+  });
+  job.left_out = worst.left_out;
+  job.caveat = CaveatOf(worst);
+  job.origin = job.caveat.empty() ? origin : "a part of " + origin;
   return job;
 }
 

@@ -20,6 +20,11 @@ struct JobTrace {
 
   // What was replayed and how, such as "step 5 of rank 0, which stands for all 8".
   std::string origin;
+
+  // Of the rank on which it took the longest, and a sentence on it. That is empty if all is
+  // replayed.
+  LeftOut left_out;
+  std::string caveat;
 };
 
 // `traces` are those of all ranks of a job, or one that stands for all. The schedule is for

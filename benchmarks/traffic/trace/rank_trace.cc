@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "rankbench/common/base/error.h"
@@ -17,8 +19,14 @@ namespace {
 // No job or step comes near these, so a trace that does is damaged.
 constexpr std::size_t kMostRanks = 1 << 20;
 constexpr double kLongestStepSeconds = 24 * 3600;
+constexpr std::size_t kMostGroups = 256;                  // That one rank uses in one step,
+constexpr std::size_t kMostMembers = 1 << 24;             // and those groups times the job's ranks.
+constexpr std::size_t kMostCallsOfAllRanks = 1ULL << 31;  // In one step.
 
-// By the names that ProcessGroupNCCL records.
+constexpr std::string_view kUseOlderBackend =
+    "Record the trace with PyTorch's older NCCL backend: TORCH_DIST_USE_NCCL2=0, and no TorchComms";
+
+// By the names that ProcessGroupNCCL records, then those of the backend nccl2 and of TorchComms.
 std::optional<Kind> KindNamed(std::string_view name) {
   static const std::map<std::string_view, Kind> kinds = {
       {"allreduce", Kind::kAllReduce},
@@ -37,7 +45,17 @@ std::optional<Kind> KindNamed(std::string_view name) {
       {"all_to_all", Kind::kAllToAll},
       {"all_to_allv", Kind::kAllToAll},
       {"send", Kind::kSend},
-      {"recv", Kind::kSend}};
+      {"recv", Kind::kSend},
+      {"all_reduce", Kind::kAllReduce},
+      {"allGatherSingleImpl", Kind::kAllGather},
+      {"all_gather_single", Kind::kAllGather},
+      {"all_gather_v", Kind::kAllGather},
+      {"all_gather_p_exec", Kind::kAllGather},
+      {"reduceScatterSingleImpl", Kind::kReduceScatter},
+      {"reduce_scatter_single", Kind::kReduceScatter},
+      {"reduce_scatter_v", Kind::kReduceScatter},
+      {"allToAllSingleImpl", Kind::kAllToAll},
+      {"all_to_all_single", Kind::kAllToAll}};
   const auto found = kinds.find(name);
   return found == kinds.end() ? std::nullopt : std::optional(found->second);
 }
@@ -63,9 +81,18 @@ TorchType TypeNamed(std::string_view name) {
       {"ComplexFloat", {DataType::kFloat32, 2}},
       {"ComplexDouble", {DataType::kFloat64, 2}},
       {"Float8_e4m3fn", {DataType::kFloat8E4M3}},
-      {"Float8_e5m2", {DataType::kFloat8E5M2}}};
+      {"Float8_e5m2", {DataType::kFloat8E5M2}},
+      {"Float8_e4m3fnuz", {DataType::kFloat8E4M3}},
+      {"Float8_e5m2fnuz", {DataType::kFloat8E5M2}},
+      {"Float8_e8m0fnu", {DataType::kUint8}},
+      {"Float4_e2m1fn_x2", {DataType::kUint8}},
+      {"UInt16", {DataType::kUint8, 2}},
+      {"UInt32", {DataType::kInt32}},
+      {"UInt64", {DataType::kInt64}},
+      {"ComplexHalf", {DataType::kFloat16, 2}}};
   const auto found = types.find(name);
-  if (found == types.end()) throw InputError(fmt::format("the dtype '{}' is unknown", name));
+  if (found == types.end())
+    throw InputError(fmt::format("the dtype '{}' is unknown", Excerpt(name)));
   return found->second;
 }
 
@@ -78,7 +105,8 @@ std::size_t ParseCount(std::string_view text, std::string_view key, std::size_t 
   const auto number = ParseNumber<std::size_t>(Trim(text));
   if (number && *number <= most) return *number;
   if (text.empty()) throw InputError(fmt::format("it has no '{}'", key));
-  throw InputError(fmt::format("'{}' has '{}', which is not from 0 to {}", key, text, most));
+  throw InputError(
+      fmt::format("'{}' has '{}', which is not from 0 to {}", key, Excerpt(text), most));
 }
 
 std::size_t CountAt(const Arguments& arguments, std::string_view key, std::size_t most) {
@@ -117,6 +145,7 @@ ProcessGroup GroupOf(const Arguments& call, const TraceEvents& events, const Ran
   ProcessGroup group{.name = std::string(TextAt(call, "Process Group Name"))};
   const std::size_t size = CountAt(call, "Group size", trace.ranks);
   if (std::cmp_equal(size, trace.ranks)) return {group.name, AllRanks(trace.ranks)};
+  if (size == 1) return {group.name, {trace.rank}};
   std::vector<std::size_t> ranks = ListAt(events.groups, group.name, kMostRanks);
   if (ranks.empty()) ranks = RanksListed(call, size);
   const std::set<std::size_t> members(ranks.begin(), ranks.end());
@@ -127,6 +156,18 @@ ProcessGroup GroupOf(const Arguments& call, const TraceEvents& events, const Ran
   }
   group.ranks.assign(members.begin(), members.end());
   return group;
+}
+
+// Adds the group if it is new.
+std::size_t NumberOf(const ProcessGroup& group, RankTrace& trace) {
+  std::vector<ProcessGroup>& groups = trace.groups;
+  const std::size_t number = std::ranges::find(groups, group) - groups.begin();
+  if (number < groups.size()) return number;
+  if (number == std::min(kMostGroups, kMostMembers / trace.ranks)) {
+    throw InputError(fmt::format("its rank is in more than the limit of {} groups", number));
+  }
+  groups.push_back(group);
+  return number;
 }
 
 int PositionIn(const ProcessGroup& group, std::size_t rank) {
@@ -153,15 +194,18 @@ void SetEnds(Transfer& transfer, const Arguments& call, const ProcessGroup& grou
   }
 }
 
-// Splits count rows of the tensor, and a row's size follows from their sum.
+std::vector<std::size_t> SplitsAt(const Arguments& call, std::string_view key) {
+  if (!IsCutOff(call, key)) return ListAt(call, key, kMaxBytes);
+  throw InputError("the profiler has left out some of its splits, as it does beyond 30 ranks");
+}
+
+// Splits count rows of the tensor, and a row's size follows from their sum. Without splits, or with
+// only the total as nccl2 lists it, the blocks are equal.
 std::vector<std::size_t> SplitBytes(const Arguments& call, std::string_view key,
                                     std::size_t elements, std::size_t element_bytes,
                                     std::size_t members) {
-  if (IsCutOff(call, key)) {
-    throw InputError("the profiler has left out some of its splits, as it does beyond 30 ranks");
-  }
-  std::vector<std::size_t> splits = ListAt(call, key, kMaxBytes);
-  if (splits.empty()) splits.assign(members, 1);
+  std::vector<std::size_t> splits = SplitsAt(call, key);
+  if (splits.empty() || splits == std::vector{elements}) splits.assign(members, 1);
   const std::size_t rows = std::reduce(splits.begin(), splits.end());
   if (splits.size() != members || (rows == 0 ? elements : elements % rows) != 0) {
     throw InputError(
@@ -171,10 +215,61 @@ std::vector<std::size_t> SplitBytes(const Arguments& call, std::string_view key,
   return splits;
 }
 
+void SetSplits(TracedCall& traced, const Arguments& call, std::size_t in, std::size_t out,
+               std::size_t element_bytes, std::size_t members) {
+  // For lists of tensors, the older backend counts elements and gives the input's total twice.
+  const auto total = [&](std::string_view key) {
+    const std::vector<std::size_t> splits = SplitsAt(call, key);
+    return splits.size() == members ? std::reduce(splits.begin(), splits.end()) : out;
+  };
+  if (TextAt(call, "Collective name") == "all_to_all" && in == out &&
+      total("In split size") == in) {
+    out = std::min(total("Out split size"), kMaxBytes / element_bytes);
+  }
+  traced.sends = SplitBytes(call, "In split size", in, element_bytes, members);
+  traced.receives = SplitBytes(call, "Out split size", out, element_bytes, members);
+  if (traced.sends == traced.receives &&
+      traced.sends == std::vector(members, traced.sends.front())) {
+    traced.sends = traced.receives = {};
+  }
+}
+
+// The elements of the buffer that has a block for each member.
+std::size_t AllBlocks(const Arguments& call, std::size_t in, std::size_t out, std::size_t members) {
+  const std::string_view name = TextAt(call, "Collective name");
+  const std::size_t least = std::min(in, out);
+  const std::size_t most = std::max(in, out);
+  // Away from the root, nccl2 records only the rank's own block.
+  if (least == 0 && (name == "gather" || name == "scatter" || name == "all_gather_p_exec")) {
+    return most * members;
+  }
+  if (least * members != most) {
+    throw InputError(fmt::format("{} elements in and {} out are not equal blocks for {} ranks", in,
+                                 out, members));
+  }
+  for (const std::string_view key : {"In split size", "Out split size"}) {
+    const std::vector<std::size_t> blocks = ListAt(call, key, kMaxBytes);
+    if (std::ranges::adjacent_find(blocks, std::not_equal_to()) != blocks.end()) {
+      throw InputError(fmt::format("'{}' lists blocks that are not equal", key));
+    }
+  }
+  return most;
+}
+
+Kind KindOf(std::string_view name) {
+  if (const std::optional<Kind> kind = KindNamed(name)) return *kind;
+  if (name == "all_to_all_v_single" || name == "device_alltoallv_single") {
+    throw InputError(fmt::format("its record has no splits. {}", kUseOlderBackend));
+  }
+  if (name == "batch_op_issue") {
+    throw InputError(fmt::format("its record has no peers. {}", kUseOlderBackend));
+  }
+  throw InputError("rankbench cannot replay it");
+}
+
 TracedCall Interpret(const Arguments& call, const TraceEvents& events, RankTrace& trace) {
   const std::string_view name = TextAt(call, "Collective name");
-  const std::optional<Kind> kind = KindNamed(name);
-  if (!kind) throw InputError("rankbench cannot replay it");
+  const Kind kind = KindOf(name);
   const auto [type, count] = TypeNamed(TextAt(call, "dtype"));
   const std::size_t element_bytes = BytesOf(type) * count;
   const std::size_t in = CountAt(call, "In msg nelems", kMaxBytes / element_bytes);
@@ -182,42 +277,40 @@ TracedCall Interpret(const Arguments& call, const TraceEvents& events, RankTrace
   const ProcessGroup group = GroupOf(call, events, trace);
   const std::size_t members = group.ranks.size();
 
-  TracedCall traced{.transfer = {*kind, type, std::max(in, out) * element_bytes}};
+  TracedCall traced{.transfer = {kind, type, std::max(in, out) * element_bytes}};
   Transfer& transfer = traced.transfer;
-  if (name == "barrier") transfer = {*kind, DataType::kFloat32, sizeof(float)};  // As PyTorch's.
-  transfer.group = std::ranges::find(trace.groups, group) - trace.groups.begin();
-  if (transfer.group == trace.groups.size()) trace.groups.push_back(group);
+  if (name == "barrier") transfer = {kind, DataType::kFloat32, sizeof(float)};  // As PyTorch's.
+  transfer.group = NumberOf(group, trace);
   SetEnds(transfer, call, group, trace.rank);
-  if (*kind == Kind::kAllToAll) {
-    traced.sends = SplitBytes(call, "In split size", in, element_bytes, members);
-    traced.receives = SplitBytes(call, "Out split size", out, element_bytes, members);
-    if (traced.sends == traced.receives &&
-        traced.sends == std::vector(members, traced.sends.front())) {
-      traced.sends = traced.receives = {};
-    }
-  } else if (InfoOf(*kind).has_blocks() && std::min(in, out) * members != std::max(in, out)) {
-    throw InputError(fmt::format("{} elements in and {} out are not equal blocks for {} ranks", in,
-                                 out, members));
+  if (kind == Kind::kAllToAll) {
+    SetSplits(traced, call, in, out, element_bytes, members);
+  } else if (InfoOf(kind).has_blocks()) {
+    transfer.bytes = AllBlocks(call, in, out, members) * element_bytes;
   }
   return traced;
 }
 
-// In the order in which the rank called them. Kernels stand in where no operator has the sizes.
-std::vector<TraceEvents::Call> TakeCollectives(TraceEvents& events) {
-  std::vector<TraceEvents::Call> calls = std::move(events.operators);
-  if (calls.empty()) calls = events.kernels;
-  std::erase_if(calls, [](const TraceEvents::Call& call) {
-    if (call.arguments == nullptr) return true;
-    const std::string_view name = TextAt(*call.arguments, "Collective name");
-    return name == "wait" || name == "init";
-  });
-  if (calls.empty()) {
-    throw InputError(events.communicates
-                         ? "its collectives have no sizes. Only PyTorch from 2024 on records them, "
-                           "for NCCL, and with ProfilerActivity.CPU"
-                         : "it has no collectives");
+[[noreturn]] void RefuseWithoutRecords(const TraceEvents& events) {
+  constexpr std::string_view kWhoRecords =
+      "Only PyTorch from 2024 on records sizes, for NCCL outside of CUDA graphs, and with "
+      "ProfilerActivity.CPU";
+  if (const LeftOut all = FindLeftOut(events, -1); all.kernels > 0) {
+    throw InputError(fmt::format(
+        "all its communication is in kernels that have no record of their sizes, so nothing can be "
+        "replayed: {} of them, with {:.0f} us ({}). {}",
+        all.kernels, all.microseconds, all.names, kWhoRecords));
   }
-  std::ranges::stable_sort(calls, {}, [](const auto& call) { return call.span.start_us; });
+  throw InputError(events.communicates
+                       ? fmt::format("its collectives have no sizes. {}", kWhoRecords)
+                       : "it has no collectives");
+}
+
+// In the order in which the rank called them. Kernels stand in where no operator has the sizes.
+std::vector<TraceEvents::Call> CollectivesOf(const TraceEvents& events) {
+  if (!events.operators.empty()) return events.operators;
+  std::vector<TraceEvents::Call> calls(events.kernels.begin(), events.kernels.end());
+  std::erase_if(calls, [](const TraceEvents::Call& call) { return call.arguments == nullptr; });
+  if (calls.empty()) RefuseWithoutRecords(events);
   return calls;
 }
 
@@ -230,7 +323,7 @@ int KeepOneStep(std::vector<TraceEvents::Call>& calls, const TraceEvents& events
       return std::ranges::lower_bound(calls, us, {}, [](auto& call) { return call.span.start_us; });
     };
     const Span& step = events.steps.at(number);
-    return std::vector(from(step.start_us), from(step.start_us + std::max(step.duration_us, 0.0)));
+    return std::span(from(step.start_us), from(step.start_us + std::max(step.duration_us, 0.0)));
   };
   std::vector<int> numbers;
   for (const auto& [number, span] : events.steps) {
@@ -242,37 +335,58 @@ int KeepOneStep(std::vector<TraceEvents::Call>& calls, const TraceEvents& events
     throw InputError(fmt::format("it has collectives in steps {}, and none in step {}",
                                  FormatRanges(numbers), chosen));
   }
-  calls = within(chosen);
+  const std::span kept = within(chosen);
+  calls = std::vector(kept.begin(), kept.end());
   return chosen;
 }
 
-// The call's kernels, from the first one's start and with the sum of their durations.
-std::optional<Span> KernelsOf(const TraceEvents::Call& call, const TraceEvents& events) {
-  if (call.external_id == 0) return std::nullopt;
-  std::optional<Span> all;
-  for (const TraceEvents::Call& kernel : std::ranges::equal_range(
-           events.kernels, call.external_id, {}, &TraceEvents::Call::external_id)) {
-    const Span before = all.value_or(Span{kernel.span.start_us, 0});
-    all = {std::min(before.start_us, kernel.span.start_us),
-           before.duration_us + kernel.span.duration_us};
+// By their call's id: from the first kernel's start, and with the sum of their durations.
+std::map<std::int64_t, Span> KernelsByCall(const TraceEvents& events) {
+  std::map<std::int64_t, Span> by_call;
+  for (const TraceEvents::Kernel& kernel : events.kernels) {
+    Span& all = by_call.try_emplace(kernel.external_id, Span{kernel.span.start_us}).first->second;
+    all.duration_us += kernel.span.duration_us;
   }
-  return all;
+  by_call.erase(0);
+  return by_call;
 }
 
-RankTrace OneStepOf(TraceEvents events, std::optional<int> step) {
-  std::vector<TraceEvents::Call> calls = TakeCollectives(events);
-  RankTrace trace{.step = KeepOneStep(calls, events, step)};
-  if (!events.job.contains("world_size")) {
-    throw InputError("it has no distributedInfo, so its rank and its job's size are unknown");
+// A job that uses TorchComms without torch.distributed has no distributedInfo. If it has only one
+// communicator, that is the job, and a collective without a root names the rank.
+Arguments JobOf(const TraceEvents& events) {
+  if (events.job.contains("world_size")) return events.job;
+  Arguments job;
+  std::set<std::pair<std::string_view, std::string_view>> groups;
+  for (const Arguments& call : events.distinct) {
+    groups.emplace(TextAt(call, "Process Group Name"), TextAt(call, "Group size"));
+    const KindInfo& kind = InfoOf(KindNamed(TextAt(call, "Collective name")).value_or(Kind::kSend));
+    if (!kind.one_sends && !kind.one_receives && call.contains("Rank") &&
+        ListAt(call, "Process Group Ranks", kMostRanks).empty()) {
+      job = {{"rank", call.at("Rank")}, {"world_size", std::string(TextAt(call, "Group size"))}};
+    }
   }
-  trace.ranks = static_cast<int>(CountAt(events.job, "world_size", kMostRanks));
-  trace.rank = static_cast<int>(CountAt(events.job, "rank", std::max(trace.ranks, 1) - 1));
-  std::ranges::sort(events.kernels, {}, &TraceEvents::Call::external_id);
+  if (groups.size() == 1 && !job.empty()) return job;
+  throw InputError("it has no distributedInfo, so its rank and its job's size are unknown");
+}
+
+RankTrace OneStepOf(const TraceEvents& events, std::optional<int> step) {
+  std::vector<TraceEvents::Call> calls = CollectivesOf(events);
+  RankTrace trace{.step = KeepOneStep(calls, events, step)};
+  const Arguments job = JobOf(events);
+  trace.ranks = static_cast<int>(CountAt(job, "world_size", kMostRanks));
+  trace.rank = static_cast<int>(CountAt(job, "rank", std::max(trace.ranks, 1) - 1));
+  trace.left_out = FindLeftOut(events, trace.step);
+  if (calls.size() * trace.ranks > kMostCallsOfAllRanks) {
+    throw InputError(fmt::format("{} calls in a step on {} ranks are past the limit of {} in all",
+                                 calls.size(), trace.ranks, kMostCallsOfAllRanks));
+  }
+  const std::map<std::int64_t, Span> kernels = KernelsByCall(events);
   const Span first = trace.step < 0 ? calls.front().span : events.steps.at(trace.step);
   for (const TraceEvents::Call& call : calls) {
     try {
       TracedCall& traced = trace.calls.emplace_back(Interpret(*call.arguments, events, trace));
-      const Span span = KernelsOf(call, events).value_or(Span{call.span.start_us, 0});
+      const auto own = kernels.find(call.external_id);
+      const Span span = own == kernels.end() ? Span{call.span.start_us, 0} : own->second;
       traced.start_seconds = (span.start_us - first.start_us) / 1e6;
       traced.kernel_seconds = span.duration_us / 1e6;
       if (std::abs(traced.start_seconds) + std::abs(traced.kernel_seconds) > kLongestStepSeconds) {
@@ -280,8 +394,8 @@ RankTrace OneStepOf(TraceEvents events, std::optional<int> step) {
       }
     } catch (const InputError& error) {
       throw InputError(fmt::format("the collective '{}' at ts {:.0f}: {}",
-                                   TextAt(*call.arguments, "Collective name"), call.span.start_us,
-                                   error.what()));
+                                   Excerpt(TextAt(*call.arguments, "Collective name")),
+                                   call.span.start_us, error.what()));
     }
   }
   return trace;

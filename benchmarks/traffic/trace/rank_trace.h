@@ -8,6 +8,7 @@
 
 #include "rankbench/benchmarks/traffic/schedule.h"
 #include "rankbench/benchmarks/traffic/trace/events.h"
+#include "rankbench/benchmarks/traffic/trace/left_out.h"
 
 namespace rankbench::traffic {
 
@@ -38,6 +39,7 @@ struct RankTrace {
   int step = -1;  // -1 where the trace marks no steps, and so counts as one.
   std::vector<ProcessGroup> groups;
   std::vector<TracedCall> calls;
+  LeftOut left_out;
 };
 
 // By default it takes the middle step, since the first may hold start-up and the last may be a
