@@ -5,6 +5,7 @@ rankbench_library(base
 target_compile_definitions(rankbench_base PUBLIC RANKBENCH_VERSION="${PROJECT_VERSION}")
 
 if(RANKBENCH_TESTS)
-  rankbench_unit_test(text_forms_test SOURCES tests/text_forms_test.cc LINK rankbench::base)
+  rankbench_unit_test(text_forms_test SOURCES tests/json_mender_test.cc tests/text_forms_test.cc
+    LINK rankbench::base)
   set_tests_properties(text_forms_test PROPERTIES LABELS sanitize)
 endif()

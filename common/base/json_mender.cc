@@ -17,14 +17,23 @@ constexpr bool IsJsonBlank(char c) { return c == ' ' || c == '\n' || c == '\r' |
 constexpr bool IsJsonDigit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool EndsValue(char c) { return c == ',' || c == '}' || c == ']'; }
 
-// Most words are numbers such as 12 or 0.5, and the library takes ten times as long to say so.
+// Most words are numbers such as 12, 0.5 or 1.5e+03, and the library is slow to say so. These have
+// too few digits to overflow.
 bool IsValidWord(std::string_view word) {
-  const auto are_digits = [](std::string_view part) {
-    return !part.empty() && part.size() < 20 && std::ranges::all_of(part, IsJsonDigit);
+  const char* at = word.data();
+  const char* const end = at + word.size();
+  const auto take_digits = [&](std::ptrdiff_t most) {
+    const char* const first = at;
+    while (at != end && IsJsonDigit(*at)) ++at;
+    return at > first && at - first <= most;
   };
-  const std::string_view whole = word.substr(0, word.find('.'));
-  if (are_digits(whole) && (whole.size() == 1 || whole.front() != '0') &&
-      (whole.size() == word.size() || are_digits(word.substr(whole.size() + 1)))) {
+  const auto take = [&](char c) {
+    if (at == end || *at != c) return false;
+    ++at;
+    return true;
+  };
+  if ((take('0') || take_digits(20)) && (!take('.') || take_digits(20)) &&
+      (!take('e') || ((take('+') || take('-')) && take_digits(2))) && at == end) {
     return true;
   }
   return word.find('\0') == kNowhere && nlohmann::json::accept(word);
@@ -78,8 +87,9 @@ bool JsonMender::ReadUpTo(std::size_t index) {
 
 // The next character that is not a blank, or 0 at the end.
 char JsonMender::Peek() {
-  while (IsJsonBlank(At(position_))) ++position_;
-  return At(position_);
+  char next = At(position_);
+  while (IsJsonBlank(next)) next = At(++position_);
+  return next;
 }
 
 std::size_t JsonMender::Find(char wanted, std::size_t from) {
@@ -195,11 +205,12 @@ bool JsonMender::CopyMember(int depth, bool& is_row) {
   is_row |= key == "\"name\"" || key == "\"iterations\"";
   const std::size_t value = ++position_;
   out_ += ':';
-  if (Peek() == ',' || Peek() == '}') {
+  const char first = Peek();
+  if (options_.may_lack_values && (first == ',' || first == '}')) {
     out_ += "null,";
     return true;
   }
-  const bool whole = holds_rows && Peek() == '[' ? CopyRows(depth + 1) : CopyValue(depth);
+  const bool whole = holds_rows && first == '[' ? CopyRows(depth + 1) : CopyValue(depth);
   out_ += ',';
   if (is_row && IsJsonDigit(text_[position_ - 1]) && At(position_) == ',' &&
       IsJsonDigit(At(position_ + 1))) {
@@ -280,8 +291,9 @@ bool JsonMender::MayCloseString(std::size_t quote) {
     if (At(after) == ',') ++after;
     return At(after) == '\n' || At(after) == '\r';
   }
-  while (At(after) == ' ') ++after;
-  return !Has(after) || At(after) == ':' || EndsValue(At(after)) || IsJsonBlank(At(after));
+  char next = At(after);
+  while (next == ' ') next = At(++after);
+  return next == ':' || EndsValue(next) || IsJsonBlank(next) || !Has(after);
 }
 
 // A value with a raw quote may look like JSON itself: "{"device": "cpu", "bias": 1}(12): run". Of
@@ -292,7 +304,7 @@ std::size_t JsonMender::FindEndAmongRawQuotes(std::size_t raw_quote) {
   if (!MayReadAgain(0)) return kNowhere;
   Has(raw_quote + kFarthest);
   const std::string_view ahead = std::string_view(text_).substr(0, raw_quote + kFarthest);
-  const std::string_view line = ahead.substr(0, ahead.find('\n', raw_quote));
+  const std::string_view line = ahead.substr(0, ahead.find('\n', position_));
   std::size_t found = kNowhere;
   std::size_t at = position_ + 1;
   for (int open_braces = 0; at < line.size(); ++at) {
@@ -302,7 +314,7 @@ std::size_t JsonMender::FindEndAmongRawQuotes(std::size_t raw_quote) {
     if (open_braces <= 0) return at;
     found = std::min(found, at);
   }
-  MayReadAgain(at - raw_quote);
+  MayReadAgain(at - position_);
   return found;
 }
 

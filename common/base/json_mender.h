@@ -1,5 +1,5 @@
 // Makes valid JSON of what a crashed, chatty or careless program wrote, as a stream. It takes out
-// the lines of a log, turns NaN and a missing value into null, escapes what was left raw in a
+// the lines of a log, turns NaN into null, escapes what was left raw in a
 // string, and closes a text that stops anywhere. Valid JSON keeps its meaning.
 //
 //   JsonMender mender({.rows_key = "\"events\"", .take_row = Count, .take_document = Describe});
@@ -37,7 +37,8 @@ class JsonMender {
     // Gets the text that is left out, or the whole row of which a part is left out.
     Sink note_loss = [](std::string_view /*text*/) {};
 
-    bool has_escapes = true;  // If not, a backslash stands for itself.
+    bool has_escapes = true;       // If not, a backslash stands for itself.
+    bool may_lack_values = false;  // If so, a key without a value has null, and is no damage.
     std::size_t most_held_bytes = std::numeric_limits<std::size_t>::max();
   };
 

@@ -243,6 +243,7 @@ TraceEvents ReadTraceEvents(const std::string& path, const std::function<void()>
                      .take_row = [&](std::string_view json) { collector.AddEvent(json); },
                      .take_document = [&](std::string_view json) { collector.AddRest(json); },
                      .note_loss = check_loss,
+                     .may_lack_values = true,
                      .most_held_bytes = kLongestEventBytes});
   GzipFile file(path);
   bool is_empty = true;

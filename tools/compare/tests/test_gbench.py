@@ -268,6 +268,11 @@ class TextTest(CompareTest):
         self.compare(CLEAN[:-3], CLEAN, status=1)
         self.assertIn("INCOMPLETE", self.run_tool("show", "before.json"))
 
+    def test_a_key_without_a_value_is_damage(self):
+        torn = CLEAN.replace('"iterations": 100', '"iterations": ', 1)
+        self.compare(CLEAN, torn, "--allow-missing", status=1)
+        self.assertRegex(self.report["problems"][0], "after.json.*damaged")
+
     def test_a_run_that_did_not_finish_never_passes(self):
         text = document({"a": 1}, rankbench_complete="false")
         self.assertEqual(verdicts(self.compare(text, text, status=1)), {"a": "unchanged"})
