@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <ranges>
 #include <utility>
 
 #include "rankbench/benchmarks/traffic/schedule_fixture.h"
@@ -50,8 +51,8 @@ struct Unit {
   // It computes the gradients of both factors.
   std::vector<Product> Backward() const {
     std::vector<Product> backward;
-    for (auto p = forward.rbegin(); p != forward.rend(); ++p) {
-      backward.insert(backward.end(), {{p->m, p->k, p->n}, {p->n, p->k, p->m}});
+    for (const auto& [m, n, k] : std::views::reverse(forward)) {
+      backward.insert(backward.end(), {{m, k, n}, {n, k, m}});
     }
     return backward;
   }

@@ -91,9 +91,8 @@ TorchType TypeNamed(std::string_view name) {
       {"UInt64", {DataType::kInt64}},
       {"ComplexHalf", {DataType::kFloat16, 2}}};
   const auto found = types.find(name);
-  if (found == types.end())
-    throw InputError(fmt::format("the dtype '{}' is unknown", Excerpt(name)));
-  return found->second;
+  if (found != types.end()) return found->second;
+  throw InputError(fmt::format("the dtype '{}' is unknown", Excerpt(name)));
 }
 
 std::string_view TextAt(const Arguments& arguments, std::string_view key) {
