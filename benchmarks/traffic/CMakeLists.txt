@@ -1,5 +1,6 @@
 rankbench_library(schedules
   SOURCES schedule.cc trace/events.cc trace/job_trace.cc trace/left_out.cc trace/rank_trace.cc
+    trace/record.cc
   PUBLIC rankbench::device
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
