@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <unordered_set>
 #include <utility>
 
@@ -164,6 +165,21 @@ void AddOutcomes(const std::vector<Case>& cases, const Fleet& fleet, const Pairs
                 [&](const HostChanges& host) { return !failing.contains(host.host); });
 }
 
+// A host that an upgrade has passed by is unchanged, and says nothing of the new driver.
+std::optional<std::string> FindHostsLeftBehind(const Fleet& fleet) {
+  const auto is_upgrade = [](const ContextChange& change) {
+    return NamesDriver(change.key) && change.baseline && change.contender;
+  };
+  const std::vector<HostChanges> hosts = fleet.ContextChanges();
+  std::vector<std::string> behind;
+  for (const HostChanges& host : hosts) {
+    if (std::ranges::none_of(host.changes, is_upgrade)) behind.push_back(host.host);
+  }
+  if (behind.empty() || behind.size() == hosts.size()) return std::nullopt;
+  return Format("{} of {} hosts kept the baseline's driver: {}", behind.size(), hosts.size(),
+                Excerpt(Join(behind, ", "), 500));
+}
+
 // A host that an upgrade has left dead writes no slow result, only none.
 void CheckHosts(const Fleet& fleet, bool may_be_missing, Comparison& comparison) {
   const auto lacks = [](std::string_view side, const std::vector<std::string>& hosts) {
@@ -174,6 +190,7 @@ void CheckHosts(const Fleet& fleet, bool may_be_missing, Comparison& comparison)
     comparison.notes.emplace_back(
         "The files are paired by host, and each host is also judged against its own baseline.");
   }
+  if (const auto behind = FindHostsLeftBehind(fleet)) comparison.caveats.push_back(*behind);
   if (const auto added = fleet.NewHosts(); !added.empty()) {
     comparison.caveats.push_back(lacks("baseline", added));
   }
@@ -189,9 +206,25 @@ void CheckHosts(const Fleet& fleet, bool may_be_missing, Comparison& comparison)
        .count = gone.size()});
 }
 
+// Where one launch of a pair is gone, it may have been the slow one.
+std::string FindLostPartner(const Sides& sides) {
+  std::map<std::string, Launches> by_pair;
+  for (const auto* side : {&sides.baseline, &sides.contender}) {
+    for (const Launch& launch : *side)
+      by_pair[ValueOf(launch.context, kPairIdKey)].push_back(&launch);
+  }
+  for (const auto& [pair, launches] : by_pair) {
+    if (!pair.empty() && launches.size() == 1) {
+      return Format("{} has lost its partner", launches.front()->path);
+    }
+  }
+  return "";
+}
+
 // The launches of --noise tell how single launches vary, and nothing of how pairs do.
 Pairs FindPairs(const Sides& sides, Comparison& comparison) {
   Pairs pairs(PointersTo(sides.baseline), PointersTo(sides.contender));
+  if (pairs.strays() > 0) comparison.lost_launches = FindLostPartner(sides);
   if (pairs.strays() > 0 || (pairs.complete() && !sides.noise.empty())) {
     comparison.caveats.push_back(Format(
         "some launches ran in pairs, but they are judged singly, which finds less, because of {}",

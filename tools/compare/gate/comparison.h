@@ -93,7 +93,7 @@ constexpr std::string_view NameOf(Decision decision) {
 int ExitStatusOf(Decision decision, bool allow_undecided);
 
 // Why a comparison in which nothing fails does not pass either.
-enum class Doubt { kNothingJudged, kSlowerHost, kLooksWorse, kMostlyInconclusive };
+enum class Doubt { kNothingJudged, kLostLaunches, kSlowerHost, kLooksWorse, kMostlyInconclusive };
 
 struct Comparison {
   SideSummary baseline;
@@ -109,6 +109,7 @@ struct Comparison {
   std::vector<Outcome> outcomes;
   std::vector<Outcome> references;  // The host's own speed, even where --filter leaves it out.
   std::vector<Problem> problems;
+  std::string lost_launches;         // What `ab` ran or was to run, and the sides lack.
   std::vector<std::string> caveats;  // Reasons to doubt the verdict.
   std::vector<std::string> notes;    // How it was reached.
 
@@ -139,6 +140,10 @@ std::vector<Outcome> JudgeSides(std::span<const Case> cases, const Fleet& fleet,
 
 // Throws InputError if the sides cannot be compared.
 Comparison Compare(Sides sides, GateOptions options, Warnings& warnings);
+
+// The options for fresh launches that are to decide the suspects of `comparison`. Empty if it has
+// none, or if a launch broke, since no more launches could then make it pass.
+std::optional<GateOptions> OptionsToConfirm(const Comparison& comparison, GateOptions options);
 
 // Lets `fresh`, a comparison of new launches, decide the suspects of `comparison`.
 void Confirm(Comparison& comparison, const Comparison& fresh);

@@ -96,7 +96,11 @@ std::string DriverOf(const Context& context) {
   std::string driver = ValueOf(context, "driver_version");
   const std::string libcuda = ValueOf(context, "libcuda_version");
   if (libcuda.empty() || libcuda == driver) return driver;
-  return Format("{}{}libcuda {}", driver, driver.empty() ? "" : " with ", libcuda);
+  return driver.empty() ? libcuda : Format("{} over {}", libcuda, driver);
+}
+
+bool NamesDriver(std::string_view key) {
+  return key == "driver_version" || key == "libcuda_version";
 }
 
 std::string HostOf(const Launch& launch) {
@@ -117,7 +121,8 @@ std::string KindOf(const Launch& launch, const std::vector<std::string>& keys,
                    const std::string& by) {
   std::vector<std::string> parts;
   const auto add = [&](const std::string& key, std::string_view prefix) {
-    const std::string value = ValueOf(launch.context, key);
+    const std::string value =
+        key == "driver_version" ? DriverOf(launch.context) : ValueOf(launch.context, key);
     if (!value.empty() && key != by) parts.push_back(Format("{}{}", prefix, value));
   };
   for (const std::string& key : keys) add(key, key + ' ');

@@ -26,9 +26,12 @@ bool IsFromNcclTests(const Launch& launch);
 // How rankbench measured: "slices" or "repetitions". Empty for the files of other programs.
 std::string MethodOf(const Launch& launch);
 
-// The kernel's driver, such as "580.178.04", or "580.178.04 with libcuda 595.45.04" where another
-// libcuda ran over it. Empty if the context names neither.
+// The libcuda that was loaded, such as "595.45.04", or where that is not recorded the kernel's
+// driver. If the two differ, "595.45.04 over 580.178.04". Empty if the context names neither.
 std::string DriverOf(const Context& context);
+
+// Whether `key` is one of the two from which that comes.
+bool NamesDriver(std::string_view key);
 
 // The host or hosts that a launch ran on, or empty.
 std::string HostOf(const Launch& launch);

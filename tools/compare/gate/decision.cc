@@ -38,7 +38,7 @@ void TakeSecondLook(const Outcome& fresh, std::size_t first_contender, Outcome& 
   }
   outcome.looks_worse |= was_worse && outcome.suspect && outcome.verdict == Verdict::kInconclusive;
   if (!std::isnan(first)) {
-    AddNote(Format("on fresh launches, after {} at first", FormatChange(first)), outcome);
+    AddNote(Format("on fresh launches, after {} at first", outcome.InWords(first)), outcome);
   }
 }
 
@@ -78,6 +78,7 @@ std::optional<Doubt> Comparison::FindDoubt() const {
     inconclusive += outcome.verdict == Verdict::kInconclusive ? 1 : 0;
   }
   if (judged == 0) return Doubt::kNothingJudged;
+  if (!lost_launches.empty()) return Doubt::kLostLaunches;
   if (SlowerHost() != nullptr) return Doubt::kSlowerHost;
   if (std::ranges::any_of(outcomes, [&](const Outcome& outcome) { return IsDoubtful(outcome); })) {
     return Doubt::kLooksWorse;
@@ -92,6 +93,18 @@ Decision Comparison::Decide() const {
     return Decision::kFail;
   }
   return FindDoubt() ? Decision::kUndecided : Decision::kPass;
+}
+
+std::optional<GateOptions> OptionsToConfirm(const Comparison& comparison, GateOptions options) {
+  options.design = kConfirmation;
+  options.suspects.emplace();
+  for (const Outcome& outcome : comparison.outcomes) {
+    if (outcome.suspect) options.suspects->insert(outcome.name.text());
+  }
+  const bool broke =
+      std::ranges::count(comparison.problems, Problem::Kind::kBrokenLaunch, &Problem::kind) > 0;
+  if (broke || options.suspects->empty()) return std::nullopt;
+  return options;
 }
 
 void Confirm(Comparison& comparison, const Comparison& fresh) {
@@ -112,6 +125,7 @@ void Confirm(Comparison& comparison, const Comparison& fresh) {
       if (std::ranges::count(lines, line) == 0) lines.push_back(line);
     }
   };
+  if (comparison.lost_launches.empty()) comparison.lost_launches = fresh.lost_launches;
   add_new(fresh.caveats, comparison.caveats);
   add_new(fresh.stored_findings, comparison.stored_findings);
   comparison.problems.insert(comparison.problems.end(), fresh.problems.begin(),

@@ -155,7 +155,7 @@ void AddHosts(std::vector<Outcome> hosts, Outcome& outcome) {
   names.reserve(hosts.size());
   for (const Outcome& host : hosts) {
     const bool by_change = !std::isnan(host.change) && !host.breaks_limit && !host.stall;
-    names.push_back(by_change ? Format("{} ({})", host.host, FormatChange(host.change))
+    names.push_back(by_change ? Format("{} ({})", host.host, host.InWords(host.change))
                               : host.host);
   }
   AddNote("on " + Excerpt(Join(names, ", "), 200), outcome);

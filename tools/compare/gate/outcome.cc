@@ -189,6 +189,11 @@ void ApplyEstimate(Estimate estimate, const Case& benchmark, std::span<const Sam
 
 }  // namespace
 
+std::string Outcome::InWords(double share) const {
+  return counter.empty() ? FormatChangeInWords(share)
+                         : FormatChangeInWords(share, "higher", "lower");
+}
+
 std::string_view Case::CounterOf(Measure measure) const {
   if (policy.counter != kRealTime) {
     return measure == Measure::kUsual ? std::string_view(policy.counter) : "";

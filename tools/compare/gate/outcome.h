@@ -84,6 +84,8 @@ struct Outcome {
   std::string host;  // Of such an outcome.
 
   double RawChange() const { return following ? following->raw_change : change; }
+  // A change of what is judged: "12.3% slower", or for a counter "12.3% higher".
+  std::string InWords(double share) const;
 };
 
 // A benchmark's results on each side, one per launch.

@@ -135,6 +135,45 @@ void AddCrashes(const fs::path& folder, bool in_comparison, std::vector<Crash>& 
   }
 }
 
+bool IsRecording(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(folder / kLogFolder / kCommandFile, ignored);
+}
+
+bool HoldsResult(const fs::path& folder) {
+  return std::ranges::any_of(FilesIn(folder), [](const std::string& path) {
+    return ContentsOf(path) != Contents::kOther;
+  });
+}
+
+// The subfolders with launches, of a side that has none of its own. In natural order.
+std::vector<std::string> HostFoldersOf(const fs::path& side) {
+  std::vector<std::string> folders;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(side, ignored)) {
+    const std::string name = entry.path().filename();
+    if (entry.is_directory(ignored) && name != kLogFolder && !name.starts_with('.')) {
+      folders.push_back(entry.path());
+    }
+  }
+  if (folders.empty() || IsRecording(side) || HoldsResult(side)) return {};
+  std::erase_if(folders, [](const std::string& folder) {
+    // One that cannot be read stays, so that loading it says why.
+    return access(folder.c_str(), R_OK | X_OK) == 0 && !IsRecording(folder) &&
+           !HoldsResult(folder) &&
+           std::ranges::none_of(FilesIn(folder),
+                                [](const std::string& path) { return path.ends_with(".json"); });
+  });
+  std::ranges::sort(folders, NaturalLess);
+  return folders;
+}
+
+std::vector<Launch> LoadRecording(const std::string& path, const ReadOptions& options,
+                                  Warnings& warnings) {
+  if (FilesIn(path).empty() && IsRecording(path)) return {};
+  return LoadLaunches(path, options, warnings);
+}
+
 std::uintmax_t SizeOrZero(const fs::path& path) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);
@@ -312,15 +351,46 @@ std::string DatedFolder(std::string_view prefix) {
   return Format("{}-{}", prefix, date.data());
 }
 
-void MarkAsCompared(const fs::path& folder) { WriteFile(folder / kLogFolder / kComparedMark, ""); }
+void MarkAsCompared(const fs::path& folder, std::size_t launches) {
+  WriteFile(folder / kLogFolder / kComparedMark, Format("{}\n", launches));
+}
+
+std::optional<std::size_t> PlannedLaunches(const fs::path& baseline, const fs::path& contender) {
+  std::size_t launches = 0;
+  for (const fs::path& side : {baseline, contender}) {
+    if (!(std::ifstream(side / kLogFolder / kComparedMark) >> launches)) return std::nullopt;
+  }
+  if (fs::equivalent(baseline, contender) || !fs::equivalent(baseline / "..", contender / "..")) {
+    return std::nullopt;
+  }
+  return launches;
+}
+
+fs::path ConfirmationOf(const fs::path& folder) {
+  const fs::path side = fs::canonical(folder);
+  return fs::proximate(side.parent_path() / kConfirmFolder / side.filename());
+}
 
 std::vector<Launch> LoadSide(const std::string& path, const ReadOptions& options,
                              Warnings& warnings) {
-  std::error_code ignored;
-  if (FilesIn(path).empty() && fs::exists(fs::path(path) / kLogFolder / kCommandFile, ignored)) {
-    return {};
+  const std::vector<std::string> folders = HostFoldersOf(path);
+  if (folders.empty()) return LoadRecording(path, options, warnings);
+  std::vector<Launch> launches;
+  // Two folders of one host are two recordings, such as the sides of an earlier comparison.
+  std::map<std::string, std::string> folder_by_host;
+  for (const std::string& folder : folders) {
+    for (Launch& launch : LoadRecording(folder, options, warnings)) {
+      const auto& [host, first] = *folder_by_host.try_emplace(HostOf(launch), folder).first;
+      if (first != folder) {
+        throw InputError(
+            Format("{}: a side may have one folder for each host, but {} and {} both hold launches "
+                   "of {}. Name one of them as the side",
+                   path, first, folder, host.empty() ? "an unnamed host" : Excerpt(host)));
+      }
+      launches.push_back(std::move(launch));
+    }
   }
-  return LoadLaunches(path, options, warnings);
+  return launches;
 }
 
 std::vector<Crash> CrashesIn(const fs::path& folder) {
@@ -329,10 +399,13 @@ std::vector<Crash> CrashesIn(const fs::path& folder) {
   std::error_code ignored;
   const bool is_compared = fs::exists(folder / kLogFolder / kComparedMark, ignored);
   AddCrashes(folder, is_compared, crashes);
-  if (is_compared) {
-    const fs::path side = fs::canonical(folder);
-    AddCrashes(fs::proximate(side.parent_path() / kConfirmFolder / side.filename()), is_compared,
-               crashes);
+  if (is_compared) AddCrashes(ConfirmationOf(folder), is_compared, crashes);
+  for (const std::string& host : HostFoldersOf(folder)) {
+    const std::size_t before = crashes.size();
+    AddCrashes(host, /*in_comparison=*/false, crashes);
+    if (crashes.size() == before && FilesIn(host).empty()) {
+      crashes.push_back({.path = host, .ending = "no result"});
+    }
   }
   return crashes;
 }

@@ -98,14 +98,24 @@ std::string DatedFolder(std::string_view prefix);
 // The subfolder of --out with the launches that confirm suspects.
 inline constexpr const char* kConfirmFolder = "confirm";
 
-// Makes the folder of a Recorder one of two sides that are launched against each other.
-void MarkAsCompared(const std::filesystem::path& folder);
+// Makes the folder of a Recorder one of two sides that are launched against each other, each
+// `launches` times.
+void MarkAsCompared(const std::filesystem::path& folder, std::size_t launches);
 
-// As LoadLaunches, but none for the folder of a Recorder in which no launch has ended well.
+// That number, if `baseline` and `contender` are the two sides of one comparison.
+std::optional<std::size_t> PlannedLaunches(const std::filesystem::path& baseline,
+                                           const std::filesystem::path& contender);
+
+// Where the launches go that confirm the suspects of such a side.
+std::filesystem::path ConfirmationOf(const std::filesystem::path& folder);
+
+// As LoadLaunches, but none for the folder of a Recorder in which no launch has ended well. A
+// folder without results of its own may have a folder for each host.
 std::vector<Launch> LoadSide(const std::string& path, const ReadOptions& options,
                              Warnings& warnings);
 
-// The crashes that a Recorder kept in `folder`. For such a side, those of its confirmation too.
+// The crashes that a Recorder kept in `folder`, or in the folders of its hosts. For one of two
+// compared sides, those of its confirmation too.
 std::vector<Crash> CrashesIn(const std::filesystem::path& folder);
 
 }  // namespace rankbench::compare

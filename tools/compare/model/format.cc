@@ -27,6 +27,11 @@ std::string FormatChange(double change) {
   return std::abs(change) < 0.0005 ? "0.0%" : Format("{:+.1f}%", change * 100);
 }
 
+std::string FormatChangeInWords(double change, std::string_view up, std::string_view down) {
+  if (std::abs(change) < 0.0005) return "0.0%";
+  return Format("{:.1f}% {}", std::abs(change) * 100, change > 0 ? up : down);
+}
+
 std::string DescribeInterval(double low, double high) {
   return std::isnan(low) ? "" : Format("{} to {}", FormatChange(low), FormatChange(high));
 }

@@ -22,6 +22,10 @@ std::string Format(fmt::format_string<const Values&...> pattern, const Values&..
 // 0.123 reads "+12.3%".
 std::string FormatChange(double change);
 
+// For a change that stands beside a rate, which moves against the time: 0.123 reads "12.3% slower".
+std::string FormatChangeInWords(double change, std::string_view up = "slower",
+                                std::string_view down = "faster");
+
 // "+8.1% to +14.0%", or empty where there is no interval.
 std::string DescribeInterval(double low, double high);
 

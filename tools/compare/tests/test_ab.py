@@ -262,6 +262,24 @@ class AbTest(CompareTest):
         self.assertEqual(verdicts(result), {"a": "unchanged"})
         self.assertAlmostEqual(result["a"]["change"], 0)
 
+    def test_a_later_comparison_gives_the_same_verdict(self):
+        cases = {"cleared": ("150,150,100", 0), "kept": ("150", 1), "quiet": ("100", 0)}
+        for out, (times, status) in cases.items():
+            commands = self.command(f"A{out}", "100") + self.command(f"B{out}", times)
+            first = self.judge("ab", f"--out={out}", "--launches=2", *commands, status=status)
+            later = self.judge(f"{out}/baseline/", f"{out}/contender", status=status)
+            self.assertEqual(later, first)
+        self.refuses(["cleared", "kept"], "cleared/baseline and cleared/contender both hold")
+
+        # A confirmation that was cut short clears nothing, and lost launches never pass.
+        for side in ("baseline", "contender"):
+            (self.folder / f"cleared/confirm/{side}/launch_002.json").unlink()
+            (self.folder / f"quiet/{side}/launch_002.json").unlink()
+        self.judge("cleared/baseline", "cleared/contender", status=1)
+        self.assertIn("holds 1 of 2 launches", self.report["warnings"][-1])
+        self.judge("quiet/baseline", "quiet/contender", status=3)
+        self.assertIn("quiet/contender holds 1 of 2 launches", self.report["explanation"])
+
     def test_a_slow_launch_among_the_fresh_ones_clears_nothing(self):
         commands = self.command("A", "100") + self.command("B", "200," * 6 + "100")
         self.assertIn(

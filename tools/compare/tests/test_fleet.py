@@ -112,5 +112,34 @@ class FleetTest(CompareTest):
         self.judge("before", "after")
 
 
+class FolderForEachHostTest(CompareTest):
+    def fleet(self, side, driver_of, slow=()):
+        for host in range(6):
+            times = slowed(SWEEP, SWEEP, (1 + host / 10) * (2 if host in slow else 1))
+            launches = [noisy(times, f"{side} {host} {number}") for number in range(3)]
+            context = {"host_names": f"gpu{host}", "driver_version": driver_of(host)}
+            self.side(f"{side}/gpu{host}", launches, **context)
+        self.write(f"{side}/notes/README", "no result")
+        return side
+
+    def test_names_the_slow_host_and_the_one_that_kept_its_driver(self):
+        before = self.fleet("before", lambda host: "580")
+        after = self.fleet("after", lambda host: "580" if host == 4 else "590", slow=[2])
+        self.judge(before, after, status=1)
+        self.assertEqual(self.report["contender"]["launches"], 18)
+        self.assertEqual([each["host"] for each in self.report["hosts"]], ["gpu2"])
+        self.assertIn("1 of 6 hosts kept the baseline's driver: gpu4", self.report["warnings"])
+
+    def test_a_host_whose_launches_broke_fails(self):
+        before, after = (self.fleet(side, lambda host: "580") for side in ("before", "after"))
+        self.judge(before, after)
+        self.write("after/gpu1/launch_logs/launch_004.crashed.json", "")
+        self.write("after/gpu9/launch_logs/command.txt", "[]")
+        self.judge(before, after, status=1)
+        self.assertRegex(
+            " ".join(self.report["problems"]), "gpu1/.*launch_004.* after/gpu9: .*no result"
+        )
+
+
 if __name__ == "__main__":
     unittest.main()

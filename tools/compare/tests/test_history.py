@@ -89,7 +89,7 @@ class HistoryTest(CompareTest):
         (line,) = self.json("history", "runs", "--by=driver_version")["table"]
         self.assertEqual(
             [(column["value"], column["verdict"]) for column in line["columns"]],
-            [("580", None), ("580 with libcuda 595", "regressed")],
+            [("580", None), ("595 over 580", "regressed")],
         )
         self.assertIn("libcuda_version 580 -> 595", self.run_tool("history", "runs"))
 

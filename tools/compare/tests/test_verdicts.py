@@ -359,6 +359,14 @@ class PairsTest(SlicedTest):
         self.assertFalse(self.json(before, after, "--allow-undecided")["paired"])
         self.assertIn("1 launch without a partner", self.stderr)
 
+    def test_a_pair_that_has_lost_a_launch_does_not_pass(self):
+        before, after = self.pairs()
+        self.judge(before, after)
+        (self.folder / "after/9.json").unlink()
+        self.judge(before, after, status=3)
+        self.assertIn("launches are missing", self.report["headline"])
+        self.assertRegex(self.report["explanation"], r"^before/\d+.json has lost its partner")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -56,14 +56,13 @@ class Stage {
   Stage(const AbOptions& options, const fs::path& folder, Warnings& warnings)
       : baseline_(options.launching, {options.commands[0]}, folder / "baseline", warnings),
         contender_(options.launching, {options.commands[1]}, folder / "contender", warnings),
-        warnings_(warnings) {
-    MarkAsCompared(baseline_.folder());
-    MarkAsCompared(contender_.folder());
-  }
+        warnings_(warnings) {}
 
   // Until each side has `launches`, or too many have crashed.
   Comparison Run(std::size_t launches, const GateOptions& gate, Pairing& pairing,
                  std::mt19937& random) {
+    MarkAsCompared(baseline_.folder(), launches);
+    MarkAsCompared(contender_.folder(), launches);
     const auto done = [&] {
       return std::min(baseline_.launches().size(), contender_.launches().size());
     };
@@ -91,10 +90,6 @@ class Stage {
   void NoteThatCommandsWork() {
     baseline_.NoteThatCommandWorks();
     contender_.NoteThatCommandWorks();
-  }
-
-  bool HasCrashes() const {
-    return !CrashesIn(baseline_.folder()).empty() || !CrashesIn(contender_.folder()).empty();
   }
 
  private:
@@ -255,19 +250,15 @@ Comparison RunAb(const AbOptions& options, Warnings& warnings) {
   Stage first(options, folder, warnings);
   Comparison comparison = first.Run(launches, gate, pairing, random);
   if (!pairing.why_not().empty()) comparison.notes.push_back(pairing.why_not());
-  if (first.HasCrashes()) return comparison;  // No more launches could make it pass.
 
-  gate.design = kConfirmation;
-  gate.suspects.emplace();
-  for (const Outcome& outcome : comparison.outcomes) {
-    if (outcome.suspect) gate.suspects->insert(outcome.name.text());
-  }
+  const std::optional<GateOptions> confirming = OptionsToConfirm(comparison, gate);
   const int confirmations = options.confirmations.value_or(launches);
-  if (gate.suspects->empty() || confirmations == 0) return comparison;
-  Say(Format("confirming {} on fresh launches", Count(gate.suspects->size(), "suspect")));
+  if (!confirming || confirmations == 0) return comparison;
+
+  Say(Format("confirming {} on fresh launches", Count(confirming->suspects->size(), "suspect")));
   Stage second(options, folder / kConfirmFolder, warnings);
   second.NoteThatCommandsWork();
-  Confirm(comparison, second.Run(confirmations, gate, pairing, random));
+  Confirm(comparison, second.Run(confirmations, *confirming, pairing, random));
   return comparison;
 }
 

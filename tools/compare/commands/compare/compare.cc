@@ -1,6 +1,9 @@
 #include "rankbench/tools/compare/commands/compare/compare.h"
 
+#include <algorithm>
+#include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -13,7 +16,8 @@
 namespace rankbench::compare {
 namespace {
 
-constexpr const char* kSideHelp = "A file, or a folder with one file per launch";
+constexpr const char* kSideHelp =
+    "A file, a folder of launches, or a folder of those for each host";
 
 // Compares launches that are saved.
 class SavedComparison : public GateCommand {
@@ -50,30 +54,62 @@ class SavedComparison : public GateCommand {
       }
       gate().design = Design{.separation = order_ == "alternate" ? 0.0 : 1.0};
     }
-    Sides sides = LoadSides(warnings);
-    if (mode_ != Mode::kBenchmarks) ApplyPatterns(sides);
     if (mode_ == Mode::kFilters) {
       // Within one result, a benchmark without a counterpart has not gone missing.
       gate().defaults.may_be_absent = true;
       gate().design = Design{.separation = 0};
+      return Report(Compare(LoadSides(baseline_, baseline_, warnings), gate(), warnings));
     }
-    return Report(Compare(std::move(sides), gate(), warnings));
+    const std::optional<std::size_t> planned = PlannedLaunches(baseline_, contender_);
+    return Report(planned ? CompareAsAbDid(*planned, warnings)
+                          : Compare(LoadSides(baseline_, contender_, warnings), gate(), warnings));
   }
 
-  Sides LoadSides(Warnings& warnings) {
-    const bool one_result = mode_ == Mode::kFilters;
-    Sides sides{.baseline_label = baseline_,
-                .contender_label = one_result ? baseline_ : contender_};
-    sides.baseline = LoadSide(baseline_, read(), warnings);
-    sides.contender = one_result ? sides.baseline : LoadSide(contender_, read(), warnings);
-    sides.baseline_crashes = CrashesIn(baseline_);
-    sides.contender_crashes = CrashesIn(contender_);
-    if (noise_.empty()) return sides;
-    sides.noise = LoadLaunches(noise_, read(), warnings);
-    if (sides.noise.size() < 2) {
-      throw InputError(
-          Format("--noise needs a folder of several launches, and {} holds one", noise_));
+  // For the two sides of one `ab`. A confirmation that lacks launches decides nothing.
+  Comparison CompareAsAbDid(std::size_t planned, Warnings& warnings) {
+    const auto lack = [](const Sides& sides, std::size_t launches) {
+      const bool of_baseline = sides.baseline.size() < sides.contender.size();
+      const std::size_t held = std::min(sides.baseline.size(), sides.contender.size());
+      if (held >= launches) return std::string();
+      return Format("{} holds {} of {}", of_baseline ? sides.baseline_label : sides.contender_label,
+                    held, Count(launches, "launch"));
+    };
+    if (!gate().design) gate().design = Design{.separation = 0};
+    Sides sides = LoadSides(baseline_, contender_, warnings);
+    const std::string lost = lack(sides, planned);
+    Comparison comparison = Compare(std::move(sides), gate(), warnings);
+    if (comparison.lost_launches.empty()) comparison.lost_launches = lost;
+
+    const std::string baseline = ConfirmationOf(baseline_);
+    const std::string contender = ConfirmationOf(contender_);
+    const std::optional<GateOptions> confirming = OptionsToConfirm(comparison, gate());
+    const std::optional<std::size_t> confirmations = PlannedLaunches(baseline, contender);
+    if (!confirming || !confirmations) return comparison;
+    Sides fresh = LoadSides(baseline, contender, warnings);
+    if (const std::string lacking = lack(fresh, *confirmations); !lacking.empty()) {
+      comparison.lost_launches = lacking;
+      comparison.caveats.push_back(lacking + ", so the suspects are not confirmed");
+    } else {
+      Confirm(comparison, Compare(std::move(fresh), *confirming, warnings));
     }
+    return comparison;
+  }
+
+  Sides LoadSides(const std::string& baseline, const std::string& contender, Warnings& warnings) {
+    Sides sides{.baseline_label = baseline, .contender_label = contender};
+    sides.baseline = LoadSide(baseline, read(), warnings);
+    sides.contender =
+        mode_ == Mode::kFilters ? sides.baseline : LoadSide(contender, read(), warnings);
+    sides.baseline_crashes = CrashesIn(baseline);
+    if (mode_ != Mode::kFilters) sides.contender_crashes = CrashesIn(contender);
+    if (!noise_.empty()) {
+      sides.noise = LoadLaunches(noise_, read(), warnings);
+      if (sides.noise.size() < 2) {
+        throw InputError(
+            Format("--noise needs a folder of several launches, and {} holds one", noise_));
+      }
+    }
+    if (mode_ != Mode::kBenchmarks) ApplyPatterns(sides);
     return sides;
   }
 

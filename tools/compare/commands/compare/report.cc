@@ -68,9 +68,10 @@ Table::Row RowOf(const Outcome& outcome, const ShortNames& names) {
   const std::string interval = DescribeInterval(outcome.low, outcome.high);
   return {
       {names.Of(outcome.name), outcome.counter, value(outcome.baseline), value(outcome.contender),
-       std::isnan(outcome.change) ? "" : FormatChange(outcome.RawChange()),
-       outcome.following ? FormatChange(outcome.change) : "", outcome.noise_known ? interval : "",
-       outcome.noise_known ? "" : interval, std::string(NameOf(outcome.verdict))},
+       std::isnan(outcome.change) ? "" : outcome.InWords(outcome.RawChange()),
+       outcome.following ? outcome.InWords(outcome.change) : "",
+       outcome.noise_known ? interval : "", outcome.noise_known ? "" : interval,
+       std::string(NameOf(outcome.verdict))},
       Excerpt(DescribeNote(outcome), 300),
       ToneOf(outcome.verdict)};
 }
@@ -132,15 +133,12 @@ Section TableSection(const Comparison& comparison, const ShortNames& names, Medi
                          ? -outcome->change
                          : 0);
   });
-  // A rate falls as the time grows, so beside rates the column says which one changed.
-  const bool only_times =
-      std::ranges::all_of(order, [](const Outcome* outcome) { return outcome->counter.empty(); });
   const std::string legend = names.Legend();
   Table table{.columns = {{"benchmark", kLeft},
                           {"counter", kLeft},
                           {"baseline"},
                           {"contender"},
-                          {only_times && !legend.empty() ? "time" : "change"},
+                          {"change"},
                           {"without drift"},
                           {"95% interval"},
                           {"repetitions span"},

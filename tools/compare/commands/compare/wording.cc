@@ -79,6 +79,7 @@ bool MostlyFailed(const Comparison& comparison) {
 
 std::string DescribeDoubt(const Comparison& comparison, Doubt doubt) {
   if (doubt == Doubt::kNothingJudged) return "nothing was judged";
+  if (doubt == Doubt::kLostLaunches) return "launches are missing";
   if (doubt == Doubt::kMostlyInconclusive) {
     return MostlyFailed(comparison) ? "too few benchmarks were judged" : "too noisy to tell";
   }
@@ -112,6 +113,12 @@ std::string NextStep(const Comparison& comparison, Doubt doubt) {
   if (doubt == Doubt::kNothingJudged) {
     return "No benchmark has a time to judge on both sides. Next, select benchmarks that can run "
            "on this machine, and record both sides again.";
+  }
+  if (doubt == Doubt::kLostLaunches) {
+    return Format(
+        "{}. Next, put back what is gone. Or delete any launch that has lost its partner, and run "
+        "the same `rankbench-compare ab` with `--resume`.",
+        comparison.lost_launches);
   }
   if (doubt == Doubt::kMostlyInconclusive && MostlyFailed(comparison)) {
     return "Next, mend the benchmarks that fail, or leave them out with --filter.";
