@@ -40,8 +40,13 @@ std::string AsHtml(const Table& table) {
   const bool has_notes = table.HasNotes();
   const auto cell = [](std::string_view tag, bool left, std::string_view text,
                        Tone tone = Tone::kPlain) {
+    // Figures may take several lines.
+    std::vector<std::string> lines;
+    for (const std::string_view line : left ? std::vector{text} : Split(text, '\n')) {
+      lines.push_back(EscapeXml(line));
+    }
     return fmt::format("<{0}{1}>{2}</{0}>", tag, left ? " class=\"left\"" : ClassOf(tone),
-                       EscapeXml(text));
+                       Join(lines, "<br>"));
   };
   std::string html = "<div class=\"table\"><table><thead><tr>";
   for (const std::size_t column : columns) {

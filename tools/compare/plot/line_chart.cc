@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <initializer_list>
 #include <span>
+#include <string_view>
 #include <utility>
 
+#include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/plot/svg.h"
 
@@ -43,7 +45,11 @@ void DrawFrame(const LineChart& chart, const Scale& x, const Scale& y, Svg& svg)
   }
   for (const Tick& tick : x.ticks()) {
     svg.Line(x.Pixel(tick.value), TopOf(chart), x.Pixel(tick.value), kBottom, "grid");
-    svg.Text(x.Pixel(tick.value), kBottom + 16, tick.label, "middle");
+    double baseline = kBottom + 16;
+    for (const std::string_view line : Split(tick.label, '\n')) {
+      svg.Text(x.Pixel(tick.value), baseline, line, "middle");
+      baseline += kLineHeight;
+    }
   }
   svg.Text((kLeftEdge + kRightEdge) / 2, kHeight - 6, chart.x.title, "middle");
   svg.UprightText(11, (TopOf(chart) + kBottom) / 2, chart.y.title);

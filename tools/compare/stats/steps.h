@@ -15,6 +15,7 @@ struct Step {
   std::size_t first_run = 0;
   double before = 0;  // The levels are medians of logarithms.
   double after = 0;
+  bool is_shared = false;  // A fleet as a whole has shown it.
 
   // As a share: 0.2 is 20% slower.
   double Change() const { return std::expm1(after - before); }

@@ -1,8 +1,12 @@
 compare_library(history -O2
   SOURCES
+    across_hosts.cc
+    breakdown_plots.cc
     breakdown_report.cc
     columns.cc
+    events.cc
     history.cc
+    hosts.cc
     json.cc
     notices.cc
     plots.cc

@@ -18,23 +18,26 @@ constexpr std::size_t kMostFleetFindings = 20;
 
 // Full names go with times.
 Speed AsShown(const Speed& speed, const Track& track, const ShortNames& names) {
-  return names.Shortens(track.name) ? speed : Speed{speed.seconds};
+  return names.Shortens(track.name) || JudgedCounter(track) != nullptr ? speed
+                                                                       : Speed{speed.seconds};
 }
 
-std::string DescribeCell(const Cell& cell, const Speed& speed) {
-  if (std::isnan(speed.seconds)) return cell.verdict ? std::string(NameOf(*cell.verdict)) : "";
-  std::string text = speed.Describe();
-  if (!std::isnan(cell.change)) text += ' ' + FormatChange(cell.change);
-  if (!std::isnan(cell.low)) text += Format(" ({})", DescribeInterval(cell.low, cell.high));
-  return text;
-}
-
-bool Differs(const Cell& cell) {
-  return cell.verdict == Verdict::kRegressed || cell.verdict == Verdict::kImproved;
+// On a page the change has a line of its own, so that several columns fit.
+std::string DescribeCell(const Cell& cell, const Track& track, const ShortNames& names,
+                         Medium medium) {
+  if (std::isnan(cell.speed.seconds)) return cell.verdict ? std::string(NameOf(*cell.verdict)) : "";
+  std::string text = AsShown(cell.speed, track, names).Describe();
+  if (std::isnan(cell.change)) return text;
+  text += medium == Medium::kHtml ? "\n" : ", ";
+  text += JudgedCounter(track) == nullptr ? FormatChangeInWords(cell.change)
+                                          : FormatChangeInWords(cell.change, "higher", "lower");
+  if (std::isnan(cell.low)) return text;
+  return Format("{} (±{:.1f})", text,
+                100 * std::max(cell.high - cell.change, cell.change - cell.low));
 }
 
 bool IsNews(const Cell& cell) {
-  return Differs(cell) || cell.verdict == Verdict::kFailed || cell.verdict == Verdict::kMissing;
+  return cell.Differs() || cell.verdict == Verdict::kFailed || cell.verdict == Verdict::kMissing;
 }
 
 // A fleet's table is wide, so its odd machines go first.
@@ -50,12 +53,14 @@ std::vector<const ValueColumn*> ColumnsAsShown(const Breakdown& breakdown) {
   return columns;
 }
 
-Table TableOf(const Breakdown& breakdown, const ShortNames& names) {
+Table TableOf(const Breakdown& breakdown, const ShortNames& names, Medium medium) {
   const std::vector<const ValueColumn*> columns = ColumnsAsShown(breakdown);
   Table table{.columns = {{"benchmark", kLeft}}};
   for (const ValueColumn* column : columns) {
     table.columns.push_back(
-        {Format("{} ({})", Excerpt(column->value, 60), Count(column->runs, "run"))});
+        {Format("{}{}({})", Excerpt(column->value, 60),
+                medium == Medium::kHtml && !breakdown.against_fleet ? '\n' : ' ',
+                Count(column->runs, "run"))});
   }
   for (std::size_t track = 0; track < breakdown.series->tracks.size(); ++track) {
     const Track& own = breakdown.series->tracks[track];
@@ -64,10 +69,10 @@ Table TableOf(const Breakdown& breakdown, const ShortNames& names) {
     for (const ValueColumn* column : columns) {
       const Cell& cell = column->cells[track];
       if (IsNews(cell)) row.cell_tones[row.cells.size()] = ToneOf(*cell.verdict);
-      row.cells.push_back(DescribeCell(cell, AsShown(cell.speed, own, names)));
-      if (!Differs(cell)) continue;
-      notes.push_back(Format("{} on {}", cell.verdict == Verdict::kRegressed ? "slower" : "faster",
-                             Excerpt(column->value, 60)));
+      row.cells.push_back(DescribeCell(cell, own, names, medium));
+      // A page marks the cell instead.
+      if (!cell.Differs() || medium == Medium::kHtml) continue;
+      notes.push_back(Format("{} on {}", NameOf(*cell.verdict), Excerpt(column->value, 60)));
     }
     row.note = Join(notes, "; ");
   }
@@ -76,17 +81,21 @@ Table TableOf(const Breakdown& breakdown, const ShortNames& names) {
 
 // In place of a column for each machine, which only a page can scroll through.
 Table SummaryOf(const Breakdown& breakdown, const ShortNames& names) {
-  Table table{
-      .columns = {{"benchmark", kLeft}, {"fastest"}, {"median"}, {"slowest"}, {"on", kLeft}}};
+  Table table{.columns = {{"benchmark", kLeft}, {"best"}, {"median"}, {"worst"}, {"on", kLeft}}};
   for (std::size_t track = 0; track < breakdown.series->tracks.size(); ++track) {
     std::vector<const ValueColumn*> timed;
     for (const ValueColumn& column : breakdown.columns) {
       if (!std::isnan(column.cells[track].speed.seconds)) timed.push_back(&column);
     }
     if (timed.empty()) continue;
-    std::ranges::stable_sort(
-        timed, {}, [&](const ValueColumn* column) { return column->cells[track].speed.seconds; });
     const Track& own = breakdown.series->tracks[track];
+    const CounterInfo* counter = JudgedCounter(own);
+    std::ranges::stable_sort(timed, {}, [&](const ValueColumn* column) {
+      const Speed& speed = column->cells[track].speed;
+      if (counter == nullptr) return speed.seconds;
+      if (std::isnan(speed.headline)) return 0.0;
+      return counter->better == Better::kHigher ? -speed.headline : speed.headline;
+    });
     const auto speed = [&](const ValueColumn* column) {
       return AsShown(column->cells[track].speed, own, names).Describe();
     };
@@ -103,7 +112,7 @@ List FindingsOf(const Breakdown& breakdown, const ShortNames& names) {
     ChangesByTrack changes;
     for (std::size_t track = 0; track < column.cells.size(); ++track) {
       const Cell& cell = column.cells[track];
-      if (!Differs(cell)) continue;
+      if (!cell.Differs()) continue;
       if (cell.reason.empty()) {
         changes[track] = {cell.change, cell.against, cell.speed};
         continue;
@@ -141,13 +150,14 @@ Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notice
   const Breakdown& first = breakdowns.front();
   Document document{
       .title = "History by " + first.key,
-      .sections = {{"How to read this",
-                    {Paragraph{Format(
-                        "A percentage is the change of the time against {}, with the 95% "
-                        "interval. Where both have one run, run-to-run noise is unknown and "
-                        "the interval is the span of the repetitions.",
-                        first.against_fleet ? "the other machines"
-                                            : "the column before, less the host's own drift")}}}}};
+      .sections = {
+          {"How to read this",
+           {Paragraph{Format(
+               "Slower and faster are the change of the time against {}. The 95% interval reaches "
+               "as many points either way as the brackets say. Where both have one run, run-to-run "
+               "noise is unknown and the interval is the span of the repetitions.",
+               first.against_fleet ? "the other machines"
+                                   : "the column before, less the host's own drift")}}}}};
   for (const Breakdown& breakdown : breakdowns) {
     Section& section = document.sections.emplace_back(
         Section{"Series: " + breakdown.series->label,
@@ -169,9 +179,14 @@ Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notice
       findings.items.resize(kMostFleetFindings + 1);
     }
     section.blocks.emplace_back(std::move(findings));
+    if (medium == Medium::kHtml && !breakdown.against_fleet) {
+      const std::string prefix = breakdowns.size() > 1 ? breakdown.series->label + ": " : "";
+      std::ranges::move(PlotBreakdown(breakdown, names, prefix),
+                        std::back_inserter(document.sections));
+    }
     document.sections.push_back(
         {"Times: " + breakdown.series->label,
-         {in_brief ? SummaryOf(breakdown, names) : TableOf(breakdown, names)}});
+         {in_brief ? SummaryOf(breakdown, names) : TableOf(breakdown, names, medium)}});
   }
   LeadWithNotices(notices, document);
   return document;

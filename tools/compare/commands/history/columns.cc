@@ -21,23 +21,18 @@ using Runs = std::vector<std::size_t>;
 // The machines that another is held against. More would add little, and take quadratic time.
 constexpr std::size_t kMostOtherMachines = 64;
 
-template <typename Value>
-std::vector<Value> Pick(const std::vector<Value>& values, const Runs& runs) {
-  std::vector<Value> picked;
-  picked.reserve(runs.size());
-  for (const std::size_t run : runs) picked.push_back(values[run]);
-  return picked;
-}
-
 // A benchmark's results without those of the machines that are far from the healthy ones, so that
 // odd machines do not make all the others look odd.
-std::vector<const Row*> WithoutOddMachines(std::vector<const Row*> results,
-                                           const std::vector<Runs>& machines, double threshold) {
+std::vector<const Row*> WithoutOddMachines(const Track& track, const std::vector<Runs>& machines,
+                                           double threshold) {
+  std::vector<const Row*> results = track.results;
+  const double sign = PolicyOf(track, {}).better == Better::kHigher ? -1 : 1;
   std::vector<double> levels;
   levels.reserve(machines.size());
   for (const Runs& runs : machines) {
-    levels.push_back(std::log(TypicalValue(Pick(results, runs), kRealTime)));
+    levels.push_back(sign * std::log(TypicalValue(Pick(results, runs), FollowedOf(track))));
   }
+  std::ranges::replace_if(levels, [](double level) { return std::isinf(level); }, kAbsent);
   if (Present(levels).size() < 3) return results;
   const PeerStandard standard =
       StandardOf(levels, std::log1p(std::max(threshold, kDoubtfulChange)), Healthy::kSome);
@@ -46,6 +41,15 @@ std::vector<const Row*> WithoutOddMachines(std::vector<const Row*> results,
     for (const std::size_t run : machines[machine]) results[run] = nullptr;
   }
   return results;
+}
+
+void GoByCounter(const Track& track, const Outcome& outcome, Cell& cell) {
+  cell.speed = {outcome.contender.seconds, outcome.contender.value, track.judged->unit};
+  cell.against = {outcome.baseline.seconds, outcome.baseline.value, track.judged->unit};
+  // From zero, there is no ratio.
+  if (!std::isnan(outcome.change) || outcome.verdict != Verdict::kRegressed) return;
+  cell.verdict = outcome.verdict;
+  cell.reason = DescribeSpeeds(cell.against, cell.speed);
 }
 
 class ColumnMaker {
@@ -58,7 +62,7 @@ class ColumnMaker {
     for (const auto* tracks : {&series.tracks, &series.hidden_references}) {
       for (const Track& track : *tracks) {
         tracks_.push_back(&track);
-        standards_.push_back(against_fleet ? WithoutOddMachines(track.results, groups_, threshold)
+        standards_.push_back(against_fleet ? WithoutOddMachines(track, groups_, threshold)
                                            : track.results);
       }
     }
@@ -78,6 +82,8 @@ class ColumnMaker {
                                            .low = outcome.low,
                                            .high = outcome.high});
       if (std::isnan(cell.speed.seconds)) cell.verdict = WhyNoTime(i, own);
+      if (JudgedCounter(series_.tracks[i]) != nullptr)
+        GoByCounter(series_.tracks[i], outcome, cell);
       if (std::isnan(outcome.change)) continue;
       // `missing` would say here that a run crashed, and this one only skipped the benchmark.
       if (outcome.verdict != Verdict::kMissing) cell.verdict = outcome.verdict;
@@ -155,8 +161,10 @@ Breakdown BreakDown(const Series& series, const HistoryOptions& options) {
     by_value[options.by == "driver_version" ? DriverOf(context) : ValueOf(context, options.by)]
         .push_back(run);
   }
-  Breakdown breakdown{
-      .series = &series, .key = options.by, .against_fleet = NamesMachine(options.by)};
+  Breakdown breakdown{.series = &series,
+                      .key = options.by,
+                      .against_fleet = NamesMachine(options.by),
+                      .threshold = options.threshold};
   std::vector<Runs> groups;
   for (const auto& [value, runs] : by_value) {
     breakdown.columns.push_back({value.empty() ? "(unset)" : value, runs.size()});

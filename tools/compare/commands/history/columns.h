@@ -20,6 +20,8 @@ struct Cell {
   double high = kAbsent;
   std::optional<Verdict> verdict;
   std::string reason;  // Why it regressed, if `change` does not show that.
+
+  bool Differs() const { return verdict == Verdict::kRegressed || verdict == Verdict::kImproved; }
 };
 
 struct ValueColumn {
@@ -35,6 +37,7 @@ struct Breakdown {
   // Machines have no order, so each is held against the rest of the fleet. Any other value is held
   // against the one before it.
   bool against_fleet = false;
+  double threshold = 0;
   std::vector<ValueColumn> columns;
 };
 

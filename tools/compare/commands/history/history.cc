@@ -36,18 +36,20 @@ class HistoryCommand : public Command {
     if (UseRankMeansIfMixed({&launches})) {
       warnings.emplace_back("some runs are of nccl-tests, so all times are means over ranks");
     }
-    const std::vector<Series> all = SplitIntoSeries(launches, history_);
+
     const Notices notices = NoticesOf(launches);
     if (history_.by.empty()) {
-      std::vector<Timeline> timelines;
-      timelines.reserve(all.size());
-      for (const Series& series : all) timelines.emplace_back(series, history_.threshold);
+      const std::vector<Launch> runs = MergeNights(launches, path_);
+      const std::vector<Series> all = SplitIntoSeries(runs, history_);
+      Histories histories;
+      for (const Series& series : all) histories.emplace_back(series, history_.threshold);
       Write({.document =
                  [&](Medium medium) {
-                   return ReportHistory(timelines, notices, medium, name_style());
+                   return ReportHistory(histories, notices, medium, name_style());
                  },
-             .json = [&] { return WriteJson(timelines, notices); }});
+             .json = [&] { return WriteJson(histories, notices); }});
     } else {
+      const std::vector<Series> all = SplitIntoSeries(launches, history_);
       std::vector<Breakdown> breakdowns;
       breakdowns.reserve(all.size());
       for (const Series& series : all) breakdowns.push_back(BreakDown(series, history_));

@@ -19,25 +19,62 @@ Json::Object ToJson(const Series& series) {
           {"last_file", series.runs.back()->path}};
 }
 
-Json::Object ToJson(const Timeline& timeline, std::size_t track, const Step& step) {
+Json::Object ToJson(const History& history, const Timeline& timeline, std::size_t track,
+                    const Step& step) {
   const Series& series = timeline.series();
-  return {{"name", series.tracks[track].name.text()},
-          {"first_file", series.runs[step.first_run]->path},
-          {"change", step.Change()},
-          {"context_changes", ToJson(timeline.ChangesBetween(step.previous_run, step.first_run))},
-          {"series", series.label},
-          {"date_utc", FormatDate(*series.runs[step.first_run]->date)},
-          {"previous_file", series.runs[step.previous_run]->path},
-          {"before_seconds", std::exp(step.before)},
-          {"after_seconds", std::exp(step.after)}};
+  const CounterInfo* counter = JudgedCounter(series.tracks[track]);
+  const auto seconds = [&](double level) { return counter == nullptr ? std::exp(level) : kAbsent; };
+  Json::Object json = {
+      {"name", series.tracks[track].name.text()},
+      {"first_file", series.runs[step.first_run]->path},
+      {"change", step.Change()},
+      {"context_changes", ToJson(timeline.ChangesBetween(step.previous_run, step.first_run))},
+      {"series", history.series().label},
+      {"date_utc", FormatDate(*series.runs[step.first_run]->date)},
+      {"previous_file", series.runs[step.previous_run]->path},
+      {"before_seconds", seconds(step.before)},
+      {"after_seconds", seconds(step.after)}};
+  if (history.is_fleet()) json.emplace_back("host", series.label);
+  if (counter != nullptr) {
+    json.emplace_back("counter", counter->name);
+    json.emplace_back("before_value", std::exp(step.before));
+    json.emplace_back("after_value", std::exp(step.after));
+  }
+  return json;
 }
 
-Json::Object ToJson(const Timeline& timeline, std::size_t track, const Episode& episode) {
-  Json::Object json = ToJson(timeline, track, episode.start);
+Json::Object ToJson(const History& history, const Timeline& timeline, std::size_t track,
+                    const Episode& episode) {
+  Json::Object json = ToJson(history, timeline, track, episode.start);
   json.emplace_back("last_file", timeline.series().runs[episode.last_run]->path);
   json.emplace_back("next_file", timeline.series().runs[episode.next_run]->path);
   json.emplace_back("runs", episode.next_run - episode.start.first_run);
+  json.emplace_back("end_context_changes",
+                    ToJson(timeline.ChangesBetween(episode.last_run, episode.next_run)));
   return json;
+}
+
+// The lasting steps of fleets, across their hosts.
+Json::Array StepsOfFleets(const Histories& histories) {
+  Json::Array steps;
+  for (const Occasion& occasion : OccasionsOf(histories)) {
+    if (!occasion.history->is_fleet()) continue;
+    const Series& series = occasion.history->series();
+    const std::string& upgrade = occasion.upgrade.first;
+    const std::size_t fleet = occasion.HostsAtTheTime().size();
+    for (const Shift& shift : occasion.Shifts()) {
+      if (!shift.caution.empty()) continue;
+      steps.emplace_back(
+          Json::Object{{"name", series.tracks[shift.track].name.text()},
+                       {"series", series.label},
+                       {"after", upgrade.empty() ? Json() : Json(upgrade)},
+                       {"date_utc", FormatDate(*occasion.events.front().launch().date)},
+                       {"change", shift.change.change},
+                       {"hosts", shift.change.hosts},
+                       {"of_hosts", fleet}});
+    }
+  }
+  return steps;
 }
 
 Json ToJson(const std::vector<Notice>& notices) {
@@ -49,26 +86,46 @@ Json ToJson(const std::vector<Notice>& notices) {
   });
 }
 
-Json::Object ToJson(const Timeline& timeline, const Outage& outage) {
+Json::Object ToJson(const History& history, const Timeline& timeline, const Outage& outage) {
   const Series& series = timeline.series();
   const Track& track = series.tracks[outage.track];
-  return {
+  Json::Object json = {
       {"name", track.name.text()},
       {"first_file", series.runs[outage.first_run]->path},
       {"note", track.results[outage.first_run]->note},
       {"context_changes", ToJson(timeline.ChangesBetween(outage.previous_run, outage.first_run))},
-      {"series", series.label}};
+      {"series", history.series().label}};
+  if (history.is_fleet()) json.emplace_back("host", series.label);
+  return json;
+}
+
+template <typename Visit>
+void ForEachTrack(const Histories& histories, const Visit& visit) {
+  for (const History& history : histories) {
+    for (const Timeline& timeline : history.timelines()) {
+      for (std::size_t track = 0; track < timeline.changes().size(); ++track) {
+        visit(timeline.changes()[track],
+              [&](const auto& change) { return ToJson(history, timeline, track, change); });
+      }
+    }
+  }
 }
 
 Json::Object ToJson(const Breakdown& breakdown, std::size_t track) {
+  const CounterInfo* counter = JudgedCounter(breakdown.series->tracks[track]);
   const auto in_column = [&](const ValueColumn& column) {
     const Cell& cell = column.cells[track];
-    return Json::Object{{"value", column.value},
-                        {"seconds", cell.speed.seconds},
-                        {"change", cell.raw_change},
-                        {"change_without_drift", cell.change},
-                        {"interval", IntervalJson(cell.low, cell.high)},
-                        {"verdict", cell.verdict ? Json(NameOf(*cell.verdict)) : Json()}};
+    Json::Object json = {{"value", column.value},
+                         {"seconds", cell.speed.seconds},
+                         {"change", cell.raw_change},
+                         {"change_without_drift", cell.change},
+                         {"interval", IntervalJson(cell.low, cell.high)},
+                         {"verdict", cell.verdict ? Json(NameOf(*cell.verdict)) : Json()}};
+    if (counter != nullptr) {
+      json.emplace_back("counter", counter->name);
+      json.emplace_back("counter_value", cell.speed.headline);
+    }
+    return json;
   };
   return {{"name", breakdown.series->tracks[track].name.text()},
           {"series", breakdown.series->label},
@@ -77,34 +134,34 @@ Json::Object ToJson(const Breakdown& breakdown, std::size_t track) {
 
 }  // namespace
 
-std::string WriteJson(const std::vector<Timeline>& timelines, const Notices& notices) {
+std::string WriteJson(const Histories& histories, const Notices& notices) {
   Json::Array series;
   Json::Array failures;
-  Json::Array newest;
-  Json::Array episodes;
-  for (const Timeline& timeline : timelines) {
-    series.emplace_back(ToJson(timeline.series()));
-    for (const Outage& outage : timeline.outages()) failures.emplace_back(ToJson(timeline, outage));
-    for (std::size_t track = 0; track < timeline.changes().size(); ++track) {
-      const Changes& changes = timeline.changes()[track];
-      if (changes.newest) newest.emplace_back(ToJson(timeline, track, *changes.newest));
-      for (const Episode& episode : changes.episodes) {
-        episodes.emplace_back(ToJson(timeline, track, episode));
+  for (const History& history : histories) {
+    series.emplace_back(ToJson(history.series()));
+    for (const Timeline& timeline : history.timelines()) {
+      for (const Outage& outage : timeline.outages()) {
+        failures.emplace_back(ToJson(history, timeline, outage));
       }
     }
   }
+  Json::Array newest;
+  Json::Array episodes;
+  ForEachTrack(histories, [&](const Changes& changes, const auto& to_json) {
+    if (changes.newest) newest.emplace_back(to_json(*changes.newest));
+    for (const Episode& episode : changes.episodes) episodes.emplace_back(to_json(episode));
+  });
   const Json::Object head = {{"incomplete", ToJson(notices.incomplete)},
                              {"findings", ToJson(notices.findings)},
                              {"series", series},
                              {"failures", failures},
                              {"newest", newest},
-                             {"episodes", episodes}};
+                             {"episodes", episodes},
+                             {"fleet", StepsOfFleets(histories)}};
   return WriteJsonReport(head, "changes", [&](const auto& add) {
-    for (const Timeline& timeline : timelines) {
-      for (std::size_t track = 0; track < timeline.changes().size(); ++track) {
-        for (const Step& step : timeline.changes()[track].steps) add(ToJson(timeline, track, step));
-      }
-    }
+    ForEachTrack(histories, [&](const Changes& changes, const auto& to_json) {
+      for (const Step& step : changes.steps) add(to_json(step));
+    });
   });
 }
 

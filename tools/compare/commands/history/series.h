@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "rankbench/tools/compare/gate/comparison.h"
@@ -28,6 +29,25 @@ struct Series {
 
   bool IsReference(const Track& track) const { return runs.back()->IsReference(track.name); }
 };
+
+// Those of `values`, which are by run, that belong to `runs`.
+template <typename Value>
+std::vector<Value> Pick(const std::vector<Value>& values, const std::vector<std::size_t>& runs) {
+  std::vector<Value> picked;
+  picked.reserve(runs.size());
+  for (const std::size_t run : runs) picked.push_back(values[run]);
+  return picked;
+}
+
+// The counter that the gate judges in place of the benchmark's time, or null.
+const CounterInfo* JudgedCounter(const Track& track);
+
+// What a history follows, as Measured names it: that counter, or else the time.
+std::string_view FollowedOf(const Track& track);
+
+// One run for the launches that `ab` recorded on a host into a dated folder under `archive`. It has
+// each benchmark's median launch. Left apart, the launches of one bad night would pass for a level.
+std::vector<Launch> MergeNights(const std::vector<Launch>& launches, const std::string& archive);
 
 // Throws InputError for a key that no run has, or a filter that matches nothing.
 std::vector<Series> SplitIntoSeries(const std::vector<Launch>& launches,
@@ -57,12 +77,19 @@ class Timeline {
   // scheduler. A version or a commit is never among them.
   const std::set<std::string>& routine_keys() const { return routine_keys_; }
 
+  // The software or setting that came last in between, such as "driver 590.44", or empty.
+  std::string UpgradeBetween(std::size_t earlier_run, std::size_t later_run) const;
+
+  // For a step that only a fleet as a whole can show.
+  Changes& ChangesOf(std::size_t track) { return changes_[track]; }
+
   // Without the routine keys.
   std::vector<ContextChange> ChangesBetween(std::size_t earlier_run, std::size_t later_run) const;
 
  private:
   const Series* series_;
   std::set<std::string> routine_keys_;
+  std::vector<std::string> upgrades_;  // By the first run after them.
   std::vector<Changes> changes_;
   std::vector<Outage> outages_;
 };
