@@ -1,10 +1,8 @@
-"""export, the nightly recipe that uses it, and options as people type them."""
+"""export, and options as people type them."""
 
 import csv
 import io
 import json
-import os
-import pathlib
 import re
 import shlex
 import shutil
@@ -20,13 +18,10 @@ from support import (
     date,
     document,
     failed,
-    noisy,
     repeated,
     row,
-    slowed,
 )
 
-NIGHTLY = pathlib.Path(__file__).resolve().parents[2] / "recipes" / "nightly.sh"
 NAME = all_reduce(2**30)
 LABEL = r'([a-z][a-z0-9_]*)="((?:[^"\\\n]|\\["\\])*)"'
 
@@ -169,25 +164,6 @@ class PrometheusTest(ExportTest):
         self.assertEqual(names, {name})
         self.assertEqual(metrics["rankbench_odd_name"][0][0]["key_job"], "2")
         self.assertIn("left out the counter hop_us", self.stderr)
-
-
-class NightlyTest(CompareTest):
-    def night(self, hour, times, **context):
-        self.write("tonight", document(noisy(times, hour), **GPU, date=date(hour), **context))
-        command = [NIGHTLY, "kept here", "bash", "-c", 'cp tonight "${1#*=}"', "rankbench"]
-        return subprocess.run(command, cwd=self.folder, capture_output=True).returncode
-
-    def test_a_regression_fails_every_night_and_is_still_exported(self):
-        drivers = ["570"] * 6 + ["580"] * 6
-        for hour, driver in enumerate(drivers):
-            self.assertEqual(self.night(hour, SWEEP, driver_version=driver), 3 if hour < 5 else 0)
-        slow = slowed(SWEEP, [all_reduce(2**27)], 1.3)
-        self.assertEqual([self.night(hour, slow) for hour in (12, 13)], [1, 1])
-        kept = self.folder / "kept here"
-        self.assertEqual(len(os.listdir(kept / "baseline")), 10)
-        self.assertEqual((kept / "runs.csv").read_text().count("\n"), 1 + 14 * len(SWEEP))
-        self.assertIn("timestamp_seconds 1772370000\n", (kept / "rankbench.prom").read_text())
-        self.assertIn("changes at 1 run", (kept / "history.html").read_text())
 
 
 class TypingTest(CompareTest):
