@@ -40,7 +40,7 @@ class ReferenceTest(CompareTest):
             self.assertAlmostEqual(entry["host_slopes"][REFERENCE], 1, delta=0.1)
         text = self.run_tool(*sides)
         self.assertRegex(text, r"^PASS: the host itself was 7(\.\d)?% slower")
-        self.assertRegex(text, rf"{FOLLOWER} .* \+[67]\.\d% +[-+]?0\.\d% ")
+        self.assertRegex(text, rf"{FOLLOWER} .* [67]\.\d% slower +0\.\d% ")
 
     def test_history_by_driver_gives_the_gates_answer(self):
         before = self.record("before", driver_version="570")
