@@ -142,7 +142,7 @@ std::optional<Launch> ReadJsonResults(std::string_view text, const ReadOptions& 
   if (!documents.nccl_tests.empty()) {
     return ReadNcclJson(documents.nccl_tests, file.incomplete, options);
   }
-  if (documents.has_context) throw InputError("it is cut short before its first benchmark");
+  if (documents.has_context) throw NoResult("it is cut short before its first benchmark");
   return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #include "rankbench/tools/compare/read/log_lines.h"
 
 #include <algorithm>
+#include <array>
 
 #include "rankbench/common/base/units.h"
 #include "rankbench/tools/compare/model/format.h"
@@ -65,6 +66,21 @@ TaggedLine TaggedLine::Parse(std::string_view line) {
   }
   tagged.text += line;
   return tagged;
+}
+
+Reporter WhoReportsACrash(std::string_view line) {
+  constexpr auto kOfProgram =
+      std::to_array<std::string_view>({"NCCL failure", "CUDA failure", "Cuda failure",
+                                       "HIP failure", "Test failure", "Test timeout"});
+  // Open MPI, MPICH, Slurm and shells.
+  constexpr auto kOfLauncher = std::to_array<std::string_view>(
+      {"on signal", "non-zero", "BAD TERMINATION", "CANCELLED", "srun: error", "slurmstepd: error",
+       "Node failure on", "Segmentation fault", "core dumped", "Killed"});
+  const auto is_there = [&](std::string_view sign) { return Contains(line, sign); };
+  // NCCL itself warns of failures that it recovers from.
+  if (is_there("NCCL WARN") || is_there("NCCL INFO")) return Reporter::kNobody;
+  if (std::ranges::any_of(kOfProgram, is_there)) return Reporter::kProgram;
+  return std::ranges::any_of(kOfLauncher, is_there) ? Reporter::kLauncher : Reporter::kNobody;
 }
 
 void LogLines::Add(std::string_view piece) {

@@ -16,6 +16,10 @@ struct TaggedLine {
   static TaggedLine Parse(std::string_view line);
 };
 
+// Who says in a line that a run did not end well: nccl-tests itself, or what started it.
+enum class Reporter { kNobody, kProgram, kLauncher };
+Reporter WhoReportsACrash(std::string_view line);
+
 // Cuts the pieces of a log into lines of valid UTF-8, without a launcher's tags, a terminal's
 // colours and a web page's no-break spaces. It holds one line at a time, and at most 64 KiB of it.
 class LogLines {

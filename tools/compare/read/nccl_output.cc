@@ -7,6 +7,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/read/log_lines.h"
 
 namespace rankbench::compare {
 namespace {
@@ -21,23 +22,6 @@ std::string_view WordAfter(Line words, std::string_view key) {
 int NumberAfter(std::string_view line, std::string_view key, int otherwise) {
   const std::string_view rest = TextAfter(line, key);
   return ParseNumber<int>(rest.substr(0, rest.find(' '))).value_or(otherwise);
-}
-
-bool IsCrash(std::string_view line) {
-  constexpr auto kSigns =
-      std::to_array<std::string_view>({"NCCL failure", "CUDA failure", "Cuda failure",
-                                       "HIP failure", "Test failure", "Test timeout"});
-  // NCCL itself warns of failures that it recovers from.
-  return !Contains(line, "NCCL WARN") && !Contains(line, "NCCL INFO") &&
-         std::ranges::any_of(kSigns, [&](std::string_view sign) { return Contains(line, sign); });
-}
-
-// What Open MPI, MPICH, Slurm and shells say of a program that did not end well.
-bool IsLauncherError(std::string_view line) {
-  constexpr auto kSigns = std::to_array<std::string_view>(
-      {"on signal", "non-zero", "BAD TERMINATION", "CANCELLED", "srun: error", "slurmstepd: error",
-       "Segmentation fault", "core dumped", "Killed"});
-  return std::ranges::any_of(kSigns, [&](std::string_view sign) { return Contains(line, sign); });
 }
 
 bool NamesHalf(std::string_view word) { return word == "out-of-place" || word == "in-place"; }
@@ -76,11 +60,13 @@ void NcclOutput::Read(Line words, std::size_t line, std::string_view date) {
 
 void NcclOutput::WatchForCrash(std::string_view line) {
   if (runs_.empty()) return;
-  if (NcclRun& run = runs_.back(); run.crash.empty() && IsCrash(line)) {
-    run.crash = Trim(line);
-  } else if (run.launcher_error.empty() && IsLauncherError(line)) {
-    run.launcher_error = Trim(line);
-  }
+  NcclRun& run = runs_.back();
+  const Reporter reporter = WhoReportsACrash(line);
+  // After a footer that says FAILED, each process says so again as it exits.
+  const bool repeats_footer = (run.wrong_data || run.too_slow) && Contains(line, "Test failure");
+  if (reporter == Reporter::kNobody || repeats_footer) return;
+  std::string& first = reporter == Reporter::kProgram ? run.crash : run.launcher_error;
+  if (first.empty()) first = Trim(line);
 }
 
 void NcclOutput::Finish(std::vector<NcclRun>& runs, Warnings& warnings) {

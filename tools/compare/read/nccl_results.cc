@@ -161,10 +161,17 @@ void AddRun(const NcclRun& run, const ReadOptions& options, Launch& file) {
   }
   if (run.measurements.empty()) return;
   const NcclCollective collective = Identify(run, options, file.warnings);
+  // The run with the most ranks describes the file, whatever the order of the runs.
+  Context shape;
   if (run.ListsAllDevices() && std::ssize(run.devices) >= collective.ranks) {
-    file.context.merge(DescribeDevices(run));
+    shape = DescribeDevices(run);
   }
-  file.context.emplace("ranks", std::to_string(collective.ranks));
+  shape.emplace("ranks", std::to_string(collective.ranks));
+  const auto ranks_of = [](const Context& context) {
+    return ParseNumber<int>(ValueOf(context, "ranks")).value_or(0);
+  };
+  if (ranks_of(shape) > ranks_of(file.context)) std::swap(shape, file.context);
+  file.context.merge(shape);
   file.context.insert(run.context.begin(), run.context.end());
   AddRows(run, collective, file.results);
 }
@@ -202,7 +209,7 @@ Launch ToResults(const std::vector<NcclRun>& runs, const ReadOptions& options, W
   if (file.results.empty() && file.incomplete.empty()) {
     file.warnings.insert(file.warnings.begin(), "this output of nccl-tests has no complete row");
     file.incomplete = Join(std::exchange(file.warnings, {}), "; ");
-    if (first.has_footer || !first.ListsAllDevices()) throw InputError(file.incomplete);
+    if (first.has_footer || !first.ListsAllDevices()) throw NoResult(file.incomplete);
   }
   // A run that crashed or hung before its first row still tells where and when.
   if (file.results.empty() && first.ListsAllDevices()) file.context.merge(DescribeDevices(first));

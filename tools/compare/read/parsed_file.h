@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "rankbench/common/base/error.h"
 #include "rankbench/tools/compare/model/launch.h"
 
 namespace rankbench::compare {
@@ -17,6 +18,13 @@ inline constexpr std::string_view kNcclTests = "nccl-tests";
 
 inline constexpr const char* kNoFooter =
     "a table has no footer: it is an excerpt, or the run did not finish";
+
+// A file is unusable because its launch did not get as far as a result, and not because of how it
+// is read.
+class NoResult : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 // Takes each name apart once, however many files hold it. Threads may share it.
 class NameCache {

@@ -16,7 +16,7 @@ from nccl_support import (
     NcclTest,
     name,
 )
-from support import all_reduce, document, row, verdicts
+from support import all_reduce, document, having, row, verdicts
 
 
 def as_json(wrong=0.0, **config):
@@ -249,6 +249,24 @@ class VersionsTest(NcclTest):
         self.write("after/run7.log", PREAMBLE + DEVICES + HEADER + SMALL)
         self.judge("before", "after", status=1)
         self.assertRegex(self.report["problems"][0], "run7.log: it is cut short")
+
+    def test_tables_of_several_layouts_may_come_in_any_order(self):
+        one_host = "".join(DEVICES.splitlines(keepends=True)[:2])
+        two = LOG.replace(DEVICES, one_host).replace("30.00", "20.00").replace("24.00", "16.00")
+        result = self.compare(two + LOG, LOG + two)
+        self.assertEqual(list(verdicts(result).values()), ["unchanged"] * 8)
+
+    def test_a_whole_log_with_wrong_data_is_no_crash(self):
+        gather = LOG.replace("all_reduce", "all_gather").replace("sum", "none")
+        gather = gather.replace("30.00", "15.00").replace("24.00", "12.00")
+        wrong = gather.replace("0 OK", "4 FAILED") + " .. node0 pid 7: Test failure common.cu:9\n"
+        result = self.compare(LOG + wrong, LOG + wrong)
+        self.assertNotIn("ended early", self.stderr)
+        self.assertEqual(having("unchanged", result), TIMES.keys())
+        self.assertEqual(len(having("failed", result)), 4)
+        self.compare(LOG + gather, LOG + wrong, status=1)
+        self.convert(wrong + "node0: Test CUDA failure common.cu:1 'unknown error'\n")
+        self.assertIn("ended early", self.stderr)
 
     def test_runs_of_different_layouts_are_no_repetitions(self):
         log = self.write("both.log", LOG + LOG.replace("node1 device ", "node0 device 1"))
