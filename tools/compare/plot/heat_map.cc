@@ -16,6 +16,7 @@ namespace {
 constexpr double kKeyWidth = 74;
 constexpr double kLetterWidth = 6.5;
 constexpr std::size_t kLongestLabel = 18;
+constexpr std::size_t kRowsInPanel = 32;
 
 // The viridis scale, whose lightness alone tells the order.
 std::string FillOf(double share) {
@@ -42,28 +43,38 @@ void DrawKey(double low, double high, double x, double top, double side, std::st
   svg.Text(x + 16, top + side, FormatNumber(low));
 }
 
+// Hosts' names tend to differ at their end.
+std::string Shortened(const std::string& label) {
+  if (label.size() <= kLongestLabel + 3) return label;
+  return Format("...{}", ValidUtf8(label.substr(label.size() - kLongestLabel)));
+}
+
 double WidthOf(const std::string& label) {
-  return kLetterWidth * static_cast<double>(Excerpt(label, kLongestLabel).size());
+  return kLetterWidth * static_cast<double>(Shortened(label).size());
 }
 
 double MarginFor(const std::vector<std::string>& labels) {
   return 12 + WidthOf(std::ranges::max(labels, {}, WidthOf));
 }
 
-}  // namespace
-
-Figure Draw(const Grid& grid) {
+// The lowest and the highest value of the colours.
+std::pair<double, double> ScaleOf(const Grid& grid) {
   const double high = std::ranges::max(grid.cells, {}, &Grid::Cell::value).value;
   double low = high * 0.8;  // Otherwise noise would fill the scale.
   for (const Grid::Cell& cell : grid.cells) {
     if (cell.value > 0) low = std::min(low, cell.value);
   }
+  return {low, high};
+}
+
+Figure DrawPanel(const Grid& grid, std::pair<double, double> scale) {
+  const auto [low, high] = scale;
   const bool numbered = !grid.axis.empty();
   const double left = numbered ? 46 : MarginFor(grid.rows);
   const double top = numbered ? 38 : MarginFor(grid.columns);
   const auto columns = static_cast<double>(grid.columns.size());
   const double width = std::min(64.0, (kPlotWidth - kKeyWidth - left) / columns);
-  const double height = numbered ? width : 18;
+  const double height = numbered ? width : 14;
   const double side = height * static_cast<double>(grid.rows.size());
   const auto x = [&](std::size_t column) { return left + width * static_cast<double>(column); };
   const auto y = [&](std::size_t row) { return top + height * static_cast<double>(row); };
@@ -71,15 +82,14 @@ Figure Draw(const Grid& grid) {
   Svg svg;
   const auto stride = numbered ? static_cast<std::size_t>(std::ceil(24 / width)) : 1;
   for (std::size_t row = 0; row < grid.rows.size(); row += stride) {
-    svg.Text(left - 6, y(row) + height / 2 + 4, Excerpt(grid.rows[row], kLongestLabel), "end");
+    svg.Text(left - 6, y(row) + height / 2 + 4, Shortened(grid.rows[row]), "end");
   }
   for (std::size_t column = 0; column < grid.columns.size(); column += stride) {
     const std::string& label = grid.columns[column];
-    if (numbered) {
+    if (numbered || WidthOf(label) < width - 2) {
       svg.Text(x(column) + width / 2, top - 8, label, "middle");
     } else {
-      svg.UprightText(x(column) + width / 2 + 4, top - 6 - WidthOf(label) / 2,
-                      Excerpt(label, kLongestLabel));
+      svg.UprightText(x(column) + width / 2 + 4, top - 6 - WidthOf(label) / 2, Shortened(label));
     }
   }
   if (numbered) {
@@ -95,6 +105,27 @@ Figure Draw(const Grid& grid) {
   }
   DrawKey(low, high, x(grid.columns.size()) + 14, top, side, grid.unit, svg);
   return svg.Finish(grid.title, top + side + 8, {});
+}
+
+}  // namespace
+
+std::vector<Figure> Draw(const Grid& grid) {
+  std::vector<Grid> panels((grid.rows.size() + kRowsInPanel - 1) / kRowsInPanel,
+                           {.title = grid.title, .unit = grid.unit, .columns = grid.columns});
+  // Of equal heights, so that the last is no stump.
+  const std::size_t rows = (grid.rows.size() + panels.size() - 1) / panels.size();
+  for (std::size_t i = 0; i < grid.rows.size(); ++i) panels[i / rows].rows.push_back(grid.rows[i]);
+  for (const Grid::Cell& cell : grid.cells) {
+    panels[cell.row / rows].cells.emplace_back(cell).row %= rows;
+  }
+  const auto scale = ScaleOf(grid);
+  std::vector<Figure> figures;
+  figures.reserve(panels.size());
+  for (Grid& panel : panels) {
+    if (panels.size() > 1) panel.title += Format(" ({} of {})", figures.size() + 1, panels.size());
+    figures.push_back(DrawPanel(panel, scale));
+  }
+  return figures;
 }
 
 Figure Draw(const HeatMap& map) {
@@ -113,7 +144,7 @@ Figure Draw(const HeatMap& map) {
     grid.cells.push_back({places[pair.first], places[pair.second], value, tip});
     if (!map.directed) grid.cells.push_back({places[pair.second], places[pair.first], value, tip});
   }
-  return Draw(grid);
+  return DrawPanel(grid, ScaleOf(grid));
 }
 
 }  // namespace rankbench::compare

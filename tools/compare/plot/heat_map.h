@@ -27,7 +27,8 @@ struct Grid {
   std::vector<Cell> cells;  // Not empty.
 };
 
-Figure Draw(const Grid& grid);
+// More rows than a screen holds are drawn as several figures, with one scale of colours.
+std::vector<Figure> Draw(const Grid& grid);
 
 // A value for pairs of ranks.
 struct HeatMap {

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "rankbench/tools/compare/model/date.h"
@@ -29,10 +30,13 @@ bool IsSameLaunch(const Launch& a, const Launch& b) {
 
 void DropCopies(std::vector<Launch>& launches, Warnings& warnings) {
   std::vector<Launch> kept;
-  std::map<std::pair<std::optional<double>, double>, std::vector<std::size_t>> candidates;
+  using Key = std::tuple<std::optional<double>, double, std::string>;
+  std::map<Key, std::vector<std::size_t>> candidates;
   for (Launch& launch : launches) {
     const double first_seconds = launch.rows.empty() ? 0 : launch.rows.front().seconds;
-    auto& alike = candidates[{DateOf(launch), first_seconds}];
+    auto& alike =
+        candidates[{DateOf(launch), first_seconds,
+                    ValueOf(launch.context, "host_names") + ValueOf(launch.context, "host_name")}];
     const auto same =
         std::ranges::find_if(alike, [&](std::size_t i) { return IsSameLaunch(kept[i], launch); });
     if (same == alike.end()) {

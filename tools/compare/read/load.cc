@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <iterator>
 #include <map>
+#include <set>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -55,8 +56,8 @@ std::optional<Launch> ReadFile(const fs::path& path, ReadOptions options, bool m
 
 void RequireBenchmarks(const Launch& launch) {
   if (!launch.rows.empty()) return;
-  throw InputError("it has no benchmarks" +
-                   (launch.incomplete.empty() ? "" : "; " + launch.incomplete));
+  throw NoResult("it has no benchmarks" +
+                 (launch.incomplete.empty() ? "" : "; " + launch.incomplete));
 }
 
 Warnings WarningsAbout(const Launch& launch, bool with_incomplete = true) {
@@ -69,6 +70,7 @@ Warnings WarningsAbout(const Launch& launch, bool with_incomplete = true) {
 struct Entry {
   std::string path;
   std::optional<Launch> launch;
+  std::optional<UnusableFile> unusable;
   Warnings warnings;
 };
 
@@ -130,20 +132,39 @@ void MergeRepeatedWarnings(std::vector<Entry>& entries, bool with_incomplete) {
   }
 }
 
-std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& options,
-                               bool is_archive, Warnings& warnings,
-                               std::vector<std::string>* unusable = nullptr) {
+// Takes note of a file that cannot be used, where `load` would throw.
+template <typename Loader>
+void TryToLoad(Entry& entry, const Loader& load) {
+  try {
+    load();
+  } catch (const NoResult& error) {
+    entry.unusable = {entry.path, error.what(), /*is_lost=*/true};
+  } catch (const InputError& error) {
+    entry.unusable = {entry.path, error.what()};
+  }
+}
+
+std::vector<Entry> LoadEntries(const std::string& folder, const ReadOptions& options,
+                               bool is_archive) {
   std::vector<Entry> entries = ListFolder(folder, is_archive);
   ForEachInParallel(entries.size(), [&](std::size_t index) {
-    Entry& entry = entries[index];
-    try {
-      Naming(entry.path, [&] { Load(entry, options, is_archive); });
-    } catch (const InputError& error) {
-      if (!is_archive) throw;
-      entry.warnings = {Format("left out {}", error.what())};
-    }
+    TryToLoad(entries[index], [&] { Load(entries[index], options, is_archive); });
   });
-  if (is_archive) MergeRepeatedWarnings(entries, /*with_incomplete=*/unusable == nullptr);
+  return entries;
+}
+
+void WarnOfOthers(const std::string& folder, std::vector<std::string> others, Warnings& warnings) {
+  if (others.empty()) return;
+  for (std::string& other : others) other = fs::path(other).lexically_relative(folder);
+  warnings.push_back(Format("{}: left out what is not a result file: {}", folder,
+                            Excerpt(Join(others, ", "), 2000)));
+}
+
+std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& options,
+                               bool is_archive, Warnings& warnings) {
+  std::vector<Entry> entries = LoadEntries(folder, options, is_archive);
+  if (is_archive) MergeRepeatedWarnings(entries, /*with_incomplete=*/true);
+
   std::vector<Launch> launches;
   std::vector<std::string> others;
   for (Entry& entry : entries) {
@@ -151,26 +172,46 @@ std::vector<Launch> LoadFolder(const std::string& folder, const ReadOptions& opt
     if (entry.launch) {
       if (!is_archive) AddWarnings(*entry.launch, warnings);
       launches.push_back(std::move(*entry.launch));
-    } else if (entry.warnings.empty()) {
+    } else if (!entry.unusable) {
       others.push_back(entry.path);
-    } else if (unusable != nullptr) {
-      unusable->push_back(entry.path);
+    } else if (is_archive) {
+      warnings.push_back(Format("left out {}: {}", entry.path, entry.unusable->why));
+    } else {
+      throw InputError(Format("{}: {}", entry.path, entry.unusable->why));
     }
   }
   if (!is_archive) {
-    RefuseLostLaunches(launches, others);
+    if (const auto lost = FindLostLaunches(launches, others); !lost.empty()) {
+      throw InputError(
+          Format("{}: it looks like a launch that left no result. If it is none, move it out of "
+                 "the folder",
+                 lost.front()));
+    }
     MarkCutLogs(launches);
   }
-  if (!others.empty()) {
-    for (std::string& other : others) other = fs::path(other).lexically_relative(folder);
-    warnings.push_back(Format("{}: left out what is not a result file: {}", folder,
-                              Excerpt(Join(others, ", "), 2000)));
-  }
+  WarnOfOthers(folder, std::move(others), warnings);
   if (launches.empty()) {
     throw InputError(Format("{}: the folder holds no usable result file", folder));
   }
   DropCopies(launches, warnings);
   return launches;
+}
+
+// A file that the user has named. It may be a pipe.
+Entry LoadNamed(const std::string& path, const ReadOptions& options) {
+  Entry entry{path};
+  TryToLoad(entry, [&] {
+    auto file = ReadFile(path, options, /*must_have_content=*/true);
+    if (!file) return;
+    Launch launch = WithRows(std::move(*file), path);
+    if (launch.incomplete.empty()) RequireBenchmarks(launch);
+    entry.launch = std::move(launch);
+  });
+  return entry;
+}
+
+[[noreturn]] void Refuse(const Entry& entry) {
+  throw InputError(Format("{}: {}", entry.path, entry.unusable ? entry.unusable->why : kNoResult));
 }
 
 }  // namespace
@@ -197,7 +238,7 @@ std::optional<Launch> ParseFile(std::istream& bytes, const ReadOptions& options,
     held = std::move(piece);
   }
   if (must_have_content && lines.finished_lines() == 0 && Trim(held).empty()) {
-    throw InputError(std::string(kEmpty));
+    throw NoResult(std::string(kEmpty));
   }
   lines.Add(held);
   lines.Flush();
@@ -257,19 +298,46 @@ std::vector<Launch> LoadArchive(const std::string& folder, const ReadOptions& op
 }
 
 std::vector<Launch> LoadFleet(const std::vector<std::string>& paths, const ReadOptions& options,
-                              std::vector<std::string>& unusable, Warnings& warnings) {
-  std::vector<Launch> launches;
+                              std::vector<UnusableFile>& unusable, Warnings& warnings) {
+  std::vector<Entry> entries;
+  std::vector<std::pair<std::string, std::size_t>> sources;  // Each with the end of its entries.
   for (const std::string& path : paths) {
     if (std::error_code ignored; fs::is_directory(path, ignored)) {
-      std::ranges::move(LoadFolder(path, options, true, warnings, &unusable),
-                        std::back_inserter(launches));
-      continue;
+      std::ranges::move(LoadEntries(path, options, true), std::back_inserter(entries));
+    } else if (const Entry& entry = entries.emplace_back(LoadNamed(path, options));
+               entry.unusable && !entry.unusable->is_lost) {
+      Refuse(entry);
     }
-    const Launch& launch = launches.emplace_back(WithRows(LoadFile(path, options), path));
-    for (const std::string& warning : launch.warnings) {
-      warnings.push_back(Format("{}: {}", path, warning));
+    sources.emplace_back(path, entries.size());
+  }
+  MergeRepeatedWarnings(entries, /*with_incomplete=*/false);
+
+  std::vector<Launch> launches;
+  std::vector<std::string> others;
+  for (Entry& entry : entries) {
+    warnings.insert(warnings.end(), entry.warnings.begin(), entry.warnings.end());
+    if (entry.launch) {
+      launches.push_back(std::move(*entry.launch));
+    } else if (entry.unusable) {
+      unusable.push_back(*entry.unusable);
+    } else {
+      others.push_back(entry.path);
     }
-    if (launch.incomplete.empty()) Naming(path, [&] { RequireBenchmarks(launch); });
+  }
+  std::set<std::string> lost;
+  for (const std::string& path : FindLostLaunches(launches, others)) {
+    lost.insert(path);
+    unusable.push_back({path, Naming(path, [&] { return Remains::Read(path).Describe(); }), true});
+  }
+  for (std::size_t next = 0; const auto& [source, end] : sources) {
+    others.clear();
+    for (; next < end; ++next) {
+      const Entry& entry = entries[next];
+      if (entry.launch || entry.unusable || lost.contains(entry.path)) continue;
+      if (entry.path == source) Refuse(entry);
+      others.push_back(entry.path);
+    }
+    WarnOfOthers(source, others, warnings);
   }
   DropCopies(launches, warnings);
   return launches;

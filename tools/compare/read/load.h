@@ -45,10 +45,17 @@ std::vector<Launch> LoadLaunches(const std::string& path, const ReadOptions& opt
 std::vector<Launch> LoadArchive(const std::string& folder, const ReadOptions& options,
                                 Warnings& warnings);
 
-// Files, and folders as LoadArchive reads them, in no order. That a launch is incomplete is left to
-// the caller to say. Adds to `unusable` the results that it leaves out.
+// A file that should hold a result, and from which none can be had.
+struct UnusableFile {
+  std::string path;
+  std::string why;
+  bool is_lost = false;  // Its launch died or hung. Otherwise the fault may lie in reading it.
+};
+
+// Files, and folders with their subfolders, in no order. What is no launch at all is left out with
+// a warning. It is for the caller to speak of the `unusable` files and of incomplete launches.
 std::vector<Launch> LoadFleet(const std::vector<std::string>& paths, const ReadOptions& options,
-                              std::vector<std::string>& unusable, Warnings& warnings);
+                              std::vector<UnusableFile>& unusable, Warnings& warnings);
 
 // By date, and by name where dates are equal. An undated launch gets the date in its path, or else
 // the time at which the file was written.

@@ -1,62 +1,25 @@
 """`check`: a verdict for each host, without a baseline."""
 
-import itertools
 import json
-import os
-import pathlib
 import re
-import subprocess
 import unittest
 from xml.etree import ElementTree
 
+from check_support import HOSTS, CheckTest, at
 from nccl_support import DEVICES, LOG, PREAMBLE
 from support import (
-    GPU,
-    PROGRAM,
     SWEEP,
     CompareTest,
     all_reduce,
     document,
     failed,
     h100_launches,
-    noisy,
+    repeated,
     row,
     slowed,
 )
 
-HOSTS = [f"n{index}" for index in range(1, 9)]
 LARGEST = all_reduce(2**27)
-RECIPE = pathlib.Path(__file__).resolve().parents[2] / "recipes" / "check.sbatch"
-
-
-def at(speed, times=SWEEP):
-    return slowed(times, times, 1 / speed)
-
-
-class CheckTest(CompareTest):
-    def run_on(self, hosts, rows=SWEEP, details=(), **context):
-        """`hosts` are separated by commas."""
-        shape = {"host_names": hosts, "layout": f"{hosts.count(',') + 1}x8"}
-        rows = noisy(rows, hosts) if isinstance(rows, dict) else rows
-        content = json.loads(document(rows, **GPU | shape | context))
-        content["finding_details"] = list(details)
-        return self.write(f"fleet/{hosts}.json", json.dumps(content))
-
-    def fleet(self, hosts=HOSTS, **context):
-        for host in hosts:
-            self.run_on(host, **context)
-
-    def pairs(self, speed):
-        for pair in itertools.combinations(HOSTS, 2):
-            self.run_on(",".join(pair), at(speed(*pair)))
-
-    def check(self, *options, status=0):
-        """The verdicts of the hosts that are not healthy."""
-        self.report = self.json("check", "fleet", *options, status=status)
-        self.assertEqual(self.report["verdict"], "fail" if status else "pass")
-        hosts = self.report["hosts"]
-        self.reasons = {host["name"]: "\n".join(host["reasons"]) for host in hosts}
-        return {host["name"]: host["verdict"] for host in hosts if host["verdict"] != "healthy"}
 
 
 class SingleHostTest(CheckTest):
@@ -69,7 +32,7 @@ class SingleHostTest(CheckTest):
         launches = h100_launches()
         for index, times in enumerate(launches):
             self.run_on(f"n{index}", [row(*entry) for entry in times.items()])
-        self.assertNotIn("failed", self.check().values())
+        self.assertNotIn("failed", self.check(status=(0, 3)).values())
         self.run_on("n5", at(0.7, launches[5]))
         self.assertEqual(self.run_tool("check", "fleet", "--format=hostlist", status=1), "n5\n")
 
@@ -87,26 +50,38 @@ class SingleHostTest(CheckTest):
         self.fleet(HOSTS[:4])
         self.fleet(HOSTS[4:], rows=at(0.5))
         self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[4:], "failed"))
-        self.fleet(HOSTS[2:4], rows=at(0.5))
+        self.run_on("n4", at(0.5))
+        self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[3:], "failed"))
+        self.run_on("n3", at(0.5))
         self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[2:], "failed"))
         self.run_on("n1", at(0.5))
         self.assertEqual(self.check(), {})
         self.assertIn("could go unnoticed in all_reduce", self.report["notes"][0])
 
+    def test_a_rate_without_a_limit_may_have_two_healthy_levels(self):
+        times = {f"allocate/bytes:{2**power}": power for power in range(20, 24)}
+        self.fleet(HOSTS[:3], rows=times)
+        self.fleet(HOSTS[3:], rows=at(0.75, times))
+        self.assertEqual(self.check(), {})
+        self.fleet(HOSTS[3:], rows=at(0.5, times))
+        self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[3:], "failed"))
+
     def test_weak_evidence_is_only_suspect(self):
         self.run_on("n1")
         self.run_on("n2", at(0.5))
-        self.assertEqual(self.check(), {"n2": "suspect"})
-        self.check("--strict", status=1)
+        self.assertEqual(self.check(status=3), {"n2": "suspect"})
+        self.assertRegex(self.run_tool("check", "fleet", status=3), "^UNDECIDED: of 2 hosts")
+        self.assertEqual(self.json("check", "fleet", "--allow-undecided")["verdict"], "undecided")
+        self.check("--strict", "--allow-undecided", status=1)
         self.fleet(rows=SWEEP | {"loader": 10})
         self.run_on("n1", SWEEP | {"loader": 15})
         self.run_on("n2", SWEEP | {"loader": 25})
         self.run_on("n3", slowed(SWEEP, [all_reduce(4096), all_reduce(8192)], 3) | {"loader": 10})
-        self.assertEqual(self.check(), {"n2": "suspect"})
+        self.assertEqual(self.check(status=3), {"n2": "suspect"})
 
     def test_a_lone_host_is_unknown_until_a_rule_sets_a_limit(self):
         self.run_on("n1")
-        self.assertEqual(self.check(), {"n1": "unknown"})
+        self.assertEqual(self.check(status=3), {"n1": "unknown"})
         self.check("--strict", status=1)
         rules = "--rules=" + self.write("rules", "version 1\n:134217728/ real_time<=2ms\n")
         self.assertEqual(self.check(rules, "--strict"), {})
@@ -120,12 +95,12 @@ class SingleHostTest(CheckTest):
         self.run_on("n1", [*rows, failed(LARGEST, "wrong values")])
         self.run_on("n2", [], rankbench_complete="false")
         self.run_on("n3", rows)
-        self.run_on("n4", details=[{"kind": "hardware", "host": "n4", "text": "throttled"}])
+        self.run_on("n4", details=[{"kind": "hardware", "host": "n4", "text": "odd"}])
         self.run_on("n5", details=[{"kind": "slow_rank", "host": "n5", "text": "rank 3 is slow"}])
         bad = dict.fromkeys(["n1", "n2", "n5"], "failed") | dict.fromkeys(["n3", "n4"], "suspect")
         self.assertEqual(self.check(status=1), bad)
         self.assertIn("wrong values", self.reasons["n1"])
-        self.assertEqual(self.reasons["n4"], "throttled")
+        self.assertEqual(self.reasons["n4"], "odd")
         rules = self.write("rules", "version 1\n:134217728/ allow=failed allow=missing\n")
         self.assertEqual(self.check("--rules", rules, status=1).keys(), {"n2", "n4", "n5"})
         self.run_tool("check", "fleet/n2.json", status=1)
@@ -142,29 +117,55 @@ class SingleHostTest(CheckTest):
     def test_a_slow_rank_without_a_gpu_is_only_suspect(self):
         details = [{"kind": "slow_rank", "host": "n1", "text": "rank 1 is slow"}]
         self.run_on("n1", details=details, backend="host")
-        self.assertEqual(self.check(), {"n1": "suspect"})
+        self.assertEqual(self.check(status=3), {"n1": "suspect"})
 
-    def test_odd_settings_and_a_lost_gpu(self):
-        self.fleet(gpu_ecc="on")
-        self.run_on("n1", gpu_ecc="off")
-        self.run_on("n2", gpu_ecc="on", layout="1x7")
-        self.run_on("n3", gpu_ecc="on", **{"env.NCCL_P2P_DISABLE": "1"})
-        self.assertEqual(self.check(), dict.fromkeys(HOSTS[:3], "suspect"))
-        self.assertEqual(self.reasons["n1"], "gpu_ecc is off, where 7 of 8 hosts have on")
+    def test_a_host_that_stalls_in_11_of_24_slices(self):
+        def sliced(stalled):
+            slices = [3 if index % 2 and index < 2 * stalled else 1 for index in range(24)]
+            times = {name: [time * factor for factor in slices] for name, time in SWEEP.items()}
+            return [entry for name in SWEEP for entry in repeated(name, times[name])]
+
+        self.fleet(HOSTS[:4], rows=sliced(0), method="slices")
+        self.run_on("n1", sliced(2), method="slices")
+        self.run_on("n2", sliced(11), method="slices")
+        self.assertEqual(self.check(status=1), {"n2": "failed"})
+        self.assertIn("stall for 3.0 times", self.reasons["n2"])
+        self.fleet(HOSTS[:4], rows=sliced(11), method="slices")
+        self.assertEqual(self.check(), {})
+
+    def test_no_scatter_excuses_a_host_that_is_many_times_slower(self):
+        for host, speed in zip(HOSTS, (1, 1.4, 2, 2.7, 0.7, 0.5, 1.2, 0.1), strict=True):
+            self.run_on(f"{host},m{host}", at(speed))
+        self.check(status=1)
+        self.assertEqual([link["hosts"] for link in self.report["links"]], [["mn8", "n8"]])
 
     def test_unusable_input(self):
         self.fleet()
-        self.write("fleet/n9.json", "")
-        self.assertIn(
-            "BUT UNSURE: of 8 hosts, 8 healthy; 1 unusable", self.run_tool("check", "fleet")
-        )
-        self.check("--strict", status=1)
-        self.assertEqual(self.report["unusable_files"], ["fleet/n9.json"])
-        self.refuses(["check", "fleet/n1.json", "fleet/n9.json"], "n9.json", "empty")
         self.refuses(["check", self.write("plain.json", document(SWEEP))], "names no host")
+        self.refuses(["check", "fleet", "absent.json"], "absent.json")
+        self.refuses(["check", "fleet", self.write("notes.txt", "Hello")], "notes.txt", "neither")
+        self.refuses(["check", self.write("empty/n1.json", "")], "n1.json", "empty")
         self.refuses(["check", "fleet", "--filter=nothing"], "no benchmark")
         self.refuses(["check", "fleet", "--output=fleet/n1.json"], "overwrite")
         self.refuses(["history", "fleet", "--format=hostlist"], "hostlist")
+
+    def test_the_host_list_has_only_names_of_one_host(self):
+        self.fleet([f"n{index}" for index in range(20)])
+        names = ["ALL", "all", "node[1-8]", "a b", "-x", "localhost", "a=b", "$(x)", "7"]
+        self.fleet([*names, "gpu-7_a.site.org"], rows=at(0.5))
+        hosts = self.run_tool("check", "fleet", "--format=hostlist", status=1)
+        self.assertEqual(hosts, "gpu-7_a.site.org\n")
+        for name in names:
+            self.assertIn(f"'{name}' has failed, but is not in the host list", self.stderr)
+
+    def test_maps_name_each_of_256_hosts(self):
+        hosts = [f"a-long-name-of-a-cluster-node{index:03}" for index in range(256)]
+        self.fleet(hosts)
+        self.fleet([f"{hosts[index]},{hosts[index + 128]}" for index in range(128)])
+        page = self.run_tool("check", "fleet", "--format=html")
+        self.assertEqual(page.count("<figure>"), 16)
+        self.assertEqual(len(re.findall(r"node\d{3}</text>", page)), 512)
+        self.assertIn(f"<title>{hosts[255]}, {hosts[127]}: ", page)
 
     def test_other_formats_keep_names_as_text(self):
         self.fleet()
@@ -189,7 +190,10 @@ class LimitTest(CheckTest):
         name = f"h2d_copy/pinned/bytes:{size}/ranks:1/manual_time"
         rows = [row(name, size / rate / 1e3, algbw_GBps=rate)]
         self.run_on("n1", rows, details, **self.LINK | context)
-        self.assertEqual(self.check(status=int(verdict == "failed")).get("n1", "healthy"), verdict)
+        self.assertEqual(
+            self.check(status={"failed": 1, "healthy": 0}.get(verdict, 3)).get("n1", "healthy"),
+            verdict,
+        )
 
     def test_a_lone_host_is_held_against_its_link(self):
         expected = {52: "healthy", 39: "healthy", 24: "suspect", 20: "failed", 4: "failed"}
@@ -230,11 +234,11 @@ class LimitTest(CheckTest):
         content["families"] = {"a": {"counters": {"bw": {"unit": "GB/s", "limits": [limit]}}}}
         content["context"]["line_rate.nvlink_GBps"] = "478"
         self.write("fleet/n1.json", json.dumps(content))
-        self.assertEqual(self.check(), {"n1": "unknown"})
+        self.assertEqual(self.check(status=3), {"n1": "unknown"})
         content["context"]["gpu_nvswitch"] = "true"
         self.write("fleet/n1.json", json.dumps(content))
         self.assertEqual(self.check(status=1), {"n1": "failed"})
-        self.assertEqual(self.check("--filter=^b"), {"n1": "unknown"})
+        self.assertEqual(self.check("--filter=^b", status=3), {"n1": "unknown"})
 
 
 class PairTest(CheckTest):
@@ -249,18 +253,35 @@ class PairTest(CheckTest):
     def test_scattered_slow_pairs_accuse_nobody(self):
         links = [["n1", "n2"], ["n1", "n5"], ["n4", "n7"]]
         self.pairs(lambda *pair: 0.2 if list(pair) in links else 1)
-        self.assertEqual(self.check(), {})
+        self.assertEqual(self.check(status=1), {})
         self.assertCountEqual([link["hosts"] for link in self.report["links"]], links)
         self.assertCountEqual(self.report["run_again"], links)
+        lines = self.run_tool("check", "fleet", "--format=reruns", status=1).splitlines()
+        self.assertCountEqual(lines, map(",".join, links))
+        junit = self.run_tool("check", "fleet", "--format=junit", status=1)
+        self.assertEqual(len(ElementTree.fromstring(junit).findall(".//failure")), 3)
+
+    def test_a_link_that_is_a_little_slow_leaves_it_undecided(self):
+        self.pairs(lambda *pair: 0.87 if pair == ("n1", "n2") else 1)
+        self.assertEqual(self.check(status=3), {})
+        self.assertEqual(self.report["links"][0]["verdict"], "suspect")
+
+    def test_wrong_data_or_a_killed_rank_fails_a_run_with_nobody_to_blame(self):
+        self.run_on("n1,n2,n3", [failed(LARGEST, "wrong values")])
+        self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[:3], "suspect"))
+        self.assertEqual(self.report["run_again"], [])
+        self.run_on("n1,n2,n3", rankbench_complete="false")
+        self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[:3], "suspect"))
+        self.assertEqual(self.run_tool("check", "fleet", "--format=hostlist", status=1), "")
 
     def test_a_host_with_some_good_pairs_is_only_suspect(self):
         self.pairs(lambda a, b: 0.2 if a == "n1" and b < "n7" else 1)
-        self.assertEqual(self.check(), {"n1": "suspect"})
+        self.assertEqual(self.check(status=1), {"n1": "suspect"})
 
     def test_the_pairs_to_run_again_settle_a_crash(self):
         self.fleet(["n1,n2", "n3,n4", "n5,n6"])
         self.run_on("n7,n8", [], rankbench_complete="false")
-        self.assertEqual(self.check(), {"n7": "suspect", "n8": "suspect"})
+        self.assertEqual(self.check(status=1), {"n7": "suspect", "n8": "suspect"})
         for pair in self.report["run_again"]:
             self.run_on(",".join(pair), rankbench_complete=str("n8" not in pair).lower())
         self.assertEqual(self.check(status=1), {"n8": "failed"})
@@ -271,18 +292,16 @@ class PairTest(CheckTest):
         self.assertEqual(self.check(status=1), {"n1": "failed", "n9": "unknown"})
 
     def test_a_stored_slow_link_accuses_neither_end(self):
-        details = [
-            {"kind": "slow_link", "host": "n1", "text": "a link is slow"},
-            {"kind": "slow_rank", "host": "n2", "text": "a rank is slow"},
-        ]
+        details = [{"kind": "slow_link", "host": "n1", "text": "a link is slow"}]
         self.run_on("n1,n2,n3", details=details)
-        self.assertEqual(self.check(status=1), {"n2": "failed", "n1": "unknown", "n3": "unknown"})
+        self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[:3], "suspect"))
+        self.assertIn("a link is slow", self.report["links"][0]["reasons"][0])
 
     def test_a_log_that_hung_before_its_first_row_counts(self):
         self.write("fleet/a.log", LOG.replace("node", "a"))
         self.write("fleet/b.log", LOG.replace("node", "b"))
         self.write("fleet/hung.log", PREAMBLE + DEVICES)
-        self.assertEqual(self.check(), {"node0": "suspect", "node1": "suspect"})
+        self.assertEqual(self.check(status=1), {"node0": "suspect", "node1": "suspect"})
 
 
 class ManyRanksTest(CompareTest):
@@ -293,36 +312,6 @@ class ManyRanksTest(CompareTest):
         lines = [" ".join(line.split()) for line in self.run_tool("show", "run.json").splitlines()]
         self.assertEqual(lines[-6], "ranks 100 and 101 4.00 GB/s")
         self.assertEqual(lines[-3], "2045 more from 40.0 GB/s to 50.0 GB/s")
-
-
-class RecipeTest(CheckTest):
-    def test_it_prints_the_nodes_that_failed_or_left_no_result(self):
-        self.fleet(HOSTS[:4])
-        self.run_on("n2", at(0.7))
-        self.write("fleet/n8.json", "\0" * 4096)  # As a node that crashed can leave it.
-        scripts = {
-            "tools/run": "true",
-            "bin/scontrol": "echo $3 | tr , '\\n'",
-            "bin/srun": 'export NODE=${2#*=}; while [[ $1 == --* ]]; do shift; done; exec "$@"',
-            "build/bin/rankbench": '[[ $1 == --preset=health ]] && cp fleet/$NODE.json "${2#*=}"',
-            "build/bin/rankbench-compare": f'exec "{PROGRAM}" "$@"',
-        }
-        for name, body in scripts.items():
-            (self.folder / self.write(name, f"#!/usr/bin/env bash\n{body}\n")).chmod(0o755)
-        drains = {"n1,n3,n4": "none", "n1,n2,n3,n9": "n2,n9", "n1,n3,n8": "n8"}
-        for job, (nodes, drain) in enumerate(drains.items()):
-            environment = os.environ | {
-                "PATH": f"{self.folder}/bin:{os.environ['PATH']}",
-                "RANKBENCH_BUILD": "build",
-                "SLURM_JOB_ID": str(job),
-                "SLURM_JOB_NODELIST": nodes,
-                "SLURM_NTASKS_PER_NODE": "8",
-            }
-            done = subprocess.run(
-                ["bash", RECIPE], cwd=self.folder, env=environment, capture_output=True, text=True
-            )
-            self.assertEqual(done.returncode, int(drain != "none"), done.stderr)
-            self.assertEqual(done.stdout.splitlines()[-1], f"Nodes to drain: {drain}")
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({{"text", ".txt"},
                                                      {"json", ".json"},
                                                      {"junit", ".xml"},
                                                      {"hostlist", ".hosts"},
+                                                     {"reruns", ".reruns"},
                                                      {"csv", ".csv"},
                                                      {"prometheus", ".prom"}});
 
@@ -82,6 +83,8 @@ std::string Render(OutputFormat format, const Writers& writers) {
       return writers.json();
     case OutputFormat::kHostList:
       return writers.host_list();
+    case OutputFormat::kReruns:
+      return writers.reruns();
     case OutputFormat::kCsv:
       return writers.csv();
     case OutputFormat::kPrometheus:

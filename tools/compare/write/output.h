@@ -12,7 +12,17 @@
 
 namespace rankbench::compare {
 
-enum class OutputFormat { kText, kMarkdown, kHtml, kJson, kJunit, kHostList, kCsv, kPrometheus };
+enum class OutputFormat {
+  kText,
+  kMarkdown,
+  kHtml,
+  kJson,
+  kJunit,
+  kHostList,
+  kReruns,
+  kCsv,
+  kPrometheus
+};
 
 // Those of one command. The first is its default.
 using OutputFormats = std::vector<OutputFormat>;
@@ -39,6 +49,7 @@ struct Writers {
   std::function<std::string()> json;
   std::function<std::string()> junit;
   std::function<std::string()> host_list;
+  std::function<std::string()> reruns;
   std::function<std::string()> csv;
   std::function<std::string()> prometheus;
 };

@@ -7,61 +7,10 @@
 #include <utility>
 
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/result/row.h"
-#include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/model/format.h"
 
 namespace rankbench::compare {
 namespace {
-
-// An unset variable is a setting too. Any other key that is absent is only unknown.
-std::map<std::string, std::vector<std::string>> HostsByValue(
-    const std::map<std::string, Context>& contexts, const std::string& key) {
-  std::map<std::string, std::vector<std::string>> hosts;
-  for (const auto& [host, context] : contexts) {
-    if (context.contains(key)) {
-      hosts[ValueOf(context, key)].push_back(host);
-    } else if (key.starts_with("env.")) {
-      hosts["(unset)"].push_back(host);
-    }
-  }
-  return hosts;
-}
-
-// By host, a sentence for each setting in which it differs from what more than half of the hosts
-// have. A run on several hosts does not say whose settings it records, so only the others count.
-std::map<std::string, std::vector<std::string>> FindOddSettings(
-    const std::vector<Launch>& launches) {
-  std::map<std::string, Launches> runs;
-  for (const Launch& launch : launches) {
-    if (const auto hosts = HostsOf(launch); hosts.size() == 1) runs[hosts[0]].push_back(&launch);
-  }
-  std::map<std::string, Context> contexts;
-  std::set<std::string> keys = {"layout"};  // It shows a host that has lost a GPU.
-  for (const auto& [host, own] : runs) {
-    for (const auto& [key, value] : contexts[host] = MergeContexts(own)) {
-      if (IsSetting(key) || std::ranges::count(kLineRateKeys, key) > 0) keys.insert(key);
-    }
-  }
-  std::map<std::string, std::vector<std::string>> odd;
-  for (const std::string& key : keys) {
-    const auto hosts_by_value = HostsByValue(contexts, key);
-    std::size_t known = 0;
-    for (const auto& [value, hosts] : hosts_by_value) known += hosts.size();
-    const auto usual = std::ranges::find_if(
-        hosts_by_value, [&](const auto& entry) { return 2 * entry.second.size() > known; });
-    if (usual == hosts_by_value.end()) continue;
-    for (const auto& [value, hosts] : hosts_by_value) {
-      if (value == usual->first) continue;
-      for (const std::string& host : hosts) {
-        odd[host].push_back(Format("{} is {}, where {} of {} hosts have {}", key,
-                                   Excerpt(value, 60), usual->second.size(), known,
-                                   Excerpt(usual->first, 60)));
-      }
-    }
-  }
-  return odd;
-}
 
 using Placements = std::vector<const Placement*>;
 
@@ -78,9 +27,12 @@ class Checker {
  public:
   explicit Checker(FleetHealth& fleet) : fleet_(fleet) {}
 
-  void Check(const std::vector<Launch>& launches) && {
+  void Check(const std::vector<std::pair<std::string, Symptom>>& of_equipment) && {
     for (const PeerGroup& group : fleet_.groups) {
       for (const Placement& placement : group.placements) TakeOwnSymptoms(placement);
+    }
+    for (const auto& [host, symptom] : of_equipment) Add(host, symptom);
+    for (const PeerGroup& group : fleet_.groups) {
       BlameCommonHosts(group);
       if (group.uneven.empty()) continue;
       fleet_.notes.push_back(
@@ -88,9 +40,6 @@ class Checker {
                                  Join(group.uneven, ", "))));
     }
     for (const PeerGroup& group : fleet_.groups) WeighUnexplained(group);
-    for (const auto& [host, sentences] : FindOddSettings(launches)) {
-      for (const std::string& text : sentences) Add(host, {.text = text});
-    }
     fleet_.notes.insert(fleet_.notes.end(), remarks_.begin(), remarks_.end());
     ListHosts();
     ListLinks();
@@ -101,21 +50,24 @@ class Checker {
   struct Link {
     std::vector<Symptom> reasons;
     std::map<std::string, std::vector<std::string>> layouts_by_brief;
+    bool has_failed_row = false;
   };
 
   void Add(const std::string& name, Symptom reason) { hosts_[name].Add(std::move(reason)); }
 
   // What needs no search for the host at fault: a run on one host, or a finding that names one.
   void TakeOwnSymptoms(const Placement& placement) {
-    for (const std::string& host : placement.hosts) hosts_[host].name = host;
+    for (const std::string& host : placement.hosts) hosts_.try_emplace(host);
     if (placement.hosts.size() == 1) {
       for (const Symptom& symptom : placement.symptoms) Add(placement.hosts[0], symptom);
+    } else if (!placement.judged && !IsBad(&placement)) {
+      fleet_.notes.push_back(Format("{}: there is nothing to hold the speed of their links against",
+                                    Excerpt(Join(placement.hosts, ","))));
     }
     for (std::size_t i = 0; i < placement.runs.size(); ++i) {
       const Assessment& assessment = placement.assessments[i];
       const std::string prefix = placement.runs[i]->path + ": ";
       for (const auto& [host, symptom] : assessment.of_hosts) Add(host, symptom);
-      for (const std::string& note : assessment.notes) fleet_.notes.push_back(prefix + note);
       for (const std::string& remark : assessment.remarks) remarks_.push_back(prefix + remark);
     }
   }
@@ -182,6 +134,8 @@ class Checker {
     for (const Placement& placement : group.placements) {
       if (placement.judged && !IsBad(&placement)) {
         vouched_for_.insert(placement.hosts.begin(), placement.hosts.end());
+        if (placement.hosts.size() > 1)
+          good_with_others_.insert(placement.hosts.begin(), placement.hosts.end());
       }
       if (placement.hosts.size() == 1 || HasFailedHost(placement)) continue;
       for (const std::string& host : placement.hosts) joint[host].push_back(&placement);
@@ -190,6 +144,7 @@ class Checker {
       reason.text = InLayout(group, reason.text);
       Link& link = links_[placement.hosts];
       link.layouts_by_brief[reason.brief].push_back(group.layout);
+      link.has_failed_row |= placement.has_failed_row;
       link.reasons.push_back(std::move(reason));
     }
     for (const auto& [host, own] : joint) {
@@ -200,13 +155,14 @@ class Checker {
 
   void ListHosts() {
     for (auto& [name, host] : hosts_) {
+      host.name = name;
       host.Conclude(vouched_for_.contains(name));
       fleet_.hosts.push_back(host);
     }
     std::ranges::stable_sort(fleet_.hosts, &HostHealth::IsWorseThan);
   }
 
-  // Those that are bad in the most layouts come first.
+  // The failed ones come first, and of those the ones that are bad in the most layouts.
   void ListLinks() {
     for (auto& [hosts, link] : links_) {
       std::ranges::stable_sort(link.reasons, &Symptom::IsWorseThan);
@@ -215,16 +171,19 @@ class Checker {
       for (const auto& [brief, layouts] : link.layouts_by_brief) {
         briefs.push_back(Format("{} ({})", brief, Join(layouts, ", ")));
       }
-      fleet_.links.push_back({hosts, std::move(link.reasons), Join(briefs, "; ")});
+      fleet_.links.push_back(
+          {hosts, std::move(link.reasons), Join(briefs, "; "), link.has_failed_row});
     }
     std::ranges::stable_sort(fleet_.links, [](const BadLink& a, const BadLink& b) {
+      if (a.health() != b.health()) return a.health() < b.health();
       return a.reasons.size() != b.reasons.size() ? a.reasons.size() > b.reasons.size()
                                                   : a.reasons[0].IsWorseThan(b.reasons[0]);
     });
   }
 
   // Running a bad pair again tells whether its link is at fault. If one of its hosts has no good
-  // run at all, that host needs healthy partners instead.
+  // run with any other, that host needs healthy partners instead. Wrong data is not asked for
+  // again, since a lucky run would then count in its place.
   void ListReruns() {
     std::size_t next_partner = 0;
     const std::vector<std::string> healthy = fleet_.HostsThatAre(Health::kHealthy);
@@ -232,7 +191,7 @@ class Checker {
     for (const BadLink& link : fleet_.links) {
       bool needs_partner = false;
       for (const std::string& host : link.hosts) {
-        if (link.hosts.size() > 2 || vouched_for_.contains(host) || healthy.empty()) continue;
+        if (link.hosts.size() > 2 || good_with_others_.contains(host) || healthy.empty()) continue;
         needs_partner = true;
         if (!partnered.insert(host).second) continue;
         // Two partners, since one bad pair does not tell the host from the link.
@@ -243,13 +202,14 @@ class Checker {
         }
         for (const std::string& partner : partners) fleet_.reruns.push_back({host, partner});
       }
-      if (!needs_partner) fleet_.reruns.push_back(link.hosts);
+      if (!needs_partner && !link.has_failed_row) fleet_.reruns.push_back(link.hosts);
     }
   }
 
   FleetHealth& fleet_;
   std::map<std::string, HostHealth, decltype(&NaturalLess)> hosts_{&NaturalLess};
   std::set<std::string> vouched_for_;
+  std::set<std::string> good_with_others_;
   std::vector<std::string> remarks_;  // They follow the other notes.
   std::map<std::vector<std::string>, Link> links_;
 };
@@ -264,11 +224,20 @@ std::vector<std::string> FleetHealth::HostsThatAre(Health health) const {
   return names;
 }
 
-FleetHealth CheckFleet(const std::vector<Launch>& launches, GateOptions& options,
+Decision FleetHealth::Decide() const {
+  Health worst = hosts.front().health;
+  if (!links.empty()) worst = std::min(worst, links.front().health());
+  if (Fails(worst) || !unusable_files.empty()) return Decision::kFail;
+  return worst == Health::kHealthy ? Decision::kPass : Decision::kUndecided;
+}
+
+FleetHealth CheckFleet(const FleetRuns& runs, const Expectations& expected, GateOptions& options,
                        Warnings& warnings) {
-  FleetHealth fleet{.groups = ExaminePlacements(launches, options, warnings),
+  FleetHealth fleet{.groups = ExaminePlacements(runs.launches, options, warnings),
+                    .notes = runs.notes,
+                    .unusable_files = runs.unusable,
                     .strict = options.strict};
-  Checker(fleet).Check(launches);
+  Checker(fleet).Check(ExamineEquipment(runs.launches, expected));
   return fleet;
 }
 

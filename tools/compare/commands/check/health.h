@@ -1,4 +1,4 @@
-// The second half of `check`: a verdict for each host.
+// The last step of `check`: a verdict for each host and link.
 
 #pragma once
 
@@ -6,7 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "rankbench/tools/compare/commands/check/equipment.h"
 #include "rankbench/tools/compare/commands/check/placement.h"
+#include "rankbench/tools/compare/commands/check/runs.h"
 
 namespace rankbench::compare {
 
@@ -15,6 +17,9 @@ struct BadLink {
   std::vector<std::string> hosts;
   std::vector<Symptom> reasons;  // One for each layout, worst first.
   std::string brief;             // "crashed or cut short (2x4, 2x8)".
+  bool has_failed_row = false;   // As with wrong data.
+
+  Health health() const { return reasons.front().health; }
 };
 
 // It points into the launches.
@@ -24,20 +29,18 @@ struct FleetHealth {
   std::vector<BadLink> links;
   std::vector<std::vector<std::string>> reruns;  // The sets of hosts to run again.
   std::vector<std::string> notes;
-  std::vector<std::string> unusable_files;  // Their hosts have no verdict.
+  std::vector<UnusableFile> unusable_files;  // They count as no host's, and fail the check.
   bool strict = false;
 
   std::vector<std::string> HostsThatAre(Health health) const;
   bool Fails(Health health) const {
     return health == Health::kFailed || (strict && health != Health::kHealthy);
   }
-  bool Passes() const {
-    return !Fails(hosts.front().health) && (!strict || unusable_files.empty());
-  }
+  Decision Decide() const;
 };
 
-// `launches` is not empty. Throws InputError.
-FleetHealth CheckFleet(const std::vector<Launch>& launches, GateOptions& options,
+// Throws InputError.
+FleetHealth CheckFleet(const FleetRuns& runs, const Expectations& expected, GateOptions& options,
                        Warnings& warnings);
 
 }  // namespace rankbench::compare

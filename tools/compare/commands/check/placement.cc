@@ -3,13 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <functional>
+#include <optional>
 #include <set>
 #include <span>
 #include <utility>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/judge/evidence.h"
 #include "rankbench/common/judge/peers.h"
+#include "rankbench/common/result/inventory.h"
+#include "rankbench/common/result/part_counter.h"
 #include "rankbench/common/result/row.h"
+#include "rankbench/tools/compare/commands/check/runs.h"
 #include "rankbench/tools/compare/gate/limits.h"
 #include "rankbench/tools/compare/model/format.h"
 
@@ -19,6 +25,12 @@ namespace {
 // The 50,000 sweeps of 1,000 healthy hosts pass five standard deviations of normal noise by chance
 // in one check of 70.
 constexpr double kDeviationsOfNoise = 5;
+
+// Healthy runs on many hosts vary threefold at middling sizes. No scatter excuses more than this.
+constexpr double kMostNoise = 4;
+
+// A stall counts if it is this many times that of the healthy peers, as a copy's does by itself.
+constexpr double kStallFactor = 1.75;
 
 // Of two, one may just have had a lucky run.
 constexpr std::size_t kFewestToFail = 3;
@@ -31,6 +43,19 @@ bool MetAnotherProcess(const Placement& placement) {
   return std::ranges::any_of(placement.runs, [](const Launch* run) {
     return std::ranges::count(run->findings, kOtherProcess, &Finding::kind) > 0;
   });
+}
+
+// "; the slowest is GPU 3 (...)", for a row of one host that has the rate of each of its GPUs.
+std::string NameSlowestGpu(const Launch& run, const Row& row) {
+  const bool has_own_rates = std::ranges::any_of(row.counters, [](const auto& counter) {
+    const auto part = PartCounter::Parse(counter.first);
+    return part && part->kind == "rank";
+  });
+  const bool is_alone = ValueOf(run.context, "ranks") == "1";
+  const double rank = is_alone ? 0 : row.Counter(kSlowestRank).value_or(-1);
+  if ((!is_alone && !has_own_rates) || !(rank >= 0 && rank < 1e6)) return "";
+  const std::string gpu = NameGpu(run.context, static_cast<int>(rank));
+  return gpu.empty() ? "" : Format("; {} {}", is_alone ? "that is" : "the slowest is", gpu);
 }
 
 class Examiner {
@@ -47,15 +72,23 @@ class Examiner {
   std::size_t Examine(GateOptions& options, Warnings& warnings) && {
     tracks_ = Align(runs_);
     for (const Track& track : std::exchange(tracks_, {})) {
-      Policy policy = options.rules.Apply(track.name.text(), options.defaults);
+      Policy defaults = options.defaults;
+      defaults.threshold = std::max(defaults.threshold, track.least_threshold);
+      Policy policy = options.rules.Apply(track.name.text(), defaults);
       if (policy.ignored || !options.filter.Admits(track.name.text())) continue;
       const auto has_it = std::ranges::find_if(track.results, [](auto* row) { return row; });
       SettleDirection(*runs_[has_it - track.results.begin()], track.name, policy, warnings);
       tracks_.push_back(track);
+      bounded_.push_back(IsBounded(track));
       policies_.push_back(std::move(policy));
       ExamineRows(tracks_.back(), policies_.back());
     }
-    for (const std::vector<std::size_t>& sweep : SweepsOf(tracks_)) ExamineSweep(sweep);
+    for (const std::vector<std::size_t>& sweep : SweepsOf(tracks_)) {
+      // Small sizes vary too much between healthy hosts, so the larger half of a sweep is judged.
+      const auto rows = std::span(sweep).subspan(sweep.size() / 2);
+      ExamineSweep(rows);
+      ExamineStalls(rows);
+    }
     for (std::size_t i = 0; i < size(); ++i) {
       AssessRuns(i);
       Conclude(i);
@@ -68,6 +101,7 @@ class Examiner {
   struct Slowness {
     std::map<std::string, Symptom> by_family;
     std::map<std::string, std::size_t> slow_times;  // By family: rows times runs, weighted.
+    std::optional<Symptom> stall;                   // The worst.
     std::size_t sweeps = 0;
     std::size_t sweeps_over_threshold = 0;
   };
@@ -77,6 +111,14 @@ class Examiner {
   Case::Results ResultsOf(const Track& track, std::size_t placement) const {
     return Case::Results(track.results)
         .subspan(starts_[placement], group_.placements[placement].runs.size());
+  }
+
+  // The run of the placement that has the track's row, and that row. Both are null if none has.
+  std::pair<const Launch*, const Row*> RowOf(const Track& track, std::size_t placement) const {
+    const Case::Results results = ResultsOf(track, placement);
+    const auto row = std::ranges::find_if(results, std::identity());
+    if (row == results.end()) return {};
+    return {group_.placements[placement].runs[row - results.begin()], *row};
   }
 
   // Failed rows, broken limits, and rows that most others have.
@@ -90,6 +132,7 @@ class Examiner {
       });
       if (failed != results.end()) {
         if (policy.may_fail) continue;
+        placement.has_failed_row = true;
         placement.speeds[track.name.family()] = 0;
         Symptom& failure = placement.symptoms.emplace_back(SymptomOfFailure(**failed));
         failure.text = Excerpt(failure.text, 400);
@@ -110,10 +153,12 @@ class Examiner {
     for (const std::size_t i : without) lacking_[i].push_back(track.name.text());
   }
 
-  // A run on several hosts measures the links between them.
+  // A run on several hosts measures the links between them. Where no hardware bounds a rate,
+  // healthy hosts fall into groups 30% apart, so it takes twice the gap to make the faster ones the
+  // standard. That hides a slowdown of under 44% if over half of the hosts have it.
   PeerStandard Standard(std::span<const double> logarithms, std::size_t row) const {
     const bool of_links = group_.placements.front().hosts.size() > 1;
-    return StandardOf(logarithms, std::log1p(policies_[row].threshold),
+    return StandardOf(logarithms, (bounded_[row] ? 1 : 2) * std::log1p(policies_[row].threshold),
                       of_links ? Healthy::kHalf : Healthy::kSome);
   }
 
@@ -146,18 +191,16 @@ class Examiner {
     });
   }
 
-  // Small sizes vary too much between healthy hosts, so the larger half of a sweep is judged.
-  void ExamineSweep(std::span<const std::size_t> sweep) {
-    const std::span<const std::size_t> rows = sweep.subspan(sweep.size() / 2);
+  void ExamineSweep(std::span<const std::size_t> rows) {
     const std::vector<double> slowdowns = SlowdownsIn(rows);
     const std::vector<double> distances = Present(slowdowns);
     if (distances.empty()) return;
     const Name& last = tracks_[rows.back()].name;
     const double threshold = std::log1p(policies_[rows.back()].threshold);
     const double fastest = std::ranges::min(distances);
-    const double noise = kDeviationsOfNoise * Standard(slowdowns, rows.back()).deviation;
+    const double noise = std::min(kDeviationsOfNoise * Standard(slowdowns, rows.back()).deviation,
+                                  std::log(kMostNoise));
     if (std::max(noise, -fastest) > threshold) uneven_.insert(last.family());
-    const std::size_t weight = IsBounded(tracks_[rows.back()]) ? 2 : 1;
 
     for (std::size_t i = 0; i < size(); ++i) {
       if (std::isnan(slowdowns[i])) continue;
@@ -169,17 +212,67 @@ class Examiner {
       ++slow_[i].sweeps;
       if (slowdowns[i] <= std::max(noise, threshold / 2)) continue;
 
-      const bool fails = slowdowns[i] > threshold && distances.size() >= kFewestToFail;
-      slow_[i].sweeps_over_threshold += fails ? 1 : 0;
-      const std::size_t times = weight * rows.size() * placement.runs.size();
-      slow_[i].slow_times[last.family()] += times;
-      const std::string share =
-          Format("{:.{}f}% of the median speed", speed * 100, speed < 0.01 ? 1 : 0);
-      Symptom symptom{fails && times > 1 ? Health::kFailed : Health::kSuspect, speed,
-                      DescribeStretch(tracks_[rows.front()].name, last, share), share};
-      if (MetAnotherProcess(placement)) symptom.text += kOtherProcessClause;
-      Symptom& worst = slow_[i].by_family.try_emplace(last.family(), symptom).first->second;
-      if (symptom.IsWorseThan(worst)) worst = symptom;
+      AddSlowSweep(i, rows, speed, slowdowns[i] > threshold && distances.size() >= kFewestToFail);
+    }
+  }
+
+  void AddSlowSweep(std::size_t index, std::span<const std::size_t> rows, double speed,
+                    bool fails) {
+    const Placement& placement = group_.placements[index];
+    const Name& last = tracks_[rows.back()].name;
+    const auto [run, row] = RowOf(tracks_[rows.back()], index);
+    const bool was_before = row != nullptr && row->Counter(kOlderAlike);
+    const std::size_t times = (bounded_[rows.back()] ? 2 : 1) * rows.size() * (was_before ? 2 : 1);
+    Slowness& slow = slow_[index];
+    slow.sweeps_over_threshold += fails ? 1 : 0;
+    slow.slow_times[last.family()] += times;
+
+    const std::string share =
+        Format("{:.{}f}% of the median speed", speed * 100, speed < 0.01 ? 1 : 0);
+    Symptom symptom{fails && times > 1 ? Health::kFailed : Health::kSuspect, speed,
+                    DescribeStretch(tracks_[rows.front()].name, last, share), share};
+    if (row != nullptr && placement.hosts.size() == 1 && bounded_[rows.back()]) {
+      symptom.text += NameSlowestGpu(*run, *row);
+    }
+    if (MetAnotherProcess(placement)) symptom.text += kOtherProcessClause;
+    Symptom& worst = slow.by_family.try_emplace(last.family(), symptom).first->second;
+    if (symptom.IsWorseThan(worst)) worst = symptom;
+  }
+
+  // A median hides a stall in just under half of the slices. Without a hardware limit a run cannot
+  // tell one from a benchmark's own unevenness, but its peers can.
+  void ExamineStalls(std::span<const std::size_t> rows) {
+    std::vector<double> stalls(size());
+    for (std::size_t i = 0; i < size(); ++i) {
+      std::vector<double> own;
+      for (const std::size_t track : rows) {
+        const Row* row = RowOf(tracks_[track], i).second;
+        if (!std::isnan(Measured(row)) && !row->Counter(kNoWork))
+          own.push_back(std::log(StallOf(*row)));
+      }
+      stalls[i] = MedianOfPresent(own);
+    }
+    const Track& last = tracks_[rows.back()];
+    // A lone row is weak evidence: a data loader stalled 2.3 times on a healthy H200.
+    const bool is_lone = rows.size() == 1 && !bounded_[rows.back()];
+    const double least = std::max(std::log(is_lone ? 2 * kStallFactor : kStallFactor),
+                                  std::log1p(policies_[rows.back()].threshold));
+    const PeerStandard standard = StandardOf(stalls, least, Healthy::kSome);
+    const bool is_enough = Present(stalls).size() >= kFewestToFail && !is_lone;
+    for (std::size_t i = 0; i < size(); ++i) {
+      if (!(stalls[i] > standard.limit)) continue;
+      const double factor = std::exp(stalls[i]);
+      // On the host backend, any other job on the CPUs can cause a stall.
+      const bool on_gpu = ValueOf(group_.placements[i].runs.front()->context, "backend") != "host";
+      Symptom symptom{
+          is_enough && on_gpu ? Health::kFailed : Health::kSuspect, 1 / factor,
+          DescribeStretch(
+              tracks_[rows.front()].name, last.name,
+              Format("a quarter or more of the slices stall for {:.1f} times the usual time",
+                     factor)),
+          "stalls"};
+      Symptom& worst = slow_[i].stall ? *slow_[i].stall : slow_[i].stall.emplace(symptom);
+      if (symptom.IsWorseThan(worst)) worst = std::move(symptom);
     }
   }
 
@@ -187,7 +280,7 @@ class Examiner {
   void AssessRuns(std::size_t index) {
     Placement& placement = group_.placements[index];
     for (std::size_t i = 0; const Launch* run : placement.runs) {
-      LaunchView view{{}, run->families, run->context};
+      LaunchView view{{}, run->families, run->context, &run->timeline};
       for (const Track& track : tracks_) {
         if (const Row* row = ResultsOf(track, index)[i]) view.rows.push_back(row);
       }
@@ -214,6 +307,7 @@ class Examiner {
         uneven_.insert(family);
       }
     }
+    if (slow.stall) symptoms.push_back(*slow.stall);
     const auto crashed = std::ranges::find_if(
         placement.runs, [](const Launch* run) { return !run->incomplete.empty(); });
     if (crashed != placement.runs.end()) {
@@ -232,6 +326,7 @@ class Examiner {
   Launches runs_;                    // Placement by placement.
   std::vector<std::size_t> starts_;  // Of each placement in `runs_`.
   std::vector<Track> tracks_;
+  std::vector<bool> bounded_;                           // By track.
   std::vector<Policy> policies_;                        // By track.
   std::vector<std::vector<std::string_view>> lacking_;  // By placement, as is `slow_`.
   std::vector<Slowness> slow_;
@@ -245,7 +340,6 @@ std::vector<PeerGroup> ExaminePlacements(const std::vector<Launch>& launches, Ga
   std::map<std::string, std::map<std::vector<std::string>, Launches>> kinds;
   for (const Launch& launch : launches) {
     std::vector<std::string> hosts = HostsOf(launch);
-    if (hosts.empty()) throw InputError(Format("{}: it names no host to judge", launch.path));
     std::ranges::sort(hosts, NaturalLess);
     kinds[KindOf(launch)][hosts].push_back(&launch);
   }

@@ -1,5 +1,5 @@
-// The first half of `check`: what is wrong with the runs of each host, or of each set of hosts that
-// ran together. Which of those hosts is to blame is for health.h.
+// The second step of `check`: what is wrong with the runs of each host, or of each set of hosts
+// that ran together. Which of those hosts is to blame is for health.h.
 
 #pragma once
 
@@ -19,7 +19,8 @@ struct Placement {
   bool judged = false;                   // It was held against other placements or a limit.
   std::vector<Symptom> symptoms;         // Worst first.
   std::map<std::string, double> speeds;  // Of each family's slowest sweep; 0 if a row failed.
-  std::vector<Assessment> assessments;   // Of each run by itself.
+  bool has_failed_row = false;
+  std::vector<Assessment> assessments;  // Of each run by itself.
 };
 
 // The placements that can be held against each other: same hardware and layout.

@@ -4,15 +4,13 @@
 #include <array>
 #include <cstddef>
 #include <limits>
-#include <map>
-#include <set>
 #include <utility>
 #include <vector>
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/escape.h"
+#include "rankbench/tools/compare/commands/check/maps.h"
 #include "rankbench/tools/compare/model/format.h"
-#include "rankbench/tools/compare/plot/heat_map.h"
 #include "rankbench/tools/compare/write/json.h"
 #include "rankbench/tools/compare/write/junit.h"
 
@@ -20,9 +18,6 @@ namespace rankbench::compare {
 namespace {
 
 constexpr auto kHealthTones = std::to_array({Tone::kBad, Tone::kUnsure, Tone::kPlain, Tone::kGood});
-
-// More names do not fit beside a heat map.
-constexpr std::size_t kMostHostsDrawn = 28;
 
 // How many items each list shows.
 struct Lengths {
@@ -40,14 +35,14 @@ std::vector<std::string> FirstOf(std::vector<std::string> texts, std::size_t mos
   return texts;
 }
 
-std::string HeadlineOf(const FleetHealth& fleet, bool all_well) {
+std::string HeadlineOf(const FleetHealth& fleet) {
   std::string text = CountVerdicts(fleet.hosts);
   if (!fleet.links.empty()) text += "; " + Count(fleet.links.size(), "bad link");
   if (!fleet.unusable_files.empty()) {
     text += "; " + Count(fleet.unusable_files.size(), "unusable file");
   }
-  if (!fleet.Passes()) return "FAIL: " + text;
-  return (all_well ? "PASS: " : "PASS, BUT UNSURE: ") + text;
+  constexpr auto kWords = std::to_array<std::string_view>({"PASS", "FAIL", "UNDECIDED"});
+  return Format("{}: {}", kWords.at(static_cast<std::size_t>(fleet.Decide())), text);
 }
 
 std::string Describe(const std::vector<Symptom>& reasons, const Lengths& most) {
@@ -85,86 +80,23 @@ Section LinksSection(const FleetHealth& fleet, const Lengths& most) {
   for (const auto& hosts : fleet.reruns) reruns.push_back(Excerpt(Join(hosts, ",")));
   lines = FirstOf(std::move(lines), most.links);
   if (fleet.links.size() > most.links) lines.back() += "; --all lists them";
-  return {"Bad links that no failed host explains",
-          {ListOf(lines, Tone::kUnsure),
-           Paragraph{"Run again: " + Join(FirstOf(std::move(reruns), most.reruns), " ")}}};
+  const Tone tone = kHealthTones.at(static_cast<std::size_t>(fleet.links.front().health()));
+  Section section{"Bad links that no failed host explains", {ListOf(lines, tone)}};
+  if (reruns.empty()) return section;
+  section.blocks.emplace_back(
+      Paragraph{"Run again: " + Join(FirstOf(std::move(reruns), most.reruns), " ")});
+  return section;
 }
 
-// The group's worst hosts, in the order of their names.
-std::vector<std::string> HostsToDraw(const FleetHealth& fleet, const PeerGroup& group) {
-  std::set<std::string> members;
-  for (const Placement& placement : group.placements) {
-    members.insert(placement.hosts.begin(), placement.hosts.end());
+Section FilesSection(const FleetHealth& fleet, const Lengths& most) {
+  std::vector<std::string> lines;
+  lines.reserve(fleet.unusable_files.size());
+  for (const UnusableFile& file : fleet.unusable_files) {
+    lines.push_back(Format("{}: {}", file.path, file.why));
   }
-  std::vector<std::string> names;
-  const auto add = [&](const std::string& name) {
-    if (names.size() < kMostHostsDrawn && members.erase(name) > 0) names.push_back(name);
-  };
-  for (const HostHealth& host : fleet.hosts) {
-    if (host.health != Health::kHealthy) add(host.name);
-  }
-  for (const BadLink& link : fleet.links) std::ranges::for_each(link.hosts, add);
-  for (const HostHealth& host : fleet.hosts) add(host.name);
-  std::ranges::sort(names, NaturalLess);
-  return names;
-}
-
-std::string DescribeSpeed(double speed) {
-  return speed > 0 ? Format("{:.0f}%", speed * 100) : "failed";
-}
-
-// The speed and the words for the cell of a pair.
-std::pair<double, std::string> WorstOf(const Placement& placement, bool broke) {
-  if (broke) return {0, placement.symptoms.front().brief};
-  double slowest = std::numeric_limits<double>::infinity();
-  for (const auto& [family, speed] : placement.speeds) slowest = std::min(slowest, speed);
-  return {slowest, DescribeSpeed(slowest)};
-}
-
-// Hosts by families for runs on one host, and hosts by hosts for pairs. Larger sets have no map.
-Grid GridOf(const FleetHealth& fleet, const PeerGroup& group) {
-  Grid grid{.title = group.label, .unit = "%", .rows = HostsToDraw(fleet, group)};
-  const bool of_pairs = group.placements.front().hosts.size() == 2;
-  if (of_pairs) grid.columns = grid.rows;
-  const auto add = [&](const std::string& host, const std::string& other, double speed,
-                       const std::string& what) {
-    const auto row = std::ranges::find(grid.rows, host) - grid.rows.begin();
-    const auto column = std::ranges::find(grid.columns, other) - grid.columns.begin();
-    if (row == std::ssize(grid.rows)) return;
-    if (column == std::ssize(grid.columns)) {
-      if (of_pairs || grid.columns.size() == kMostHostsDrawn) return;
-      grid.columns.push_back(other);
-    }
-    grid.cells.push_back({static_cast<std::size_t>(row), static_cast<std::size_t>(column),
-                          speed * 100, Format("{}, {}: {}", host, other, what)});
-  };
-  for (const Placement& placement : group.placements) {
-    const std::vector<std::string>& hosts = placement.hosts;
-    const bool broke = std::ranges::count(placement.symptoms, 0, &Symptom::speed) > 0;
-    for (const auto& [family, speed] : placement.speeds) {
-      if (hosts.size() == 1) add(hosts[0], family, speed, DescribeSpeed(speed));
-    }
-    if (hosts.size() == 1 && broke) add(hosts[0], "(failure)", 0, placement.symptoms.front().brief);
-    if (hosts.size() != 2 || (!broke && placement.speeds.empty())) continue;
-    const auto [slowest, what] = WorstOf(placement, broke);
-    add(hosts[0], hosts[1], slowest, what);
-    add(hosts[1], hosts[0], slowest, what);
-  }
-  return grid;
-}
-
-void AddMaps(const FleetHealth& fleet, Document& document) {
-  Section section{"Speed as a share of the median",
-                  {Paragraph{Format("A cell is the slowest sweep. It is red for a crash, or a "
-                                    "benchmark that failed or is missing. "
-                                    "A map has at most {} hosts, and prefers those with faults.",
-                                    kMostHostsDrawn)}}};
-  for (const PeerGroup& group : fleet.groups) {
-    if (const Grid grid = GridOf(fleet, group); !grid.cells.empty()) {
-      section.blocks.emplace_back(Draw(grid));
-    }
-  }
-  if (section.blocks.size() > 1) document.sections.push_back(std::move(section));
+  return {"Unusable files that count as no host's",
+          {ListOf(FirstOf(std::move(lines), most.links), Tone::kBad),
+           Paragraph{"If one of them is no launch, move it out of the folder."}}};
 }
 
 }  // namespace
@@ -174,13 +106,13 @@ Document ReportHealth(const FleetHealth& fleet, Medium medium, bool all_rows) {
   const bool is_page = medium == Medium::kHtml;
   const Lengths most = all_rows || is_page ? Lengths{kAll, kAll, kAll, kAll, kAll} : Lengths{};
   const bool all_healthy = fleet.hosts.front().health == Health::kHealthy;
-  const bool all_well = all_healthy && fleet.links.empty() && fleet.unusable_files.empty();
-  const Tone passing = all_well ? Tone::kGood : Tone::kUnsure;
-  Document document{.title = HeadlineOf(fleet, all_well),
-                    .tone = fleet.Passes() ? passing : Tone::kBad};
+  constexpr auto kTones = std::to_array({Tone::kGood, Tone::kBad, Tone::kUnsure});
+  Document document{.title = HeadlineOf(fleet),
+                    .tone = kTones.at(static_cast<std::size_t>(fleet.Decide()))};
   if (!all_healthy) document.sections.push_back(HostsSection(fleet, most));
-  if (is_page) AddMaps(fleet, document);
   if (!fleet.links.empty()) document.sections.push_back(LinksSection(fleet, most));
+  if (!fleet.unusable_files.empty()) document.sections.push_back(FilesSection(fleet, most));
+  if (is_page) AddMaps(fleet, document);
   if (!fleet.notes.empty()) {
     document.sections.push_back({"Notes", {ListOf(FirstOf(fleet.notes, most.notes))}});
   }
@@ -191,18 +123,35 @@ Document ReportHealth(const FleetHealth& fleet, Medium medium, bool all_rows) {
   return document;
 }
 
-std::string WriteHostList(const FleetHealth& fleet) {
-  const std::vector<std::string> failed = fleet.HostsThatAre(Health::kFailed);
-  return failed.empty() ? "" : EscapeTerminal(Join(failed, ",")) + '\n';
+std::string WriteHostList(const FleetHealth& fleet, Warnings& warnings) {
+  std::vector<std::string> failed = fleet.HostsThatAre(Health::kFailed);
+  std::erase_if(failed, [&](const std::string& name) {
+    if (IsOneHost(name)) return false;
+    warnings.push_back(Format(
+        "'{}' has failed, but is not in the host list: scontrol would not read it as that one host",
+        Excerpt(name)));
+    return true;
+  });
+  return failed.empty() ? "" : Join(failed, ",") + '\n';
+}
+
+std::string WriteReruns(const FleetHealth& fleet) {
+  std::string lines;
+  for (const std::vector<std::string>& hosts : fleet.reruns) {
+    if (std::ranges::all_of(hosts, IsOneHost)) lines += Join(hosts, ",") + '\n';
+  }
+  return lines;
 }
 
 std::string WriteJson(const FleetHealth& fleet) {
   const auto link = [](const BadLink& bad) {
-    return Json::Object{{"hosts", bad.hosts}, {"reasons", ArrayOf(bad.reasons, &Symptom::text)}};
+    return Json::Object{{"hosts", bad.hosts},
+                        {"verdict", NameOf(bad.health())},
+                        {"reasons", ArrayOf(bad.reasons, &Symptom::text)}};
   };
-  const Json::Object head = {{"verdict", fleet.Passes() ? "pass" : "fail"},
+  const Json::Object head = {{"verdict", NameOf(fleet.Decide())},
                              {"notes", fleet.notes},
-                             {"unusable_files", fleet.unusable_files},
+                             {"unusable_files", ArrayOf(fleet.unusable_files, &UnusableFile::path)},
                              {"run_again", fleet.reruns},
                              {"links", ArrayOf(fleet.links, link)}};
   return WriteJsonReport(head, "hosts", [&](const auto& add) {
@@ -218,21 +167,28 @@ std::string WriteJunit(const FleetHealth& fleet) {
   std::string cases;
   std::size_t failures = 0;
   std::size_t skipped = 0;
-  for (const HostHealth& host : fleet.hosts) {
+  std::size_t tests = 0;
+  const auto add = [&](std::string_view kind, const std::string& name, Health health,
+                       const std::string& why) {
     std::string content;
-    if (host.health != Health::kHealthy) {
-      ++(fleet.Fails(host.health) ? failures : skipped);
-      content = Format("<{} message=\"{}: {}\"/>", fleet.Fails(host.health) ? "failure" : "skipped",
-                       NameOf(host.health), EscapeXml(host.reasons.front().text));
+    if (health != Health::kHealthy) {
+      ++(fleet.Fails(health) ? failures : skipped);
+      content = Format("<{} message=\"{}: {}\"/>", fleet.Fails(health) ? "failure" : "skipped",
+                       NameOf(health), EscapeXml(why));
     }
-    cases += TestCase("hosts", host.name, 0, content);
+    cases += TestCase(kind, name, 0, content);
+    ++tests;
+  };
+  for (const HostHealth& host : fleet.hosts) {
+    add("hosts", host.name, host.health, host.reasons.empty() ? "" : host.reasons.front().text);
   }
-  for (const std::string& path : fleet.unusable_files) {
-    ++(fleet.strict ? failures : skipped);
-    cases += TestCase("files", path, 0,
-                      Format("<{} message=\"unusable\"/>", fleet.strict ? "failure" : "skipped"));
+  for (const BadLink& link : fleet.links) {
+    add("links", Join(link.hosts, ","), link.health(), link.reasons.front().text);
   }
-  return TestSuite(cases, fleet.hosts.size() + fleet.unusable_files.size(), failures, skipped, "");
+  for (const UnusableFile& file : fleet.unusable_files) {
+    add("files", file.path, Health::kFailed, file.why);
+  }
+  return TestSuite(cases, tests, failures, skipped, "");
 }
 
 }  // namespace rankbench::compare

@@ -29,8 +29,16 @@ class ExportCommand : public Command {
  private:
   int Run(Warnings& warnings) override {
     read().all_counters = true;
-    std::vector<std::string> unusable;  // Each has its warning.
+    std::vector<UnusableFile> unusable;
     std::vector<Launch> launches = LoadFleet(paths_, read(), unusable, warnings);
+    for (const UnusableFile& file : unusable) {
+      const std::string text = Format("{}: {}", file.path, file.why);
+      if (std::ranges::count(paths_, file.path) > 0) throw InputError(text);
+      warnings.push_back("left out " + text);
+    }
+    if (launches.empty()) {
+      throw InputError(Format("{}: the folder holds no usable result file", paths_.front()));
+    }
     SortByDate(launches, warnings);
     const std::vector<std::string> keys = SplitKeys(context_);
     Select(keys, launches, warnings);

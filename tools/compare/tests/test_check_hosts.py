@@ -1,0 +1,264 @@
+"""`check`: whose each file is, which runs count, and what each host has."""
+
+import json
+import os
+import unittest
+
+from check_support import HOSTS, CheckTest, at
+from nccl_support import DEVICES, LOG, PREAMBLE
+from support import SWEEP, all_reduce, date, failed, row, slowed
+
+CUDA_FAILURE = "n9: Test CUDA failure common.cu:1030 'system not yet initialized'\n"
+NAMING_N9 = [
+    PREAMBLE + CUDA_FAILURE,
+    " .. n9 pid 100: Test failure common.cu:937\n",
+    "srun: error: n9: tasks 0-7: Segmentation fault\n",
+    "srun: error: Node failure on n9\n",
+    "mpirun noticed that process rank 1 with PID 0 on node n9 exited on signal 9 (Killed).\n",
+    "=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES\n=   PID 7 RUNNING AT n9\n",
+]
+NAMING_NOBODY = ["", "\0" * 4096, "bash: rankbench: command not found\n", PREAMBLE, "Killed\n"]
+
+
+def log_of(host):
+    return LOG.replace("node0", host).replace("node1", host).replace("[0:", f"[{host}:")
+
+
+class LostLaunchTest(CheckTest):
+    def with_file(self, name, text, *options):
+        """The host list, with one more file in the folder."""
+        path = self.write(f"fleet/{name}", text)
+        self.check(*options, status=1)
+        hosts = self.run_tool("check", "fleet", "--format=hostlist", *options, status=1)
+        self.assertEqual(self.report["unusable_files"], [] if hosts else [path])
+        (self.folder / path).unlink()
+        return hosts.strip()
+
+    def test_a_file_among_others_that_are_named_after_their_hosts(self):
+        self.fleet(HOSTS[:3])
+        for text in [*NAMING_NOBODY, '{"context": {"num_cpus": 8, "date": "20']:
+            with self.subTest(text[:30]):
+                self.assertEqual(self.with_file("n9.json", text), "n9")
+        self.assertEqual(self.with_file("n9.err", "Segmentation fault (core dumped)\n"), "n9")
+        self.assertEqual(self.with_file("crash.log", "Segmentation fault (core dumped)\n"), "")
+        self.assertEqual(self.with_file("results.json", ""), "")
+        self.write("fleet/n9.json", "")
+        self.run_tool("check", "fleet/n1.json", "fleet/n9.json", status=1)
+
+    def test_other_ways_to_name_files(self):
+        cases = [
+            ("{}/health.log", ["gpu1", "gpu2", "gpu3"], "gpu14"),
+            ("N1_G4_{}_0301.log", ["c2-001", "c2-002", "c3-001"], "c3-002"),
+            ("{}.log", ["pool-x7kq", "pool-b2mm", "pool-99za"], "pool-kkqr"),
+        ]
+        for pattern, hosts, dead in cases:
+            with self.subTest(pattern):
+                paths = [
+                    self.write(f"fleet/{pattern.format(host)}", log_of(host)) for host in hosts
+                ]
+                self.assertEqual(self.with_file(pattern.format(dead), PREAMBLE), dead)
+                self.assertEqual(self.with_file("crash.log", "Killed\n"), "")
+                for path in paths:
+                    (self.folder / path).unlink()
+
+    def test_files_that_are_not_named_after_hosts(self):
+        for index, host in enumerate(HOSTS[:3]):
+            self.write(f"fleet/job{index}.log", log_of(host))
+        for text in NAMING_NOBODY:
+            self.assertEqual(self.with_file("job7.log", text), "")
+        for text in NAMING_N9:
+            self.assertEqual(self.with_file("job7.log", text), "n9", text)
+        half_a_list = PREAMBLE + DEVICES.splitlines(keepends=True)[2]
+        self.assertEqual(self.with_file("job7.log", half_a_list), "")
+
+    def test_a_file_that_cannot_be_read_fails_and_drains_nobody(self):
+        self.fleet(HOSTS[:3])
+        self.assertEqual(self.with_file("n9.log", LOG.replace(PREAMBLE + DEVICES, "")), "")
+
+    def test_the_lost_launch_of_a_pair_is_one_of_its_pairs(self):
+        self.pairs(lambda *pair: 1)
+        self.write("fleet/n1,n2.json", "")
+        self.assertEqual(self.check(status=1), {})
+        self.assertEqual(self.report["run_again"], [["n1", "n2"]])
+        for partner in HOSTS[2:]:
+            self.write(f"fleet/n1,{partner}.json", "")
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+
+    def test_stray_files_are_left_out(self):
+        self.fleet()
+        strays = {
+            "notes.txt": "Last week: srun: error: n3: task 0: Killed\n",
+            "README": "Segmentation fault means that it crashed.\n",
+            "why.md": CUDA_FAILURE,
+            "config.json": '{"on_error": "Killed"}',
+            "report.txt": "FAIL: of 1 host\n  n3 failed: Test CUDA failure\n",
+            "n1.err": "",
+            "n2.log": "3 measured, 0 skipped, 0 failed.\nsrun: error: n2: task 0: exit code 3\n",
+            "n3.log": "n3:7:7 [0] NCCL WARN Cuda failure 'invalid argument'\n",
+        }
+        for name, text in strays.items():
+            self.write(f"fleet/{name}", text)
+        self.assertEqual(self.check("--strict"), {})
+        for name in strays:
+            self.assertIn(name, self.stderr)
+
+    def test_a_comparison_refuses_a_crash_log_beside_json(self):
+        self.side("before", [SWEEP] * 3)
+        self.side("after", [SWEEP] * 3)
+        self.write("after/slurm-7.out", "srun: error: n9: task 3: Killed\n")
+        self.refuses(["before", "after"], "slurm-7.out", "left no result")
+
+
+class NewestRunTest(CheckTest):
+    def nights(self, host, *runs, **context):
+        """Later dates get earlier names and are written first."""
+        for night, rows in reversed(list(enumerate(runs))):
+            self.run_on(host, rows, file=f"{9 - night}/{host}", date=date(night + 1), **context)
+
+    def test_the_newest_run_counts(self):
+        self.fleet(date=date(0))
+        self.nights("n1", SWEEP, SWEEP, SWEEP, at(1 / 1.5))
+        self.nights("n2", at(0.5), [failed(all_reduce(4096))], at(0.5), SWEEP)
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+        self.assertEqual(
+            self.report["notes"], ["fleet/8/n2.json went wrong, but a newer run counts instead"]
+        )
+
+    def test_a_repair_clears_a_crash_a_finding_and_a_lost_gpu(self):
+        self.fleet(date=date(5), ranks="8")
+        old = {"date": date(0), "ranks": "8"}
+        self.run_on("n1", [], file="old/n1", rankbench_complete="false", **old)
+        self.run_on("n2", details=[{"kind": "memory_fault", "text": "ECC"}], file="old/n2", **old)
+        seven = {name.replace("ranks:8", "ranks:7"): time for name, time in SWEEP.items()}
+        self.run_on("n3", seven, file="old/n3", date=date(0), ranks="7", layout="1x7")
+        os.utime(self.folder / self.write("fleet/old/n4.json", ""), (0, 0))
+        self.assertEqual(self.check(), {})
+        self.write("fleet/new/n4.json", "")
+        self.run_on("n3", seven, file="new/n3", date=date(9), ranks="7", layout="1x7")
+        self.assertEqual(self.check(status=1), {"n3": "failed", "n4": "failed"})
+
+    def test_a_run_of_other_benchmarks_clears_nothing(self):
+        self.fleet(date=date(0))
+        self.nights("n1", at(0.5), {all_reduce(4096): SWEEP[all_reduce(4096)]})
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+
+    def test_logs_without_a_date_go_by_their_time_of_writing(self):
+        for host in HOSTS[:3]:
+            self.write(f"fleet/{host}_all_reduce_2.log", log_of(host))
+        for name in ("n1_all_reduce_1", "n2_all_gather_1"):
+            os.utime(self.folder / self.write(f"fleet/{name}.log", PREAMBLE), (0, 0))
+        self.assertEqual(self.check(status=1), {"n2": "failed"})
+        self.assertIn("time of writing", self.stderr)
+
+    def test_older_runs_confirm_a_lone_slow_row(self):
+        rows = SWEEP | {"loader": 10}
+        self.fleet(rows=rows, date=date(0))
+        self.nights("n1", slowed(rows, ["loader"], 1.5))
+        self.assertEqual(self.check(), {})
+        self.nights("n1", *[slowed(rows, ["loader"], 1.5)] * 2)
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+
+
+class EquipmentTest(CheckTest):
+    WHOLE = {
+        "gpu_count": "8",
+        "ranks": "8",
+        "pcie_width": "16",
+        "gpu_active_nvlinks": "18",
+        "rdma_active_ports": "8",
+        "gpu_vbios": "96.00.74",
+        "rdma_firmware": "28.39",
+        "gpu_ecc": "on",
+    }
+
+    def unlike(self, host, **context):
+        self.run_on(host, **self.WHOLE | context)
+
+    def test_a_host_with_less_than_its_peers_fails(self):
+        self.fleet([f"n{index}" for index in range(1, 12)], **self.WHOLE)
+        self.unlike("n1", pcie_width="16 (ranks 0-6); 8 (rank 7)")
+        self.unlike("n2", gpu_active_nvlinks="0")
+        self.unlike("n3", rdma_active_ports="0")
+        self.unlike("n4", rdma_active_ports="7")
+        self.unlike("n5", gpu_count="7")
+        self.unlike("n6", ranks="7", layout="1x7")
+        self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[:6], "failed"))
+        self.assertEqual(
+            self.reasons["n2"], "gpu_active_nvlinks is 0, where 10 of 11 hosts have 18"
+        )
+
+    def test_links_that_are_down_everywhere_fail_only_if_expected(self):
+        bare = self.WHOLE | {"gpu_active_nvlinks": "0", "rdma_active_ports": "0", "pcie_width": "8"}
+        self.fleet(**bare)
+        self.assertEqual(self.check(), {})
+        verdicts = self.check("--expect=rdma_active_ports=8", "--expect=gpu_count=8", status=1)
+        self.assertEqual(verdicts, dict.fromkeys(HOSTS, "failed"))
+        self.assertEqual(self.reasons["n1"], "rdma_active_ports is 0, where 8 is expected")
+        self.fleet(HOSTS[:3], **self.WHOLE)
+        self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[3:], "failed"))
+
+    def test_one_host_with_more_accuses_nobody_else(self):
+        self.fleet(**self.WHOLE)
+        self.unlike("n1", rdma_active_ports="9")
+        self.assertEqual(self.check(status=3), {"n1": "suspect"})
+
+    def test_odd_settings_and_firmware_show(self):
+        self.fleet(**self.WHOLE)
+        self.unlike("n1", gpu_ecc="off")
+        self.unlike("n2", gpu_vbios="96.00.30")
+        self.unlike("n3", rdma_firmware="28.36")
+        self.unlike("n4", **{"env.NCCL_P2P_DISABLE": "1"})
+        self.assertEqual(self.check(status=3), dict.fromkeys(HOSTS[:4], "suspect"))
+        self.assertEqual(self.reasons["n1"], "gpu_ecc is off, where 7 of 8 hosts have on")
+
+    def test_each_kind_of_machine_has_its_own_peers(self):
+        self.fleet(**self.WHOLE)
+        self.fleet(["m1", "m2"], **self.WHOLE | {"gpu_name": "Small", "gpu_active_nvlinks": "0"})
+        self.assertEqual(self.check(), {})
+        self.unlike("n1", cpu_model="Other")
+        self.assertEqual(self.check(status=3), {"n1": "suspect"})
+
+    def test_what_is_expected(self):
+        self.fleet(**self.WHOLE)
+        self.run_on("n8")
+        self.run_on("m1,m2", gpu_count="8 (ranks 0-7); 7 (ranks 8-14)")
+        verdicts = self.check("--expect=gpu_count=8", status=1)
+        self.assertEqual(verdicts, {"n8": "failed", "m1": "suspect", "m2": "suspect"})
+        self.refuses(["check", "fleet", "--expect=gpus=8"], "no result has the key 'gpus'")
+        self.refuses(["check", "fleet", "--expect=8"], "KEY=VALUE")
+
+    def test_hosts_that_must_be_there(self):
+        self.fleet(HOSTS[:3])
+        self.run_on("n4.site.org")
+        self.run_on("ip-10-0-0-7", at(0.5), file="n5")
+        self.run_on("n1", file="n6")
+        hosts = ["--hosts=n1,n2,n3,n4", "--hosts=n5\nn6\n"]
+        self.assertEqual(self.check(*hosts, status=1), {"n5": "failed", "n6": "failed"})
+        self.assertIn("left no result", self.reasons["n6"])
+        self.refuses(["check", "fleet", "--hosts=n[1-4]"], "scontrol show hostnames")
+        self.refuses(["check", "fleet", "--hosts", " "], "names no host")
+
+    def test_a_slow_gpu_is_named(self):
+        gpus = {"gpu_indices": "4,5", "gpu_pci_addresses": "0:1b,0:43", "gpu_uuids": "GPU-a,GPU-b"}
+        for host in HOSTS:
+            rate = 39 if host == "n4" else 50
+            rates = {"algbw_GBps": rate, "rank0_GBps": 50, "rank1_GBps": rate, "slowest_rank": 1}
+            copy = row("h2d_copy/pinned/bytes:268435456", 2**28 / rate / 1e3, **rates)
+            self.run_on(host, [copy], ranks="2", **gpus)
+        self.assertEqual(self.check(status=1), {"n4": "failed"})
+        self.assertRegex(self.reasons["n4"], r"78% of the median.*is GPU 5 \(0:43, GPU-b\)")
+
+    def test_a_burn_in_that_collapses(self):
+        name = "h2d_copy/pinned/bytes:268435456"
+        for host in HOSTS:
+            path = self.folder / self.run_on(host, [row(name, 2**28 / 50e3, algbw_GBps=50)])
+            rates = [50] * 3 + [20 if host == "n4" else 49] * 4 + [50] * 3
+            series = {"name": name, "unit": "GB/s", "benchmark": True, "values": rates}
+            timeline = {"seconds": list(range(1, 11)), "series": [series]}
+            path.write_text(json.dumps(json.loads(path.read_text()) | {"timeline": timeline}))
+        self.assertEqual(self.check(status=1), {"n4": "failed"})
+        self.assertIn("40% of the burn-in", self.reasons["n4"])
+
+
+if __name__ == "__main__":
+    unittest.main()
