@@ -80,7 +80,6 @@ struct Assessment {
   bool judged = false;  // Some row was held against a limit.
   std::vector<std::pair<std::string, Symptom>> of_hosts;
   std::vector<Symptom> of_launch;  // It ran on several hosts, and any of them may be the cause.
-  std::vector<std::string> notes;  // Findings that accuse no host.
   std::vector<std::string> remarks;
 };
 

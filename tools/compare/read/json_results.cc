@@ -82,11 +82,11 @@ std::optional<JsonValue> ParseMended(std::string_view text, bool has_escapes,
   std::optional<JsonMender> mender;
   const auto is_in_vain = [&] { return has_escapes && mender->met_raw_backslash(); };
   const auto take_row = [&](std::string_view json) {
-    if (!is_in_vain() && !ParseJsonRow(json, read_row)) throw InputError(kBeyondRepair);
+    if (!is_in_vain() && !ParseJsonRow(json, read_row)) throw NoResult(kBeyondRepair);
   };
   const auto take_document = [&](std::string_view json) {
     std::optional<JsonValue> document = ParseJson(json, read_row);
-    if (!document) throw InputError(kBeyondRepair);
+    if (!document) throw NoResult(kBeyondRepair);
     documents.push_back(std::move(*document));
   };
   mender.emplace(JsonMender::Options{

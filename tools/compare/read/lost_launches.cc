@@ -35,7 +35,8 @@ bool ReadsLikeAnError(const std::string& line) {
       {"error", "fail", "fatal", "abort", "not found", "no such", "denied", "refused", "unable",
        "cannot", "could not", "timed out"});
   const std::string lower = InLowerCase(line);
-  return std::ranges::any_of(kWords, [&](std::string_view word) { return Contains(lower, word); });
+  return Contains(line, " ") &&
+         std::ranges::any_of(kWords, [&](std::string_view word) { return Contains(lower, word); });
 }
 
 // Where nccl-tests, srun, Open MPI, MPICH or ssh name the host on which something failed.
@@ -74,13 +75,16 @@ Remains Remains::Read(const std::string& path) {
   Remains remains;
   std::set<std::string> hosts;
   bool has_ended = false;
+  int lines_read = 0;
   LogLines lines([&](const std::string& line, std::size_t /*number*/) {
     remains.is_blank &= line.find_first_not_of(kBlanks) == std::string::npos;
     // After rankbench's last line, a launcher only passes on the exit status of its verdict.
     has_ended |= Contains(line, " measured, ") && Contains(line, " skipped, ");
     if (has_ended) return;
     const bool is_crash = WhoReportsACrash(line) != Reporter::kNobody;
-    const bool is_error = is_crash || (remains.error.empty() && ReadsLikeAnError(line));
+    // Further down, such words are as likely those of a listing, such as nvidia-smi's "ECC Errors".
+    const bool is_early = ++lines_read <= 3 && remains.error.empty();
+    const bool is_error = is_crash || (is_early && ReadsLikeAnError(line));
     if (is_error && !remains.has_crash) remains.error = Excerpt(Trim(line), 200);
     remains.has_crash |= is_crash;
     const std::string_view host = FailedHostIn(line, is_error);

@@ -15,7 +15,7 @@ namespace rankbench::compare {
 struct Remains {
   bool is_blank = true;    // It has nothing but white space, or the zeros that a dead host leaves.
   bool has_crash = false;  // A program or its launcher reports one.
-  std::string error;       // That report, or else the first line that reads like an error.
+  std::string error;       // That report, or else an error with which the file begins.
   std::vector<std::string> hosts;  // On which it says that something failed.
 
   // Throws InputError.

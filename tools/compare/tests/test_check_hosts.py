@@ -41,7 +41,7 @@ class LostLaunchTest(CheckTest):
                 self.assertEqual(self.with_file("n9.json", text), "n9")
         self.assertEqual(self.with_file("n9.err", "Segmentation fault (core dumped)\n"), "n9")
         self.assertEqual(self.with_file("crash.log", "Segmentation fault (core dumped)\n"), "")
-        self.assertEqual(self.with_file("results.json", ""), "")
+        self.assertEqual(self.with_file("new.json", ""), "")
         self.write("fleet/n9.json", "")
         self.run_tool("check", "fleet/n1.json", "fleet/n9.json", status=1)
 
@@ -68,6 +68,12 @@ class LostLaunchTest(CheckTest):
             self.assertEqual(self.with_file("job7.log", text), "")
         for text in NAMING_N9:
             self.assertEqual(self.with_file("job7.log", text), "n9", text)
+        self.write("fleet/n1_smi.log", "NVSMI LOG\nGPU 0\n  Name\n  ECC Errors : 0\n")
+        self.write("fleet/env.log", "NCCL_ASYNC_ERROR_HANDLING=1\n")
+        self.assertEqual(self.check(), {})
+        self.assertEqual(
+            self.with_file("start.log", "ssh: connect to host n9 port 22: refused"), "n9"
+        )
         half_a_list = PREAMBLE + DEVICES.splitlines(keepends=True)[2]
         self.assertEqual(self.with_file("job7.log", half_a_list), "")
 
@@ -182,7 +188,8 @@ class EquipmentTest(CheckTest):
         self.unlike("n4", rdma_active_ports="7")
         self.unlike("n5", gpu_count="7")
         self.unlike("n6", ranks="7", layout="1x7")
-        self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[:6], "failed"))
+        verdicts = dict.fromkeys(HOSTS[:5], "failed") | {"n6": "suspect"}
+        self.assertEqual(self.check(status=1), verdicts)
         self.assertEqual(
             self.reasons["n2"], "gpu_active_nvlinks is 0, where 10 of 11 hosts have 18"
         )

@@ -27,11 +27,15 @@ struct Machine {
 using Machines = std::vector<const Machine*>;
 
 // A run on several hosts does not say whose settings it records, so only the others count. Of
-// those the newest has the say, but for the ranks: nccl-tests is often run on 1, 4 and 8 GPUs.
+// those the newest has the say. Logs of nccl-tests record less, so they come last, and they are
+// often for 1, 4 and 8 GPUs, so the most ranks count.
 std::vector<Machine> MachinesOf(const std::vector<Launch>& launches) {
+  Launches ordered = PointersTo(launches);
+  std::ranges::stable_partition(ordered, [](const Launch* run) { return !IsFromNcclTests(*run); });
   std::vector<Machine> machines;
   std::map<std::string, std::size_t> places;
-  for (const Launch& launch : launches) {
+  for (const Launch* run : ordered) {
+    const Launch& launch = *run;
     const std::vector<std::string> hosts = HostsOf(launch);
     if (hosts.size() != 1 || !launch.incomplete.empty()) continue;
     const auto [place, is_new] = places.try_emplace(hosts[0], machines.size());
@@ -112,7 +116,9 @@ std::set<std::string> SettingsOf(const Machines& peers) {
 void ComparePeers(const Machines& peers, Reasons& reasons) {
   std::set<std::string> keys = SettingsOf(peers);
   std::set<std::string, std::less<>> counted(kCountKeys.begin(), kCountKeys.end());
-  counted.emplace("ranks");  // Files that have no count of GPUs show a lost one by this.
+  // Files that have no count of GPUs show a lost one by their ranks.
+  if (!keys.contains(kGpuCountKey)) counted.emplace("ranks");
+  keys.insert("ranks");
   keys.insert(counted.begin(), counted.end());
   for (const std::string& key : keys) {
     // Beside hosts that have lost something, those that have not are not odd, however few.

@@ -85,7 +85,8 @@ class FileNaming {
     if (by_file_ > 0) hosts = HostsIn(path.filename());
     if (hosts.empty() && by_folder_ > 0) hosts = HostsIn(path.parent_path().filename());
     // Names such as "gke-pool-x7kq" have no pattern, but begin alike. "crash.log" does not.
-    if (hosts.empty() && by_file_ > 0 && bare_extensions_.contains(path.extension())) {
+    if (hosts.empty() && by_file_ > 0 && shapes_.size() > 1 &&
+        bare_extensions_.contains(path.extension())) {
       const std::string& first = known_.begin()->first;
       const auto differs = std::ranges::mismatch(first, known_.rbegin()->first).in1;
       const std::string start(first.begin(), std::find_if(first.begin(), differs, IsDigit));
