@@ -56,7 +56,8 @@ grep '"paired": *true' ab.json
 
 # As cron starts it, without the installation on PATH. The first night has no baseline to pass.
 status=0
-PATH=${PATH#*:} "$prefix/share/rankbench/recipes/nightly.sh" nightly "${short[@]}" >nightly.txt || status=$?
+PATH=${PATH#*:} "$prefix/share/rankbench/recipes/nightly.sh" --launches=5 nightly "${short[@]}" \
+  >nightly.txt || status=$?
 ((status == 3)) || fail "nightly.sh ended with $status"
 grep -m 1 h2d_copy nightly/runs.csv
 echo "The installation works without the checkout."

@@ -72,9 +72,6 @@ class PackagingTest(unittest.TestCase):
         self.assertTrue(os.access(self.prefix / "share/rankbench/recipes/nightly.sh", os.X_OK))
 
     def test_the_slurm_job_runs_the_installation_on_two_nodes(self):
-        # Slurm's configuration takes no path with a space.
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
         slurm = Slurm(self, 2)
         script = self.prefix / "share/rankbench/recipes/job.sbatch"
         flags = ["--backend=host", "--benchmark_filter=^all_reduce", "--benchmark_dry_run"]
