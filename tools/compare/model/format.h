@@ -16,7 +16,12 @@ std::string FormatArguments(fmt::string_view pattern, fmt::format_args arguments
 // fmt::format. Header-only fmt adds seconds of compiling to each file that calls it directly.
 template <typename... Values>
 std::string Format(fmt::format_string<const Values&...> pattern, const Values&... values) {
-  return FormatArguments(pattern, fmt::make_format_args(values...));
+  // fmt 9 lacks get(), and 12.2 deprecates the conversion.
+  if constexpr (requires { pattern.get(); }) {
+    return FormatArguments(pattern.get(), fmt::make_format_args(values...));
+  } else {
+    return FormatArguments(pattern, fmt::make_format_args(values...));
+  }
 }
 
 // 0.123 reads "+12.3%".
