@@ -127,7 +127,7 @@ Timing Loading::Start() {
           .min_iterations = laps * loader_.ring_size(),
           .iterations = epochs_.Steps(work_.pipeline.batch_size),
           .slice_multiple = at_once == 0 ? alone : std::max<std::int64_t>(at_once, 2),
-          .min_slices = work_.min_slices};
+          .slices_seconds = work_.slices_seconds};
 }
 
 double Loading::Check() const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <memory>
 #include <set>
 #include <vector>
@@ -60,13 +61,12 @@ bool IsOffered(const Suite& suite, Corpus corpus, const LoadingWork& work) {
 }
 
 // A loader's slices scatter by 5 to 10%, and six of them leave the gain of pinning open by 15%
-// either way. A slice takes about 0.15 s, so the quick preset can afford all 24 only for the two
-// modes that the gain compares. On the host a step is too slow for more than six.
-int MinSlices(const Suite& suite, const Pipeline& pipeline) {
-  if (!suite.on_gpu()) return 6;
-  // A slice of larger images takes up to a second, and six of them tell the gain.
-  if (suite.core()) return pipeline.image_size > 256 ? 6 : 12;
-  return suite.quick() && pipeline.mode > LoadMode::kPinned ? 12 : 24;
+// either way. The presets that have a time to keep spend it on the two modes that the gain
+// compares. On the host a step is too slow for more slices than usual.
+double SlicesSeconds(const Suite& suite, LoadMode mode) {
+  if (!suite.on_gpu()) return Timing().slices_seconds;
+  if (!suite.quick() && !suite.core()) return std::numeric_limits<double>::infinity();
+  return mode <= LoadMode::kPinned ? 1.5 : 0.6;
 }
 
 Case CaseOf(const Case& registered, const LoadingWork& work, LoadMode mode) {
@@ -113,7 +113,7 @@ void AddModes(Suite& suite, const Case& registered, const std::shared_ptr<Shared
               LoadingWork work) {
   for (const LoadMode mode : kLoadModes) {
     work.pipeline.mode = mode;
-    work.min_slices = MinSlices(suite, work.pipeline);
+    work.slices_seconds = SlicesSeconds(suite, mode);
     if (!IsOffered(suite, work.source->corpus(), work)) continue;
     Case& added = suite.Add(CaseOf(registered, work, mode));
     added.parameter = work;

@@ -18,7 +18,7 @@ struct LoadingWork {
   int cores = 1;              // This rank's share.
   bool quick = false;
   Source* source = nullptr;
-  int min_slices = 6;
+  double slices_seconds = 0;  // As in Timing.
 };
 
 // Adds a case, whose parameter is a LoadingWork, for each data set, setting, model and mode.
