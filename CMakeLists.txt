@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rankbench VERSION 0.2.0 LANGUAGES CXX
+project(rankbench VERSION 0.3.0 LANGUAGES CXX
         DESCRIPTION "Microbenchmarks for the data path of distributed GPU training")
 
 option(RANKBENCH_BENCHMARKS "Build rankbench and its library, which need MPI" ON)
