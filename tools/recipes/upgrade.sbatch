@@ -7,17 +7,19 @@
 #SBATCH --time=01:00:00
 #
 # Records each node by itself before a driver upgrade and after it, and then compares. See README.md.
-#   sbatch [OPTION...] upgrade.sbatch before|after DIR [FLAG OF rankbench...]
+#   sbatch [OPTION...] upgrade.sbatch before|after DIR [--launches=N | --budget=TIME] [FLAG OF rankbench...]
 # SLURM_MPI_TYPE has to suit the MPI: pmi2 for MPICH, pmix for Open MPI (see srun --mpi=list).
 set -euo pipefail
 shopt -s nullglob
 
 if (($# < 2)) || [[ $1 != before && $1 != after ]]; then
-  echo "Usage: sbatch [OPTION...] upgrade.sbatch before|after DIR [FLAG OF rankbench...]" >&2
+  echo "Usage: sbatch [OPTION...] upgrade.sbatch before|after DIR [--launches=N | --budget=TIME] [FLAG OF rankbench...]" >&2
   exit 2
 fi
 side=$1 dir=$2
 shift 2
+options=()
+while [[ ${1-} == --launches=* || ${1-} == --budget=* ]]; do options+=("$1") && shift; done
 
 if run=$(command -v rankbench-run); then
   bin=$(dirname "$(readlink -f "$run")")
@@ -59,7 +61,7 @@ for node in "${nodes[@]}"; do
     mv "$dir/$side/$node" "$dir/replaced/$side-$node-until-job-$SLURM_JOB_ID"
   fi
   # The time limit keeps a node that hangs from holding up the verdict on the others.
-  "$bin/rankbench-compare" ab --out="$dir/$side/$node" -- \
+  "$bin/rankbench-compare" ab "${options[@]}" --out="$dir/$side/$node" -- \
     srun --nodes=1 --nodelist="$node" --ntasks="$SLURM_NTASKS_PER_NODE" --cpu-bind=none --time=15 \
     "$bin/rankbench" --preset=quick "$@" >"$dir/logs/$side-$node.log" 2>&1 &
   recorder[$node]=$!

@@ -210,8 +210,9 @@ void CheckHosts(const Fleet& fleet, bool may_be_missing, Comparison& comparison)
 std::string FindLostPartner(const Sides& sides) {
   std::map<std::string, Launches> by_pair;
   for (const auto* side : {&sides.baseline, &sides.contender}) {
-    for (const Launch& launch : *side)
+    for (const Launch& launch : *side) {
       by_pair[ValueOf(launch.context, kPairIdKey)].push_back(&launch);
+    }
   }
   for (const auto& [pair, launches] : by_pair) {
     if (!pair.empty() && launches.size() == 1) {

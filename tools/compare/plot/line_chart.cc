@@ -82,7 +82,7 @@ std::string TipOf(const LineChart& chart, const Curve& curve, const Point& point
   std::string tip = curve.label.empty() ? "" : curve.label + ", ";
   tip += Format("{}: {}",
                 point.where.empty() ? FormatQuantity(point.x, chart.x.quantity) : point.where,
-                value(point.y));
+                point.what.empty() ? value(point.y) : point.what);
   if (chart.y.quantity == Quantity::kAmount || chart.y.quantity == Quantity::kRate) {
     tip += ' ' + chart.y.title;
   }

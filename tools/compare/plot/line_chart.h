@@ -16,6 +16,7 @@ struct Point {
   double high = kAbsent;
   std::string where;  // Stands for x on hover, if that is a position.
   bool has_dot = true;
+  std::string what;  // Stands for y on hover, if it is not empty.
 };
 
 struct Curve {

@@ -138,7 +138,7 @@ class FleetHistoryTest(CompareTest):
         self.assertIn("44.9 GB/s<br>22.4% slower", page)
         plot = re.search(r"(?s)Plots of what changed</summary>.*?</details>", page)[0]
         self.assertEqual(plot.count("<figure"), 1)
-        self.assertIn("590.44.01, 44.9 GB/s: +22.4%", plot)
+        self.assertIn("590.44.01: 44.9 GB/s, 22.4% slower", plot)
         self.assertIn(">595.45.04</text>", plot)
 
     def test_follows_the_counter_that_the_gate_judges(self):

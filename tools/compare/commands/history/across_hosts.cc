@@ -190,8 +190,9 @@ void DropChanceChanges(std::vector<Timeline>& timelines, std::size_t track) {
   for (const Timeline& timeline : timelines) hosts.emplace_back(timeline, track);
   const FleetNoise noise(hosts);
   double standing_out = 0;
-  for (const Timeline& timeline : timelines)
+  for (const Timeline& timeline : timelines) {
     standing_out += timeline.changes()[track].newest ? 1 : 0;
+  }
 
   for (std::size_t host = 0; host < hosts.size(); ++host) {
     const Stretches& own = hosts[host];

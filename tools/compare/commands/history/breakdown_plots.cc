@@ -8,6 +8,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/commands/history/report.h"
+#include "rankbench/tools/compare/commands/history/wording.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/plot/chapters.h"
 #include "rankbench/tools/compare/plot/line_chart.h"
@@ -46,10 +47,42 @@ Curve CurveOf(const Breakdown& breakdown, std::size_t track, std::string label) 
     curve.points.push_back(
         {.x = static_cast<double>(i),
          .y = factor - 1,
-         .where = Format("{}, {}", Excerpt(breakdown.columns[i].value), cell.speed.Describe())});
+         .where = Excerpt(breakdown.columns[i].value),
+         .what = Format("{}, {}", cell.speed.Describe(),
+                        DescribeChange(breakdown.series->tracks[track], factor - 1))});
   }
   if (curve.points.size() < 2) curve.points.clear();
   return curve;
+}
+
+// `tracks` are the sizes of a sweep, or else have no sizes.
+LineChart ChartOfTracks(const Breakdown& breakdown, const std::vector<std::size_t>& tracks,
+                        const ShortNames& names, std::string title, bool is_sweep) {
+  const std::vector<Track>& all = breakdown.series->tracks;
+  const std::string first = Excerpt(breakdown.columns.front().value, 14);
+  const double threshold = breakdown.threshold;
+  LineChart chart{
+      .title = std::move(title),
+      .x = ValueAxis(breakdown.columns),
+      .y = {JudgedCounter(all[tracks.front()]) == nullptr ? Format("faster ← {} → slower", first)
+                                                          : Format("lower ← {} → higher", first),
+            Quantity::kChange},
+      .limits = {{threshold, "threshold"}, {1 / (1 + threshold) - 1, "threshold"}}};
+  chart.curves.reserve(tracks.size());
+  for (const std::size_t track : tracks) {
+    const Name& name = all[track].name;
+    chart.curves.push_back(
+        CurveOf(breakdown, track, is_sweep ? SweepPoint::Of(name).SizeText() : names.Of(name)));
+  }
+  return chart;
+}
+
+bool SomeDiffer(const Breakdown& breakdown, const std::vector<std::size_t>& tracks) {
+  return std::ranges::any_of(tracks, [&](std::size_t track) {
+    return std::ranges::any_of(breakdown.columns, [&](const ValueColumn& column) {
+      return column.cells[track].Differs();
+    });
+  });
 }
 
 }  // namespace
@@ -57,49 +90,25 @@ Curve CurveOf(const Breakdown& breakdown, std::size_t track, std::string label) 
 std::vector<Section> PlotBreakdown(const Breakdown& breakdown, const ShortNames& names,
                                    std::string_view title_prefix) {
   const Series& series = *breakdown.series;
-  const auto has_news = [&](const std::vector<std::size_t>& tracks) {
-    return std::ranges::any_of(tracks, [&](std::size_t track) {
-      return std::ranges::any_of(breakdown.columns, [&](const ValueColumn& column) {
-        return column.cells[track].Differs();
-      });
-    });
-  };
-  const std::string first = Excerpt(breakdown.columns.front().value, 14);
-  const double threshold = breakdown.threshold;
-  const LineChart frame{
-      .x = ValueAxis(breakdown.columns),
-      .limits = {{threshold, "threshold"}, {1 / (1 + threshold) - 1, "threshold"}}};
-
   Section news{.title = Format("{}Plots of what changed", title_prefix)};
   Section rest{.title = Format("{}Plots of the rest", title_prefix), .folded = true};
+  const auto draw = [&](const std::vector<std::size_t>& tracks, std::string title, bool is_sweep) {
+    Draw(ChartOfTracks(breakdown, tracks, names, std::move(title), is_sweep),
+         (SomeDiffer(breakdown, tracks) ? news : rest).blocks);
+  };
   for (const Chapter& chapter :
        MakeChapters(series.sweeps, [&](std::size_t i) { return series.tracks[i].name; })) {
     // Benchmarks without sizes share a chart, unless they go by a counter.
-    Sweeps groups(1);
+    std::vector<std::size_t> singles;
     for (const auto& sweep : chapter.sweeps) {
-      if (sweep.size() > 1 || JudgedCounter(series.tracks[sweep.front()]) != nullptr) {
-        groups.push_back(sweep);
+      const Track& front = series.tracks[sweep.front()];
+      if (sweep.size() > 1 || JudgedCounter(front) != nullptr) {
+        draw(sweep, SweepPoint::Of(front.name).sweep, sweep.size() > 1);
       } else {
-        groups.front().push_back(sweep.front());
+        singles.push_back(sweep.front());
       }
     }
-    for (const auto& tracks : groups) {
-      if (tracks.empty()) continue;
-      const Track& front = series.tracks[tracks.front()];
-      const bool is_sweep = &tracks != &groups.front() && tracks.size() > 1;
-      const CounterInfo* counter = JudgedCounter(front);
-      LineChart chart = frame;
-      chart.title = is_sweep ? SweepPoint::Of(front.name).sweep : chapter.title;
-      chart.y = {counter == nullptr ? Format("faster ← {} → slower", first)
-                                    : Format("lower ← {} → higher", first),
-                 Quantity::kChange};
-      for (const std::size_t track : tracks) {
-        const Name& name = series.tracks[track].name;
-        chart.curves.push_back(
-            CurveOf(breakdown, track, is_sweep ? SweepPoint::Of(name).SizeText() : names.Of(name)));
-      }
-      Draw(std::move(chart), (has_news(tracks) ? news : rest).blocks);
-    }
+    if (!singles.empty()) draw(singles, chapter.title, false);
   }
   if (news.blocks.empty()) {
     rest.title = Format("{}Plots", title_prefix);

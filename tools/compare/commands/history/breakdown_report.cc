@@ -29,8 +29,7 @@ std::string DescribeCell(const Cell& cell, const Track& track, const ShortNames&
   std::string text = AsShown(cell.speed, track, names).Describe();
   if (std::isnan(cell.change)) return text;
   text += medium == Medium::kHtml ? "\n" : ", ";
-  text += JudgedCounter(track) == nullptr ? FormatChangeInWords(cell.change)
-                                          : FormatChangeInWords(cell.change, "higher", "lower");
+  text += DescribeChange(track, cell.change);
   if (std::isnan(cell.low)) return text;
   return Format("{} (±{:.1f})", text,
                 100 * std::max(cell.high - cell.change, cell.change - cell.low));

@@ -82,8 +82,9 @@ class ColumnMaker {
                                            .low = outcome.low,
                                            .high = outcome.high});
       if (std::isnan(cell.speed.seconds)) cell.verdict = WhyNoTime(i, own);
-      if (JudgedCounter(series_.tracks[i]) != nullptr)
+      if (JudgedCounter(series_.tracks[i]) != nullptr) {
         GoByCounter(series_.tracks[i], outcome, cell);
+      }
       if (std::isnan(outcome.change)) continue;
       // `missing` would say here that a run crashed, and this one only skipped the benchmark.
       if (outcome.verdict != Verdict::kMissing) cell.verdict = outcome.verdict;

@@ -144,8 +144,9 @@ std::vector<Tick> UpgradesOf(const History& history) {
   std::vector<Tick> events;
   for (const auto& [upgrade, starts] : history.upgrades()) {
     std::size_t first = history.nights().size();
-    for (const HostRun& start : starts)
+    for (const HostRun& start : starts) {
       first = std::min(first, history.NightOf(history.RunOf(start)));
+    }
     events.push_back({std::max(0.0, static_cast<double>(first) - 0.5),
                       Format("{}, {}", upgrade.first, Count(starts.size(), "host"))});
   }
@@ -163,8 +164,9 @@ std::vector<std::vector<std::string>> NamedHosts(const History& history,
     for (const Occasion& occasion : occasions) {
       if (occasion.history != &history) continue;
       for (const Shift& shift : occasion.Shifts()) {
-        if (shift.caution.empty() != lasting || shift.change.hosts.size() > kMostNamedHosts)
+        if (shift.caution.empty() != lasting || shift.change.hosts.size() > kMostNamedHosts) {
           continue;
+        }
         std::vector<std::string>& hosts = named[shift.track];
         std::ranges::copy_if(shift.change.hosts, std::back_inserter(hosts), [&](const auto& host) {
           return hosts.size() < kMostLines && std::ranges::count(hosts, host) == 0;

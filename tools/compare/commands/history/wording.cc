@@ -48,6 +48,11 @@ Speed SpeedAt(const Track& track, double value, std::span<const Row* const> resu
   return {.seconds = TypicalValue(results, kRealTime), .headline = value, .unit = counter->unit};
 }
 
+std::string DescribeChange(const Track& track, double change) {
+  return JudgedCounter(track) == nullptr ? FormatChangeInWords(change)
+                                         : FormatChangeInWords(change, "higher", "lower");
+}
+
 std::string DescribeHosts(const std::vector<std::string>& hosts, std::size_t fleet) {
   if (hosts.size() == 1) return Excerpt(hosts.front()) + " alone";
   if (hosts.size() <= kMostNamedHosts && hosts.size() < fleet) return Excerpt(Join(hosts, ", "));

@@ -23,6 +23,9 @@ std::string DescribeRun(const Launch& run);
 // What `results` show at `value`, which is of what the history follows.
 Speed SpeedAt(const Track& track, double value, std::span<const Row* const> results);
 
+// "12.3% slower", or "12.3% higher" where the history follows a counter.
+std::string DescribeChange(const Track& track, double change);
+
 // How a benchmark's time moved, or the counter that stands for it.
 struct TrackChange {
   double change = 0;  // As a share: 0.2 is 20% slower.
