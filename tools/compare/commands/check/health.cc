@@ -134,8 +134,9 @@ class Checker {
     for (const Placement& placement : group.placements) {
       if (placement.judged && !IsBad(&placement)) {
         vouched_for_.insert(placement.hosts.begin(), placement.hosts.end());
-        if (placement.hosts.size() > 1)
+        if (placement.hosts.size() > 1) {
           good_with_others_.insert(placement.hosts.begin(), placement.hosts.end());
+        }
       }
       if (placement.hosts.size() == 1 || HasFailedHost(placement)) continue;
       for (const std::string& host : placement.hosts) joint[host].push_back(&placement);

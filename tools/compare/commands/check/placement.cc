@@ -247,8 +247,9 @@ class Examiner {
       std::vector<double> own;
       for (const std::size_t track : rows) {
         const Row* row = RowOf(tracks_[track], i).second;
-        if (!std::isnan(Measured(row)) && !row->Counter(kNoWork))
+        if (!std::isnan(Measured(row)) && !row->Counter(kNoWork)) {
           own.push_back(std::log(StallOf(*row)));
+        }
       }
       stalls[i] = MedianOfPresent(own);
     }

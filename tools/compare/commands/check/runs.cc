@@ -33,7 +33,8 @@ std::string WithoutDomain(const std::string& host) { return host.substr(0, host.
 
 // Slurm's name for a host may lack the domain, or be another altogether. A result that is named
 // after a listed host, and holds no listed host, shows which is meant.
-void UseListedNames(const HostNames& names, std::vector<Launch>& launches) {
+std::map<std::string, std::string> FindAliases(const HostNames& names,
+                                               const std::vector<Launch>& launches) {
   const std::set<std::string> listed(names.begin(), names.end());
   std::set<std::string> present;
   for (const Launch& launch : launches) {
@@ -49,6 +50,11 @@ void UseListedNames(const HostNames& names, std::vector<Launch>& launches) {
       if (listed.contains(name) && present.insert(name).second) aliases[host] = name;
     }
   }
+  return aliases;
+}
+
+void UseListedNames(const HostNames& names, std::vector<Launch>& launches) {
+  const std::map<std::string, std::string> aliases = FindAliases(names, launches);
   for (Launch& launch : launches) {
     HostNames hosts = HostsOf(launch);
     for (std::string& host : hosts) {
