@@ -46,7 +46,7 @@ class SingleHostTest(CheckTest):
         self.assertEqual(self.run_tool("check", "fleet", "--format=hostlist", status=1), "n7,n3\n")
         self.assertEqual(self.check("--threshold=10%", status=1)["n2"], "failed")
 
-    def test_three_in_four_of_a_fleet_fail_and_more_get_a_note(self):
+    def test_three_in_four_of_a_fleet_fail_and_more_are_suspect(self):
         self.fleet(HOSTS[:4])
         self.fleet(HOSTS[4:], rows=at(0.5))
         self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[4:], "failed"))
@@ -55,7 +55,8 @@ class SingleHostTest(CheckTest):
         self.run_on("n3", at(0.5))
         self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[2:], "failed"))
         self.run_on("n1", at(0.5))
-        self.assertEqual(self.check(), {})
+        self.assertEqual(self.check(status=3), dict.fromkeys(["n1", *HOSTS[2:]], "suspect"))
+        self.assertRegex(self.reasons["n1"], r"(49|50|51)% of the fastest's speed")
         self.assertIn("could go unnoticed in all_reduce", self.report["notes"][0])
 
     def test_a_rate_without_a_limit_may_have_two_healthy_levels(self):
@@ -137,7 +138,8 @@ class SingleHostTest(CheckTest):
         for host, speed in zip(HOSTS, (1, 1.4, 2, 2.7, 0.7, 0.5, 1.2, 0.1), strict=True):
             self.run_on(f"{host},m{host}", at(speed))
         self.check(status=1)
-        self.assertEqual([link["hosts"] for link in self.report["links"]], [["mn8", "n8"]])
+        links = [link["hosts"] for link in self.report["links"] if link["verdict"] == "failed"]
+        self.assertEqual(links, [["mn8", "n8"]])
 
     def test_unusable_input(self):
         self.fleet()
@@ -260,6 +262,11 @@ class PairTest(CheckTest):
         self.assertCountEqual(lines, map(",".join, links))
         junit = self.run_tool("check", "fleet", "--format=junit", status=1)
         self.assertEqual(len(ElementTree.fromstring(junit).findall(".//failure")), 3)
+
+    def test_one_slow_host_of_three_does_not_pass(self):
+        self.run_on("n1,n2")
+        self.fleet(["n1,n3", "n2,n3"], rows=at(0.2))
+        self.assertEqual(self.check(status=3), {"n3": "suspect"})
 
     def test_a_link_that_is_a_little_slow_leaves_it_undecided(self):
         self.pairs(lambda *pair: 0.87 if pair == ("n1", "n2") else 1)

@@ -32,6 +32,10 @@ constexpr double kMostNoise = 4;
 // A stall counts if it is this many times that of the healthy peers, as a copy's does by itself.
 constexpr double kStallFactor = 1.75;
 
+// Luck does not make one peer this many times faster than the median over a sweep. In sound virtual
+// machines, copies differed by a factor of 1.63.
+constexpr double kMostLuck = 1.75;
+
 // Of two, one may just have had a lucky run.
 constexpr std::size_t kFewestToFail = 3;
 
@@ -191,6 +195,11 @@ class Examiner {
     });
   }
 
+  // One row that no hardware bounds is weak evidence.
+  bool IsLone(std::span<const std::size_t> rows) const {
+    return rows.size() == 1 && !bounded_[rows.back()];
+  }
+
   void ExamineSweep(std::span<const std::size_t> rows) {
     const std::vector<double> slowdowns = SlowdownsIn(rows);
     const std::vector<double> distances = Present(slowdowns);
@@ -201,6 +210,7 @@ class Examiner {
     const double noise = std::min(kDeviationsOfNoise * Standard(slowdowns, rows.back()).deviation,
                                   std::log(kMostNoise));
     if (std::max(noise, -fastest) > threshold) uneven_.insert(last.family());
+    const bool most_are_slow = !IsLone(rows) && -fastest > std::max(std::log(kMostLuck), threshold);
 
     for (std::size_t i = 0; i < size(); ++i) {
       if (std::isnan(slowdowns[i])) continue;
@@ -210,10 +220,23 @@ class Examiner {
       slowest = std::min(slowest, speed);
       placement.judged = true;
       ++slow_[i].sweeps;
-      if (slowdowns[i] <= std::max(noise, threshold / 2)) continue;
+      if (slowdowns[i] <= std::max(noise, threshold / 2)) {
+        if (most_are_slow) DoubtMedian(i, rows, slowdowns[i] - fastest, threshold);
+        continue;
+      }
 
       AddSlowSweep(i, rows, speed, slowdowns[i] > threshold && distances.size() >= kFewestToFail);
     }
+  }
+
+  // Too few peers are fast to be the standard, but they show what the hardware can do.
+  void DoubtMedian(std::size_t index, std::span<const std::size_t> rows, double behind,
+                   double threshold) {
+    if (behind <= threshold) return;
+    const std::string share = Format("{:.0f}% of the fastest's speed", 100 * std::exp(-behind));
+    group_.placements[index].symptoms.push_back(
+        {Health::kSuspect, std::exp(-behind),
+         DescribeStretch(tracks_[rows.front()].name, tracks_[rows.back()].name, share), share});
   }
 
   void AddSlowSweep(std::size_t index, std::span<const std::size_t> rows, double speed,
@@ -254,8 +277,8 @@ class Examiner {
       stalls[i] = MedianOfPresent(own);
     }
     const Track& last = tracks_[rows.back()];
-    // A lone row is weak evidence: a data loader stalled 2.3 times on a healthy H200.
-    const bool is_lone = rows.size() == 1 && !bounded_[rows.back()];
+    // A data loader, which is a lone row, stalled for 2.3 times its usual time on a healthy H200.
+    const bool is_lone = IsLone(rows);
     const double least = std::max(std::log(is_lone ? 2 * kStallFactor : kStallFactor),
                                   std::log1p(policies_[rows.back()].threshold));
     const PeerStandard standard = StandardOf(stalls, least, Healthy::kSome);

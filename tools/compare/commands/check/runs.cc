@@ -7,6 +7,7 @@
 #include <cctype>
 #include <cmath>
 #include <filesystem>
+#include <functional>
 #include <iterator>
 #include <map>
 #include <set>
@@ -270,11 +271,12 @@ void KeepNewest(FleetRuns& runs, Warnings& warnings) {
       kept.push_back(std::move(*own.front()));
       continue;
     }
-    std::multimap<std::pair<double, double>, Launch*> by_time;
+    std::multimap<std::pair<double, double>, Launch*, std::greater<>> by_time;
+    std::ranges::reverse(own);  // Of equal times, the later name is the newer.
     for (Launch* launch : own) by_time.emplace(TimeOf(*launch), launch);
     NewerRuns newer;
-    for (auto next = by_time.rbegin(); next != by_time.rend(); ++next) {
-      Launch& launch = *next->second;
+    for (const auto& [time, next] : by_time) {
+      Launch& launch = *next;
       const bool broke = !launch.incomplete.empty() ||
                          std::ranges::count(launch.rows, Status::kFailed, &Row::status) > 0;
       if (newer.Trim(launch)) {
