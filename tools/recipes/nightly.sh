@@ -30,10 +30,7 @@ accept() {
     night=${nights[-1]%/*}
     launches=("$night"/launch_*.json)
   fi
-  if ((${#launches[@]} < fewest)); then
-    echo "The latest night in $dir/runs has ${#launches[@]} of the $fewest launches that a baseline needs." >&2
-    exit 2
-  fi
+  if ((${#launches[@]} == 0)); then echo "The latest night in $dir/runs has no whole launch." >&2 && exit 2; fi
   add_to_baseline "$night"
   echo "The baseline is now $night."
 }
@@ -73,19 +70,26 @@ results=("$night"/launch_*.json "$night"-*.json)
 if ((${#results[@]} == 0)); then echo "The command left no result in $night" >&2 && exit 2; fi
 
 verdict=3
-if ((${#baseline[@]} < fewest)); then
+sound=$((status == 0))
+if ((${#baseline[@]} == 0 || ${#baseline[@]} + ${#results[@]} <= fewest)); then
   echo "Not gated: the baseline had ${#baseline[@]} of the $fewest launches that show the noise."
-  if ((status == 0)); then
-    add_to_baseline "$night" "${baseline[@]}"
-    echo "Tonight's launches have joined it."
-  fi
 else
-  gate=(--output="$dir/gate.html")
+  gate=("$dir/baseline" "$night")
   if [[ -f $dir/gate.rules ]]; then gate+=(--rules="$dir/gate.rules"); fi
-  # A baseline of single runs from many nights may span a harmless upgrade.
-  if [[ ${baseline[0]##*/} != *launch_* ]]; then gate+=(--force); fi
-  rankbench-compare "$dir/baseline" "$night" "${gate[@]}" && verdict=0 || verdict=$?
-  if ((verdict == 1)); then printf 'To make this night the baseline: %q --accept %q\n' "$0" "$dir"; fi
+  # A baseline of single runs from many nights may span a harmless upgrade. But --force would also
+  # let another backend or layout through, so it is only for what can be compared without it.
+  if [[ ${baseline[0]##*/} != *launch_* ]] && { rankbench-compare "${gate[@]}" &>/dev/null || (($? != 2)); }; then
+    gate+=(--force)
+  fi
+  rankbench-compare "${gate[@]}" --output="$dir/gate.html" && verdict=0 || verdict=$?
+  if ((verdict != 0)); then
+    sound=0
+    printf 'To make this night the baseline: %q --accept %q\n' "$0" "$dir"
+  fi
+fi
+if ((sound && ${#baseline[@]} < fewest)); then
+  add_to_baseline "$night" "${baseline[@]}"
+  echo "Tonight's launches have joined the baseline."
 fi
 if ((status == 0 || verdict == 1 || verdict == 2)); then status=$verdict; fi
 

@@ -61,7 +61,7 @@ class RecipeTest(CompareTest):
     def stock(self, folder, times, count=5, noise=0.002, **context):
         shutil.rmtree(self.folder / folder, ignore_errors=True)
         for number in range(self.launches, self.launches + count):
-            content = document(noisy(times, number, noise), **GPU, date=date(number), **context)
+            content = document(noisy(times, number, noise), **GPU | context, date=date(number))
             self.write(f"{folder}/{number:04}.json", content)
         self.launches += count
 
@@ -107,6 +107,32 @@ class NightlyTest(RecipeTest):
         self.assertEqual(self.night(slowed(ROWS, [LARGEST], 1.3), driver_version="580"), 1)
         self.assertEqual(sorted(os.listdir(self.kept / "baseline")), baseline)
         self.assertIn("History of 12 runs", self.done.stdout)
+
+    def old_folder(self, runs):
+        self.stock("old", ROWS, runs)
+        for part in ("runs", "baseline"):
+            shutil.copytree(self.folder / "old", self.kept / part)
+
+    def test_a_folder_of_single_runs_refuses_another_backend_or_layout(self):
+        self.old_folder(5)
+        for key, value in (("backend", "host"), ("layout", "1x7")):
+            self.assertEqual(self.night(ROWS, **{key: value}), 2)
+            self.assertIn(f"different things: {key}", self.done.stderr)
+
+    def test_a_slow_night_does_not_join_a_short_baseline(self):
+        self.old_folder(4)
+        self.assertEqual([self.night(slowed(ROWS, [LARGEST], 1.3)) for _ in range(2)], [1, 1])
+        self.assertEqual(self.night(ROWS), 0)
+        self.assertEqual(len(os.listdir(self.kept / "baseline")), 9)
+
+    def test_a_night_of_few_launches_can_be_accepted(self):
+        def night(factor):
+            self.stock("tonight", slowed(ROWS, ROWS, factor))
+            return self.call("--launches=3", "kept here", "rankbench-run")
+
+        self.assertEqual([night(1), night(1.3)], [3, 1])
+        self.assertEqual(self.call("--accept", "kept here"), 0)
+        self.assertEqual(night(1.3), 0)
 
     def test_a_night_that_crashes_fails_and_is_exported_but_is_no_baseline(self):
         self.assertEqual(self.night(ROWS, rankbench_complete="false"), 1)
