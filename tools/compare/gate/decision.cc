@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/gate/comparison.h"
 #include "rankbench/tools/compare/model/format.h"
 
@@ -22,11 +23,27 @@ bool WasJudged(const Outcome& outcome) {
          verdict == Verdict::kImproved || verdict == Verdict::kInconclusive;
 }
 
-// Fresh launches clear a suspect by showing less. They do not by being too noisy to show anything,
-// nor by setting aside a slow launch, which is the fault come again. Launches are numbered as in
-// Samples.
+// The drivers and libraries in which the two sides differ.
+std::string VersionsCompared(const Comparison& comparison) {
+  std::vector<std::string> changes;
+  for (const ContextChange& change : comparison.context_changes) {
+    if (change.key.ends_with("_version") && IsSetting(change.key)) {
+      changes.push_back(change.Describe());
+    }
+  }
+  return changes.empty() ? "equal versions" : Join(changes, ", ");
+}
+
+// Fresh launches clear a suspect by showing less. They do not by lacking its time, by being too
+// noisy to show anything, nor by setting aside a slow launch, which is the fault come again.
+// Launches are numbered as in Samples.
 void TakeSecondLook(const Outcome& fresh, std::size_t first_contender, Outcome& outcome) {
   const bool was_worse = (outcome.fails_gate || outcome.looks_worse) && !fresh.is_reference;
+  if (!WasJudged(fresh) && !fresh.fails_gate) {
+    outcome.looks_worse = !outcome.fails_gate && (outcome.looks_worse || !outcome.is_reference);
+    AddNote("the fresh launches could not judge it", outcome);
+    return;
+  }
   const double first = outcome.change;
   const bool recurs = std::ranges::any_of(fresh.outliers, [&](const Outlier& outlier) {
     return outlier.launch >= first_contender && outlier.distance > 0;
@@ -108,6 +125,16 @@ std::optional<GateOptions> OptionsToConfirm(const Comparison& comparison, GateOp
 }
 
 void Confirm(Comparison& comparison, const Comparison& fresh) {
+  comparison.problems.insert(comparison.problems.end(), fresh.problems.begin(),
+                             fresh.problems.end());
+  // A driver or a library may have been replaced in between, as before a --resume.
+  if (!fresh.outcomes.empty() && VersionsCompared(fresh) != VersionsCompared(comparison)) {
+    comparison.problems.push_back(
+        {Problem::Kind::kMixedSide,
+         Format("the first launches compared {}, but their confirmation {}. Run ab anew",
+                VersionsCompared(comparison), VersionsCompared(fresh))});
+    return;
+  }
   std::unordered_map<std::string_view, const Outcome*> second;
   for (const Outcome& outcome : fresh.outcomes) second.emplace(outcome.name.text(), &outcome);
   std::size_t suspects = 0;
@@ -128,8 +155,6 @@ void Confirm(Comparison& comparison, const Comparison& fresh) {
   if (comparison.lost_launches.empty()) comparison.lost_launches = fresh.lost_launches;
   add_new(fresh.caveats, comparison.caveats);
   add_new(fresh.stored_findings, comparison.stored_findings);
-  comparison.problems.insert(comparison.problems.end(), fresh.problems.begin(),
-                             fresh.problems.end());
   comparison.notes.push_back(Format("{} went to {} more a side, and those launches alone decide.",
                                     Count(suspects, "suspect"), fresh.contender.launches));
 }

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import unittest
 
-from support import PROGRAM, CompareTest, verdicts
+from support import PROGRAM, CompareTest, failed, row, verdicts
 
 # Its arguments are a label, the times of its successive launches, and anything else. What follows
 # the label's first letter is its driver. "cut" and "hang" leave a result that is cut short.
@@ -31,7 +31,7 @@ dies = time == "segv_after"
 cut = time in ("cut", "hang")
 context = {"driver_version": label[1:], "rankbench_complete": "false" if cut else "true"}
 time = "100" if cut or dies else time
-row = {"name": "a", "iterations": 1, "real_time": abs(float(time)) + count / 100}
+row = {"name": "a", "iterations": 1, "time_unit": "ns", "real_time": abs(float(time)) + count / 100}
 paths = [word.split("=", 1)[1] for word in sys.argv if "_out=" in word]
 result = json.dumps({"context": context, "benchmarks": [row]})
 print(result, file=open(paths[0], "w") if paths else sys.stdout, flush=True)
@@ -279,6 +279,28 @@ class AbTest(CompareTest):
         self.assertIn("holds 1 of 2 launches", self.report["warnings"][-1])
         self.judge("quiet/baseline", "quiet/contender", status=3)
         self.assertIn("quiet/contender holds 1 of 2 launches", self.report["explanation"])
+
+    def test_fresh_launches_clear_nothing_that_they_did_not_measure(self):
+        def stage(folder, rows_before, rows_after, driver):
+            for side, rows, version in (
+                ("baseline", rows_before, "580"),
+                ("contender", rows_after, driver),
+            ):
+                self.side(f"{folder}/{side}", [[row("b", 1), *rows]] * 2, libcuda_version=version)
+                self.write(f"{folder}/{side}/launch_logs/compared", "2")
+
+        well, slow = [row("a", 100)], [row("a", 150)]
+        skipped = [row("a", 0, skipped=True, skip_message="no memory")]
+        stage("o", well, slow, "595")
+        for before, after in ((skipped, skipped), ([], slow), ([failed("a")], [failed("a")])):
+            stage("o/confirm", before, after, "595")
+            result = self.judge("o/baseline", "o/contender", status=1)
+            self.assertIn("could not judge it", result["a"]["note"])
+        stage("o/confirm", well, well, "580")
+        self.judge("o/baseline", "o/contender", status=1)
+        self.assertIn("580 -> 595, but their confirmation equal", self.report["problems"][0])
+        stage("o/confirm", well, well, "595")
+        self.judge("o/baseline", "o/contender")
 
     def test_a_slow_launch_among_the_fresh_ones_clears_nothing(self):
         commands = self.command("A", "100") + self.command("B", "200," * 6 + "100")
