@@ -86,9 +86,16 @@ bool DecideWithoutRatio(const Case& benchmark, Outcome& outcome) {
   }
   const auto [least_before, most_before] = std::ranges::minmax(before);
   const auto [least_after, most_after] = std::ranges::minmax(after);
-  if (std::min(least_before, least_after) > 0) return false;
+  // A stray zero that speaks for the contender is left out, or it would hide any regression.
+  const bool higher = policy.better == Better::kHigher;
+  const std::vector<double>& favouring = higher ? before : after;
+  const auto zeros = std::ranges::count_if(favouring, [](double value) { return value <= 0; });
+  if ((higher ? least_after : least_before) > 0 &&
+      std::cmp_less_equal(zeros, MostOutliers(favouring.size()))) {
+    return false;
+  }
   if (least_after > most_before || most_after < least_before) {
-    const bool worse = (least_after > most_before) != (policy.better == Better::kHigher);
+    const bool worse = (least_after > most_before) != higher;
     SetVerdict(worse ? Verdict::kRegressed : Verdict::kImproved, worse, "", outcome);
     outcome.suspect = worse;
   } else if (outcome.baseline.value != outcome.contender.value) {

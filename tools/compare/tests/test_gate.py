@@ -32,6 +32,16 @@ class LaunchesTest(CompareTest):
             for turn, (name, times) in enumerate((("before", before), ("after", after)))
         ]
 
+    def test_one_launch_with_a_counter_of_zero_hides_no_regression(self):
+        def side(name, *values):
+            return self.side(
+                name, [[row("a", 1, used=value + n)] for n, value in enumerate(values)]
+            )
+
+        usual, large = side("usual", *[500] * 5), side("large", 0, *[1500] * 4)
+        self.judge(usual, large, "--rules=" + self.write("rules", "a lower=used"), status=1)
+        self.judge(large, usual, "--rules=" + self.write("rules", "a higher=used"), status=1)
+
     def test_finds_and_folds_a_regression(self):
         result = self.judge(*self.sides(slowed(SWEEP, MIDDLE, 1.12), noise=0.002), status=1)
         self.assertEqual(having("regressed", result), MIDDLE)
