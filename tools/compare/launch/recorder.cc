@@ -146,26 +146,55 @@ bool HoldsResult(const fs::path& folder) {
   });
 }
 
-// The subfolders with launches, of a side that has none of its own. In natural order.
-std::vector<std::string> HostFoldersOf(const fs::path& side) {
+// The subfolders that hold launches, in natural order. Some are kept only so that loading them
+// fails and says why: those that cannot be read, and those whose launches lie deeper.
+// NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it.
+std::vector<std::string> FoldersOfLaunches(const fs::path& side, int depth = 3) {
   std::vector<std::string> folders;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(side, ignored)) {
-    const std::string name = entry.path().filename();
-    if (entry.is_directory(ignored) && name != kLogFolder && !name.starts_with('.')) {
-      folders.push_back(entry.path());
+    const fs::path& folder = entry.path();
+    const std::string name = folder.filename();
+    if (!entry.is_directory(ignored) || name == kLogFolder || name.starts_with('.')) continue;
+    if (access(folder.c_str(), R_OK | X_OK) != 0 || IsRecording(folder) || HoldsResult(folder) ||
+        std::ranges::any_of(FilesIn(folder),
+                            [](const std::string& path) { return path.ends_with(".json"); }) ||
+        (depth > 1 && name != kConfirmFolder && !FoldersOfLaunches(folder, depth - 1).empty())) {
+      folders.push_back(folder);
     }
   }
-  if (folders.empty() || IsRecording(side) || HoldsResult(side)) return {};
-  std::erase_if(folders, [](const std::string& folder) {
-    // One that cannot be read stays, so that loading it says why.
-    return access(folder.c_str(), R_OK | X_OK) == 0 && !IsRecording(folder) &&
-           !HoldsResult(folder) &&
-           std::ranges::none_of(FilesIn(folder),
-                                [](const std::string& path) { return path.ends_with(".json"); });
-  });
   std::ranges::sort(folders, NaturalLess);
   return folders;
+}
+
+// Those of a side that has no launches of its own.
+std::vector<std::string> HostFoldersOf(const fs::path& side) {
+  std::vector<std::string> folders = FoldersOfLaunches(side);
+  if (!folders.empty() && (IsRecording(side) || HoldsResult(side))) folders.clear();
+  return folders;
+}
+
+// Subfolders beside a side's own launches are left out, since they may hold earlier ones. But one
+// that is named after another host holds a part of the side, which must not go unjudged.
+void RefuseHostsBeside(const std::string& side, const std::vector<Launch>& own,
+                       const ReadOptions& options) {
+  for (const std::string& folder : FoldersOfLaunches(side)) {
+    const std::string name = fs::path(folder).filename();
+    const auto is_its_host = [&](const Launch& launch) {
+      return (HostOf(launch) + '.').starts_with(name + '.');
+    };
+    if (std::ranges::any_of(own, is_its_host)) continue;
+    for (const std::string& path : FilesIn(folder)) {
+      Warnings unsaid;
+      const std::optional<Launch> launch = LoadWhole(path, options, unsaid);
+      if (!launch) continue;
+      if (!is_its_host(*launch)) break;
+      throw InputError(
+          Format("{} has both launches of its own and a folder for a host, {}. Move its launches "
+                 "into their host's folder",
+                 side, folder));
+    }
+  }
 }
 
 std::vector<Launch> LoadRecording(const std::string& path, const ReadOptions& options,
@@ -374,8 +403,11 @@ fs::path ConfirmationOf(const fs::path& folder) {
 std::vector<Launch> LoadSide(const std::string& path, const ReadOptions& options,
                              Warnings& warnings) {
   const std::vector<std::string> folders = HostFoldersOf(path);
-  if (folders.empty()) return LoadRecording(path, options, warnings);
   std::vector<Launch> launches;
+  if (folders.empty()) {
+    launches = LoadRecording(path, options, warnings);
+    RefuseHostsBeside(path, launches, options);
+  }
   // Two folders of one host are two recordings, such as the sides of an earlier comparison.
   std::map<std::string, std::string> folder_by_host;
   for (const std::string& folder : folders) {

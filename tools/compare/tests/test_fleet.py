@@ -29,6 +29,18 @@ class FleetTest(CompareTest):
             self.write(f"{side}/{host}.json", document(rows, date=when, **context))
         return side
 
+    def test_no_folder_of_a_host_goes_unjudged(self):
+        def sides(name, *folders):
+            for side in ("before", "after"):
+                for number, folder in enumerate(folders):
+                    host = f"gpu{number}.site"
+                    self.side(f"{name}/{side}/{folder}", [{"a": 1}], host_names=host)
+            return [f"{name}/before", f"{name}/after"]
+
+        self.refuses(sides("beside", ".", "gpu1"), "beside/before/gpu1")
+        self.refuses(sides("deeper", "gpu0", "gpu1/out"), "deeper/before/gpu1")
+        self.judge(*sides("archive", ".", "last_year"))
+
     def test_a_limit_holds_for_each_host(self):
         hosts = [[row("a", 1, busbw_GBps=200 if host == 7 else 480)] for host in range(32)]
         rules = "--rules=" + self.write("gate.rules", "a busbw_GBps>=400")
