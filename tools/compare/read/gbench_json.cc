@@ -94,7 +94,7 @@ class Fields {
 };
 
 double SecondsPerUnit(std::string_view unit) {
-  const auto* known = std::ranges::find(kTimeUnits, unit.empty() ? "ns" : unit, &TimeUnit::name);
+  const auto* known = std::ranges::find(kTimeUnits, unit, &TimeUnit::name);
   if (known != kTimeUnits.end()) return 1 / known->per_second;
   throw InputError(Format("'{}' is not a time unit of Google Benchmark", Excerpt(unit)));
 }
@@ -183,7 +183,15 @@ std::optional<JsonEntry> ReadGoogleBenchmarkRow(const JsonRow& row, const ReadOp
   } else {
     entry.note = TextOf(fields[kLabel]);
   }
-  entry.seconds_per_unit = SecondsPerUnit(TextOf(fields[kTimeUnit]));
+  if (const std::string unit = TextOf(fields[kTimeUnit]); !unit.empty()) {
+    entry.seconds_per_unit = SecondsPerUnit(unit);
+  } else if (entry.status == Status::kMeasured && fields.Has(kReal)) {
+    // Google Benchmark wrote nanoseconds until it had time_unit, which is older than run_type.
+    if (fields.Has(kTimeUnit) || fields.Has(kRunType)) {
+      throw InputError(Format("'{}' has no time_unit", Excerpt(entry.name)));
+    }
+    entry.lacks_unit = true;
+  }
   entry.seconds = NumberOf(fields[kReal]) * entry.seconds_per_unit;
   entry.cpu_seconds = NumberOf(fields[kCpu]) * entry.seconds_per_unit;
   entry.repetitions = IntegerOf(fields[kRepetitions], -1);

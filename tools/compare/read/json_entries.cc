@@ -170,6 +170,10 @@ Result Assemble(const Group& group, const Name& name) {
 std::vector<Result> GroupEntries(std::vector<JsonEntry> entries, NameCache& names,
                                  Warnings& warnings) {
   ResolveAggregates(entries);
+  if (const auto bare = std::ranges::count_if(entries, &JsonEntry::lacks_unit)) {
+    warnings.push_back(
+        Format("no time_unit in {}, so the times are taken as nanoseconds", Count(bare, "row")));
+  }
   std::unordered_map<std::string_view, std::size_t> taken(entries.size());
   std::vector<Group> named = GroupByName(entries, taken);
   std::vector<Result> results;

@@ -16,6 +16,7 @@ struct JsonEntry : Record {
   Status status = Status::kMeasured;
   std::string note;
   double seconds_per_unit = 1e-9;
+  bool lacks_unit = false;
   bool threaded = false;
   // These are -1 where the file does not say.
   int repetitions = -1;

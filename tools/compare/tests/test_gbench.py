@@ -33,6 +33,14 @@ class RowsTest(CompareTest):
         name = self.write("a.json", document([row("a", 1, "days")]))
         self.refuses([name, name], "a.json", "days")
 
+    def test_only_a_row_from_before_time_unit_may_lack_it(self):
+        ancient = {"name": "a", "iterations": 9, "real_time": 1500}
+        self.assertAlmostEqual(self.compare([ancient], {"a": 1.5})["a"]["change"], 0)
+        self.assertIn("no time_unit in 1 row", self.stderr)
+        for more in ({"time_unit": ""}, {"time_unit": None}, {"run_type": "iteration"}):
+            name = self.write("a.json", document([ancient | more]))
+            self.refuses([name, name], "a.json", "'a' has no time_unit")
+
     def test_aggregates_alone_give_the_median_or_else_the_mean(self):
         spread = [aggregate("a", "stddev", 0.1), aggregate("a", "cv", 0.01)]
         before = [aggregate("a", "mean", 11), aggregate("a", "median", 10), *spread]
