@@ -30,7 +30,7 @@ class FleetHistoryTest(CompareTest):
         when = date(24 * night + 23.5 + random.Random(seed).random())  # Around midnight.
         times = noisy(times, seed, noise)
         rows = [row(key, time, algbw_GBps=67109 / time) for key, time in times.items()]
-        content = document(rows, **GPU, date=when, host_names=host, **context)
+        content = document(rows, **GPU | context, date=when, host_names=host)
         self.write(f"runs/{name or f'{host}/{night}.json'}", content)
 
     def text(self, *options):
@@ -104,6 +104,44 @@ class FleetHistoryTest(CompareTest):
         report = self.json("history", "runs")
         self.assertEqual(report["fleet"], [])
         self.assertEqual([each["first_file"][-8:] for each in report["changes"]], ["/37.json"])
+
+    def test_hosts_that_take_turns_are_followed_one_by_one(self):
+        order = random.Random(1)
+        for week in range(12):
+            for day, host in enumerate(order.sample(HOSTS[:6], 6)):
+                factor = 1.5 if host == "gpu003" and week >= 6 else 1
+                self.run_on(host, 7 * week + day, slowed(TIMES, [COPY], factor))
+        (step,) = self.json("history", "runs")["fleet"]
+        self.assertEqual((step["name"], step["hosts"]), (COPY, ["gpu003"]))
+
+    def test_names_a_host_that_loses_a_gpu_stops_or_skips(self):
+        for night in range(10):
+            for host in HOSTS[: 5 if night < 6 else 4]:
+                if (host, night) != ("gpu001", 9):
+                    lost = host == "gpu004" and night >= 5
+                    self.run_on(host, night, TIMES, layout="1x7" if lost else "1x8")
+        for host, night in (("gpu002", 8), ("gpu002", 9), ("gpu003", 3), ("gpu003", 4)):
+            content = json.loads((self.folder / f"runs/{host}/{night}.json").read_text())
+            content["benchmarks"][-1] |= {"skipped": True, "skip_message": "no memory"}
+            self.write(f"runs/{host}/{night}.json", json.dumps(content))
+        report = self.json("history", "runs")
+        self.assertEqual(report["series"][1]["hosts_that_left"], ["gpu004", "gpu005"])
+        self.assertEqual(
+            [each["first_file"] for each in report["failures"]], ["runs/gpu002/8.json"]
+        )
+        self.assertRegex(self.text(), "1 change; 2 hosts left.*gpu004 after.*skipped: no memory")
+
+    def test_a_driver_that_few_hosts_have_is_judged_on_those(self):
+        for number, host in enumerate(HOSTS[:8]):
+            for night in range(8):
+                upgraded = number < 2 and night >= 4
+                times = slowed(TIMES, TIMES, 1.3 if number < 2 else 1)
+                times = slowed(times, [COPY], 1.2 if upgraded else 1)
+                self.run_on(host, night, times, driver_version="590" if upgraded else "580")
+        for each in self.json("history", "runs", "--by=driver_version")["table"]:
+            change = each["columns"][1]["change"]
+            self.assertAlmostEqual(change, 0.2 if each["name"] == COPY else 0, delta=0.02)
+        self.assertIn("590 are of the 2 hosts that", self.text("--by=driver_version"))
 
     def test_the_launches_of_one_bad_night_are_no_level(self):
         for night in range(9):

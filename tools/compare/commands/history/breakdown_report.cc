@@ -104,6 +104,15 @@ Table SummaryOf(const Breakdown& breakdown, const ShortNames& names) {
   return table;
 }
 
+void NoteCommonHosts(const Breakdown& breakdown, Section& section) {
+  for (const ValueColumn& column : breakdown.columns) {
+    if (column.common_hosts == 0) continue;
+    section.blocks.emplace_back(
+        Paragraph{Format("The figures for {} are of the {} that also ran the column before.",
+                         Excerpt(column.value, 60), Count(column.common_hosts, "host"))});
+  }
+}
+
 List FindingsOf(const Breakdown& breakdown, const ShortNames& names) {
   List findings;
   const ValueColumn* previous = nullptr;
@@ -163,6 +172,7 @@ Document ReportBreakdowns(const std::vector<Breakdown>& breakdowns, const Notice
                 {Paragraph{DescribeSeries(*breakdown.series) + '.'}}});
     const ShortNames names(breakdown.series->tracks, style);
     if (!names.Legend().empty()) section.blocks.emplace_back(Paragraph{names.Legend()});
+    NoteCommonHosts(breakdown, section);
     List findings = FindingsOf(breakdown, names);
     if (findings.items.empty()) {
       findings.items.push_back({breakdown.columns.size() > 1

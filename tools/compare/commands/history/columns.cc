@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
+#include <string>
 #include <utility>
 
 #include "rankbench/common/judge/peers.h"
 #include "rankbench/common/result/row.h"
+#include "rankbench/tools/compare/commands/history/hosts.h"
 #include "rankbench/tools/compare/gate/comparison.h"
 #include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/gate/stalls.h"
@@ -58,6 +61,7 @@ class ColumnMaker {
       : series_(series),
         groups_(std::move(groups)),
         against_fleet_(against_fleet),
+        hosts_recur_(!against_fleet && !NightsOfFleet(series.runs).empty()),
         threshold_(threshold) {
     for (const auto* tracks : {&series.tracks, &series.hidden_references}) {
       for (const Track& track : *tracks) {
@@ -68,10 +72,13 @@ class ColumnMaker {
     }
   }
 
-  std::vector<Cell> Make(std::size_t column) const {
-    const Runs& own = groups_[column];
-    const std::vector<Outcome> outcomes = Judge(ReferenceOf(column), own);
-    std::vector<Cell> cells;
+  void Fill(std::size_t index, ValueColumn& column) const {
+    const Runs& own = groups_[index];
+    Runs reference = ReferenceOf(index);
+    Runs judged = own;
+    if (hosts_recur_) column.common_hosts = KeepCommonHosts(reference, judged);
+    const std::vector<Outcome> outcomes = Judge(reference, judged);
+    std::vector<Cell>& cells = column.cells;
     cells.reserve(series_.tracks.size());
     for (std::size_t i = 0; i < series_.tracks.size(); ++i) {
       const Outcome& outcome = outcomes[i];
@@ -90,11 +97,27 @@ class ColumnMaker {
       if (outcome.verdict != Verdict::kMissing) cell.verdict = outcome.verdict;
       if (outcome.stall && outcome.stall->decides) cell.reason = DescribeStall(outcome);
       if (outcome.only_on_hosts) cell.reason = outcome.note;
+      if (!cell.Differs() && WhyNoTime(i, own) == Verdict::kFailed) cell.verdict = Verdict::kFailed;
     }
-    return cells;
   }
 
  private:
+  // Hosts differ, so a driver that only some have got would be credited with their difference.
+  // Returns how many hosts are left, or zero if no run was dropped.
+  std::size_t KeepCommonHosts(Runs& reference, Runs& own) const {
+    const auto host = [&](std::size_t run) { return HostOf(*series_.runs[run]); };
+    std::set<std::string> earlier;
+    for (const std::size_t run : reference) earlier.insert(host(run));
+    std::set<std::string> common;
+    for (const std::size_t run : own) {
+      if (earlier.contains(host(run))) common.insert(host(run));
+    }
+    if (common.empty()) return 0;
+    const auto is_other = [&](std::size_t run) { return !common.contains(host(run)); };
+    const std::size_t dropped = std::erase_if(reference, is_other) + std::erase_if(own, is_other);
+    return dropped > 0 ? common.size() : 0;
+  }
+
   Runs ReferenceOf(std::size_t column) const {
     if (!against_fleet_) return column == 0 ? Runs() : groups_[column - 1];
     Runs reference;
@@ -148,6 +171,7 @@ class ColumnMaker {
   const Series& series_;
   std::vector<Runs> groups_;
   bool against_fleet_;
+  bool hosts_recur_;
   double threshold_;
   std::vector<const Track*> tracks_;                // Those that are shown come first.
   std::vector<std::vector<const Row*>> standards_;  // For each, what a column is held against.
@@ -172,9 +196,8 @@ Breakdown BreakDown(const Series& series, const HistoryOptions& options) {
     groups.push_back(runs);
   }
   const ColumnMaker maker(series, std::move(groups), breakdown.against_fleet, options.threshold);
-  ForEachInParallel(breakdown.columns.size(), [&](std::size_t column) {
-    breakdown.columns[column].cells = maker.Make(column);
-  });
+  ForEachInParallel(breakdown.columns.size(),
+                    [&](std::size_t column) { maker.Fill(column, breakdown.columns[column]); });
   return breakdown;
 }
 

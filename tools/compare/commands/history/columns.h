@@ -28,6 +28,8 @@ struct ValueColumn {
   std::string value;
   std::size_t runs = 0;
   std::vector<Cell> cells;  // By track.
+  // If not zero, the cells are only of so many hosts, which also ran the value before.
+  std::size_t common_hosts = 0;
 };
 
 // A series split by the values of one key, in their natural order.

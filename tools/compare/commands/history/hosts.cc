@@ -41,14 +41,22 @@ bool HostsRecur(const Launches& runs, const std::vector<double>& starts) {
   return 2 * recurring > cases;
 }
 
-// Empty unless the runs are a fleet's. One that runs every hour has shorter nights.
-std::vector<double> NightsOfFleet(const Launches& runs) {
-  constexpr double kHour = 3600;
-  for (const double span : {12 * kHour, kHour / 2}) {
-    std::vector<double> starts = StartsOfNights(runs, span);
-    if (HostsRecur(runs, starts)) return starts;
+// Hosts may also take turns, over a week or as a queue lets them. A round ends when a host comes
+// again. Empty unless there are enough rounds for a step, and they hold nearly all hosts. If a
+// scheduler picks from H hosts at random, a round holds about sqrt(pi H / 2) of them.
+std::vector<double> StartsOfRounds(const Launches& runs) {
+  constexpr std::size_t kFewestRounds = 4;
+  std::vector<double> starts;
+  std::map<std::string, std::size_t> latest_round;  // By host. The first is 1.
+  for (const Launch* run : runs) {
+    std::size_t& round = latest_round.try_emplace(HostOf(*run), 0).first->second;
+    if (round == starts.size()) starts.push_back(*run->date);
+    round = starts.size();
   }
-  return {};
+  // The last round may have only begun.
+  const bool are_full = 5 * runs.size() > 4 * latest_round.size() * (starts.size() - 1);
+  if (latest_round.size() < 2 || starts.size() <= kFewestRounds || !are_full) starts.clear();
+  return starts;
 }
 
 std::vector<Series> SplitByHost(const Series& series) {
@@ -76,6 +84,16 @@ std::vector<Series> SplitByHost(const Series& series) {
 
 }  // namespace
 
+// A fleet that runs every hour has shorter nights.
+std::vector<double> NightsOfFleet(const Launches& runs) {
+  constexpr double kHour = 3600;
+  for (const double span : {12 * kHour, kHour / 2}) {
+    std::vector<double> starts = StartsOfNights(runs, span);
+    if (HostsRecur(runs, starts)) return starts;
+  }
+  return StartsOfRounds(runs);
+}
+
 History::History(const Series& series, double threshold)
     : series_(&series), nights_(NightsOfFleet(series.runs)) {
   if (nights_.empty()) {
@@ -96,6 +114,19 @@ History::History(const Series& series, double threshold)
 }
 
 std::size_t History::NightOf(const Launch& run) const { return NightAt(nights_, run); }
+
+// A host may miss a night now and then, so it must be away for over twice as long as ever before.
+std::vector<const Series*> History::HostsThatLeft() const {
+  std::vector<const Series*> gone;
+  for (const Series& host : hosts_) {
+    std::size_t longest = 1;
+    for (std::size_t run = 1; run < host.runs.size(); ++run) {
+      longest = std::max(longest, NightOf(*host.runs[run]) - NightOf(*host.runs[run - 1]));
+    }
+    if (nights_.size() - 1 - NightOf(*host.runs.back()) > 2 * longest) gone.push_back(&host);
+  }
+  return gone;
+}
 
 // Shared steps are sought at each upgrade, and then on each night on which several hosts step for
 // no known reason.

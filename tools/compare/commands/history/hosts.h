@@ -14,6 +14,9 @@ namespace rankbench::compare {
 // What a host got, and how often it had got the same before.
 using Upgrade = std::pair<std::string, std::size_t>;
 
+// When each night of a fleet begins. Empty unless the runs are a fleet's.
+std::vector<double> NightsOfFleet(const Launches& runs);
+
 // A series over time. If the same hosts run night after night, it is a fleet, and each host is
 // followed by itself. Hosts that a scheduler picks anew share one timeline.
 class History {
@@ -33,6 +36,8 @@ class History {
   std::size_t NightOf(const Launch& run) const;
   const Launch& RunOf(const HostRun& at) const { return *hosts_[at.host].runs[at.run]; }
   const std::map<Upgrade, std::vector<HostRun>>& upgrades() const { return upgrades_; }
+  // They run no more, or are in another series now, as after the loss of a GPU.
+  std::vector<const Series*> HostsThatLeft() const;
 
  private:
   void JudgeAcrossHosts(double threshold);

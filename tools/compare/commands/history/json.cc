@@ -138,7 +138,12 @@ std::string WriteJson(const Histories& histories, const Notices& notices) {
   Json::Array series;
   Json::Array failures;
   for (const History& history : histories) {
-    series.emplace_back(ToJson(history.series()));
+    Json::Object json = ToJson(history.series());
+    if (history.is_fleet()) {
+      json.emplace_back("hosts_that_left", ArrayOf(history.HostsThatLeft(),
+                                                   [](const Series* host) { return host->label; }));
+    }
+    series.emplace_back(std::move(json));
     for (const Timeline& timeline : history.timelines()) {
       for (const Outage& outage : timeline.outages()) {
         failures.emplace_back(ToJson(history, timeline, outage));

@@ -37,7 +37,9 @@ List ListFailures(const Occasion& occasion, const ShortNames& names, std::size_t
   for (const Event& event : occasion.events) {
     for (const std::size_t track : event.failing) {
       hosts[track].push_back(event.host());
-      notes.try_emplace(track, event.timeline->series().tracks[track].results[event.run]->note);
+      const Row& row = *event.timeline->series().tracks[track].results[event.run];
+      notes.try_emplace(track, Format("{}: {}", row.status == Status::kFailed ? "fails" : "skipped",
+                                      Excerpt(row.note, 300)));
     }
   }
   std::map<std::vector<std::string>, int> keys;
@@ -50,7 +52,7 @@ List ListFailures(const Occasion& occasion, const ShortNames& names, std::size_t
     list.items.push_back(
         {(fleet == 0 ? "" : DescribeHosts(hosts[stretch.front()], fleet) + ": ") +
              names.Describe(series.tracks[stretch.front()].name, series.tracks[stretch.back()].name,
-                            "fails: " + Excerpt(notes[stretch.front()], 300)),
+                            notes[stretch.front()]),
          Tone::kBad});
   }
   return list;
@@ -202,6 +204,15 @@ Section ListSeries(const Histories& histories) {
   for (const History* history : all) {
     list.items.push_back({Format("{}: {}.{}", history->series().label,
                                  DescribeSeries(history->series()), DescribeFollowing(*history))});
+    std::vector<std::string> gone;
+    for (const Series* host : history->HostsThatLeft()) {
+      gone.push_back(
+          Format("{} after {}", Excerpt(host->label), FormatDate(*host->runs.back()->date, "%F")));
+    }
+    if (gone.empty()) continue;
+    list.items.push_back({Format("Left this series, for another or by not running: {}.",
+                                 Excerpt(Join(gone, ", "), 1000)),
+                          Tone::kBad});
   }
   return {"Series", {std::move(list)}};
 }
@@ -209,9 +220,11 @@ Section ListSeries(const Histories& histories) {
 std::string TitleOf(const Histories& histories, const std::vector<Occasion>& occasions) {
   std::size_t runs = 0;
   std::size_t timelines = 0;
+  std::size_t gone = 0;
   for (const History& history : histories) {
     runs += history.series().runs.size();
     timelines += history.timelines().size();
+    gone += history.HostsThatLeft().size();
   }
   std::size_t lasting = 0;
   std::size_t passing = 0;
@@ -233,6 +246,7 @@ std::string TitleOf(const Histories& histories, const std::vector<Occasion>& occ
   std::string title =
       Format("History of {}: {}", Count(runs, "run"), lasting == 0 ? "no steps" : steps);
   if (passing > 0) title += "; " + Count(passing, "episode");
+  if (gone > 0) title += Format("; {} left", Count(gone, "host"));
   if (standing_out > 0) {
     title += "; the newest run stands out";
     if (has_fleet) {

@@ -90,13 +90,16 @@ std::vector<Outage> FindOutages(const std::vector<Track>& tracks) {
     const auto is = [&](std::size_t run, Status status) {
       return run < results.size() && results[run] != nullptr && results[run]->status == status;
     };
+    std::size_t last_time = results.size();
+    while (last_time > 0 && !is(last_time, Status::kMeasured)) --last_time;
     std::size_t worked = 0;
     bool working = false;
     for (std::size_t run = 0; run < results.size(); ++run) {
       if (is(run, Status::kMeasured)) {
         worked = run;
         working = true;
-      } else if (working && is(run, Status::kFailed) && !is(run + 1, Status::kMeasured)) {
+      } else if (working && ((is(run, Status::kFailed) && !is(run + 1, Status::kMeasured)) ||
+                             (is(run, Status::kSkipped) && run > last_time))) {
         outages.push_back({track, worked, run});
         working = false;
       }

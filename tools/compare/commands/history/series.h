@@ -53,8 +53,8 @@ std::vector<Launch> MergeNights(const std::vector<Launch>& launches, const std::
 std::vector<Series> SplitIntoSeries(const std::vector<Launch>& launches,
                                     const HistoryOptions& options);
 
-// A benchmark that worked, and from some run on fails. One bad night does not count, unless it is
-// the latest.
+// A benchmark that worked, and from some run on fails, or is skipped for good. One bad night does
+// not count, unless it is the latest.
 struct Outage {
   std::size_t track = 0;
   std::size_t previous_run = 0;  // Its last with a time.
