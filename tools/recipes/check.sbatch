@@ -31,7 +31,7 @@ while (($#)) && [[ $1 != -- ]]; do
   fi
   shift
 done
-flags=("${@:2}")
+flags=(--backend=cuda "${@:2}") # Without it, a node that finds no GPU would measure its CPUs.
 
 if ((${#burn_in[@]})) && end=$(date +%s --date="$(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%e)" 2>/dev/null) &&
   ((end - $(date +%s) < 60 * (burn_in_minutes + minutes))); then
@@ -47,7 +47,8 @@ else
   die "Put an installed rankbench's bin/ on PATH, or submit from the checkout."
 fi
 
-out=rankbench-check-$SLURM_JOB_ID
+# A job that Slurm starts again has the same number, and may have other nodes.
+out=rankbench-check-$SLURM_JOB_ID${SLURM_RESTART_COUNT:+-$SLURM_RESTART_COUNT}
 mkdir -p "$out/results/down"
 mapfile -t nodes < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
 

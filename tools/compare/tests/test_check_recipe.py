@@ -63,7 +63,7 @@ class RealSlurmTest(RecipeTest):
 
 
 class LargeClusterTest(RecipeTest):
-    def run_job(self, count, *options, slow="none", silent="none"):
+    def run_job(self, count, *options, slow="none", silent="none", **variables):
         """`slow` and `silent` are patterns of the shell for hosts such as n1, or n1,n2."""
         for name, factor in (("good", 1), ("slow", 2)):
             shape = {"host_names": "HOSTS", "layout": "LAYOUT"}
@@ -72,17 +72,21 @@ class LargeClusterTest(RecipeTest):
             scontrol="echo $3 | tr , '\\n'",
             squeue="[[ $3 == *%N ]] && echo $SLURM_JOB_NODELIST || date --date='1 hour' +%FT%T",
             srun='export HOSTS=${2#*=}; while [[ $1 == --* ]]; do shift; done; exec "$@"',
-            rankbench=f"""echo "${{2#*results/}} $3" >>launches
+            rankbench=f"""echo "${{2#*results/}} ${{*:3}}" >>launches
                 case $HOSTS in {silent}) exit 1 ;; {slow}) file=slow ;; *) file=good ;; esac
                 [[ $HOSTS == *,* ]] && layout=2x8 || layout=1x8
                 sed "s/HOSTS/$HOSTS/; s/LAYOUT/$layout/" $file >"${{2#*=}}" """,
         )
-        environment = os.environ | {
-            "PATH": path,
-            "SLURM_JOB_ID": "1",
-            "SLURM_JOB_NODELIST": ",".join(f"n{index}" for index in range(count)),
-            "SLURM_NTASKS_PER_NODE": "8",
-        }
+        environment = (
+            os.environ
+            | variables
+            | {
+                "PATH": path,
+                "SLURM_JOB_ID": "1",
+                "SLURM_JOB_NODELIST": ",".join(f"n{index}" for index in range(count)),
+                "SLURM_NTASKS_PER_NODE": "8",
+            }
+        )
         command = ["bash", RECIPE, *options]
         done = subprocess.run(
             command, cwd=self.folder, env=environment, capture_output=True, text=True
@@ -104,7 +108,8 @@ class LargeClusterTest(RecipeTest):
             self.assertCountEqual(sum(launches, []), [f"n{index}" for index in range(24)])
         self.assertEqual(len({frozenset(hosts) for hosts in sum(stages.values(), [])}), 24 + 36)
         for line in (self.folder / "launches").read_text().splitlines():
-            self.assertEqual(line.endswith("--duration=10m"), line.startswith("alone/"), line)
+            self.assertEqual("--duration=10m" in line, line.startswith("alone/"), line)
+            self.assertIn("--backend=cuda", line)
 
     def test_it_ends_with_the_hosts_and_the_links_at_fault(self):
         status = self.run_job(13, slow="n11|n5,*|*,n5|n0,n1", silent="n12")
@@ -113,6 +118,14 @@ class LargeClusterTest(RecipeTest):
         self.assertEqual([link["hosts"] for link in self.report()["links"]], [["n0", "n1"]])
         self.assertEqual(self.stages()["again1"], [["n0", "n1"]])
         self.assertNotIn("n11", sum(self.stages()["pairs1"], []))
+
+    def test_it_names_a_rack_of_slow_adapters(self):
+        self.assertEqual(self.run_job(20, slow="n[0-3],*|*,n[0-3]"), 1, self.output)
+        self.assertCountEqual(self.output.split()[-1].split(","), [f"n{i}" for i in range(4)])
+
+    def test_a_requeued_job_starts_afresh(self):
+        self.write("rankbench-check-1/results/alone/n9.json", "")
+        self.assertEqual(self.run_job(4, SLURM_RESTART_COUNT="1"), 0, self.output)
 
     def test_what_is_the_fault_of_the_job_drains_nobody(self):
         for option, words in (("--duration=2h", "--time=180"), ("--duration=x", "90s")):
