@@ -210,6 +210,32 @@ Entry LoadNamed(const std::string& path, const ReadOptions& options) {
   return entry;
 }
 
+// Those of the `others` that stand for a launch, whose paths it returns.
+std::set<std::string> AddUnusable(const std::vector<Launch>& launches,
+                                  const std::vector<std::string>& others,
+                                  std::vector<UnusableFile>& unusable) {
+  const auto read = [](const std::string& path) {
+    return Naming(path, [&] { return Remains::Read(path); });
+  };
+  std::set<std::string> paths;
+  for (const std::string& path : FindLostLaunches(launches, others)) {
+    paths.insert(path);
+    unusable.push_back({path, read(path).Describe(), /*is_lost=*/true});
+  }
+  for (const std::string& path : FindOrphans(launches, others)) {
+    if (!paths.insert(path).second) continue;
+    std::error_code ignored;
+    const Remains remains =
+        fs::is_regular_file(path, ignored) ? read(path) : Remains{.is_blank = false};
+    const bool is_lost = remains.is_blank || !remains.error.empty();
+    unusable.push_back(
+        {path,
+         is_lost ? remains.Describe() : "it is named as the results are, but none was read from it",
+         is_lost});
+  }
+  return paths;
+}
+
 [[noreturn]] void Refuse(const Entry& entry) {
   throw InputError(Format("{}: {}", entry.path, entry.unusable ? entry.unusable->why : kNoResult));
 }
@@ -324,11 +350,7 @@ std::vector<Launch> LoadFleet(const std::vector<std::string>& paths, const ReadO
       others.push_back(entry.path);
     }
   }
-  std::set<std::string> lost;
-  for (const std::string& path : FindLostLaunches(launches, others)) {
-    lost.insert(path);
-    unusable.push_back({path, Naming(path, [&] { return Remains::Read(path).Describe(); }), true});
-  }
+  const std::set<std::string> lost = AddUnusable(launches, others, unusable);
   for (std::size_t next = 0; const auto& [source, end] : sources) {
     others.clear();
     for (; next < end; ++next) {
@@ -339,6 +361,7 @@ std::vector<Launch> LoadFleet(const std::vector<std::string>& paths, const ReadO
     }
     WarnOfOthers(source, others, warnings);
   }
+  MarkCutLogs(launches);
   DropCopies(launches, warnings);
   return launches;
 }

@@ -30,6 +30,10 @@ std::string InLowerCase(std::string text) {
   return text;
 }
 
+bool IsOutput(const fs::path& path) {
+  return std::ranges::count(kOutputExtensions, InLowerCase(path.extension())) > 0;
+}
+
 bool ReadsLikeAnError(const std::string& line) {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"error", "fail", "fatal", "abort", "not found", "no such", "denied", "refused", "unable",
@@ -120,8 +124,8 @@ std::vector<std::string> FindLostLaunches(std::span<const Launch> launches,
     }
     if (names.contains(WithoutNumbers(path.filename().native()))) return true;
     const bool like_results = extensions.contains(path.extension());
-    const bool like_output = std::ranges::count(kOutputExtensions, path.extension().native()) > 0 &&
-                             (path.has_extension() || access(path.c_str(), X_OK) != 0);
+    const bool like_output =
+        IsOutput(path) && (path.has_extension() || access(path.c_str(), X_OK) != 0);
     if ((!like_results && !like_output) || fs::file_size(path, ignored) > kMaxFileBytes ||
         IsWrittenAbout(path)) {
       return false;
@@ -132,6 +136,31 @@ std::vector<std::string> FindLostLaunches(std::span<const Launch> launches,
   std::vector<std::string> lost;
   std::ranges::copy_if(other_paths, std::back_inserter(lost), is_lost);
   return lost;
+}
+
+std::vector<std::string> FindOrphans(std::span<const Launch> launches,
+                                     std::span<const std::string> other_paths) {
+  const auto stem_of = [](const fs::path& path) {
+    const std::string name = path.filename();
+    return name.substr(0, name.find('.'));
+  };
+  std::set<std::string> stems;
+  std::set<fs::path> extensions;
+  for (const Launch& launch : launches) {
+    const fs::path path = launch.path;
+    stems.insert({stem_of(path), stem_of(path.parent_path())});
+    extensions.insert(path.extension());
+  }
+  std::set<std::string> shapes;
+  for (const std::string& stem : stems) shapes.insert(WithoutNumbers(stem));
+  std::vector<std::string> orphans;
+  std::ranges::copy_if(other_paths, std::back_inserter(orphans), [&](const fs::path& path) {
+    const std::string stem = stem_of(path);
+    return !stem.empty() && !stems.contains(stem) && shapes.contains(WithoutNumbers(stem)) &&
+           (IsOutput(path) ||
+            (path.stem().has_extension() && extensions.contains(path.stem().extension())));
+  });
+  return orphans;
 }
 
 std::string WithoutNumbers(std::string_view name) {

@@ -31,6 +31,11 @@ struct Remains {
 std::vector<std::string> FindLostLaunches(std::span<const Launch> launches,
                                           std::span<const std::string> other_paths);
 
+// The ones of `other_paths` that are all there is of a launch: n3.log, n3.json.gz or a folder n3
+// that was not read, where the `launches` have n1 and n2 but no n3.
+std::vector<std::string> FindOrphans(std::span<const Launch> launches,
+                                     std::span<const std::string> other_paths);
+
 // "all_reduce_12.log" gives "all_reduce_#.log".
 std::string WithoutNumbers(std::string_view name);
 

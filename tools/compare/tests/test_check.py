@@ -58,6 +58,8 @@ class SingleHostTest(CheckTest):
         self.assertEqual(self.check(status=3), dict.fromkeys(["n1", *HOSTS[2:]], "suspect"))
         self.assertRegex(self.reasons["n1"], r"(49|50|51)% of the fastest's speed")
         self.assertIn("could go unnoticed in all_reduce", self.report["notes"][0])
+        self.check("--strict", status=1)
+        self.check("--rules=" + self.write("rules", "version 1\n:134217728/ real_time<=3ms\n"))
 
     def test_a_rate_without_a_limit_may_have_two_healthy_levels(self):
         times = {f"allocate/bytes:{2**power}": power for power in range(20, 24)}
@@ -251,6 +253,25 @@ class PairTest(CheckTest):
         self.assertEqual(self.report["links"], [])
         page = self.run_tool("check", "fleet", "--format=html", status=1)
         self.assertEqual(len(re.findall(r"<title>n\d, n\d: \d+%", page)), 56)
+
+    def test_a_network_that_is_mostly_slow_is_undecided(self):
+        self.pairs(lambda *pair: 0.65 if {"n1", "n2", "n3"} & set(pair) else 1)
+        self.assertEqual(self.check(status=3), dict.fromkeys(HOSTS[:3], "suspect"))
+        self.pairs(lambda *pair: 1.5 if pair == ("n1", "n2") else 1)
+        self.check()
+
+    def test_a_few_fast_pairs_do_not_hide_the_host_at_fault(self):
+        self.pairs(lambda *pair: 0.1 if "n8" in pair else 2 if pair == ("n1", "n2") else 1)
+        self.check(status=1)
+        self.assertEqual(self.run_tool("check", "fleet", "--format=hostlist", status=1), "n8\n")
+
+    def test_a_link_with_nothing_to_hold_it_against_is_undecided(self):
+        self.fleet(HOSTS[:2])
+        self.run_on("n1,n2", at(0.05))
+        self.assertEqual(self.check(status=3), {})
+        self.assertIn("n1,n2: there is nothing to hold", self.report["doubts"][0])
+        junit = self.run_tool("check", "fleet", "--format=junit", "--strict", status=1)
+        self.assertEqual(len(ElementTree.fromstring(junit).findall(".//failure")), 1)
 
     def test_scattered_slow_pairs_accuse_nobody(self):
         links = [["n1", "n2"], ["n1", "n5"], ["n4", "n7"]]

@@ -1,5 +1,6 @@
 """`check`: whose each file is, which runs count, and what each host has."""
 
+import itertools
 import json
 import os
 import unittest
@@ -90,6 +91,28 @@ class LostLaunchTest(CheckTest):
             self.write(f"fleet/n1,{partner}.json", "")
         self.assertEqual(self.check(status=1), {"n1": "failed"})
 
+    def test_all_that_there_is_of_a_host_is_no_stray_file(self):
+        self.fleet(HOSTS[:3])
+        self.assertEqual(self.with_file("n9.log", "CUDA error 802: not yet initialized\n"), "n9")
+        self.assertEqual(self.with_file("n9.json.tmp", ""), "n9")
+        self.assertEqual(self.with_file("n9.json.gz", b"\x1f\x8b\x08\x01"), "")
+        self.assertEqual(self.with_file("CRASH.LOG", NAMING_N9[2]), "n9")
+        (self.folder / "fleet/n9").symlink_to(self.folder)
+        self.assertEqual(self.check(status=1), {})
+        self.assertEqual(self.report["unusable_files"], ["fleet/n9"])
+
+    def test_a_log_that_hung_in_its_table_never_passes(self):
+        def hung(host):
+            return log_of(host).split("# Out of bounds")[0].rstrip().rsplit("\n", 1)[0] + "\n"
+
+        for host in HOSTS[:3]:
+            self.write(f"fleet/{host}.log", hung(host))
+        self.assertEqual(self.check(status=3), dict.fromkeys(HOSTS[:3], "suspect"))
+        for host in HOSTS[:3]:
+            os.utime(self.folder / self.write(f"fleet/{host}.log", log_of(host)), (0, 0))
+        self.write("fleet/new/n1.log", hung("n1"))
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+
     def test_stray_files_are_left_out(self):
         self.fleet()
         strays = {
@@ -147,6 +170,53 @@ class NewestRunTest(CheckTest):
         self.fleet(date=date(0))
         self.nights("n1", at(0.5), {all_reduce(4096): SWEEP[all_reduce(4096)]})
         self.assertEqual(self.check(status=1), {"n1": "failed"})
+
+    def test_a_skipped_row_clears_no_failure(self):
+        name = all_reduce(4096)
+        self.nights("n1", [failed(name)], [row(name, 0, skipped=True, skip_message="no memory")])
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+
+    def test_rankbench_clears_no_crash_of_nccl_tests(self):
+        self.fleet(HOSTS[:3], date=date(0), ranks="1")
+        for host in HOSTS[:2]:
+            os.utime(self.folder / self.write(f"fleet/{host}.log", log_of(host)), (0, 0))
+        self.assertEqual(self.check(), {})
+        os.utime(self.folder / self.write("fleet/n3.log", PREAMBLE), (0, 0))
+        self.assertEqual(self.check(status=1), {"n3": "failed"})
+
+    def test_a_host_that_missed_the_last_round_is_unknown(self):
+        self.fleet(date=date(24))
+        self.run_on("n3", date=date(0))
+        self.assertEqual(self.check(status=3), {"n3": "unknown"})
+        self.assertIn("24 hours older", self.reasons["n3"])
+        self.run_on("n3", date=date(500))
+        self.assertEqual(self.check(), {})
+        for day, host in enumerate(HOSTS):
+            self.run_on(host, date=date(24 * day))
+        self.assertEqual(self.check(), {})
+
+    def test_a_run_on_one_gpu_clears_no_other_gpu(self):
+        def on_gpu(host, index, rate, hour, count):
+            copy = row("h2d_copy/pinned/bytes:268435456", 2**28 / rate / 1e3, algbw_GBps=rate)
+            gpu = {"gpu_pci_addresses": f"0:{index}", "gpu_uuids": f"GPU-{index}", "ranks": "1"}
+            self.run_on(
+                host, [copy], file=f"{index}/{host}", date=date(hour), gpu_count=count, **gpu
+            )
+
+        for count, hours in (("4", 2), ("1", 0.1)):
+            for host, index in itertools.product(HOSTS[:3], range(4)):
+                on_gpu(host, index, 35 if (host, index) == ("n2", 1) else 50, index * hours, count)
+            self.assertEqual(self.check(status=1), {"n2": "failed"})
+            self.assertIn("GPU-1", self.reasons["n2"])
+        on_gpu("n2", 4, 50, 5, "1")
+        self.assertEqual(self.check(), {})
+
+    def test_machines_that_share_a_name_are_refused(self):
+        self.fleet(date=date(0), gpu_uuids="GPU-a")
+        self.run_on("n1", file="other", date=date(0.01), gpu_uuids="GPU-b")
+        self.refuses(["check", "fleet"], "n1.json and fleet/other.json", "both called 'n1'")
+        self.run_on("n1", file="other", date=date(2), gpu_uuids="GPU-b")
+        self.assertEqual(self.check(), {})
 
     def test_logs_without_a_date_go_by_their_time_of_writing(self):
         for host in HOSTS[:3]:
@@ -225,12 +295,35 @@ class EquipmentTest(CheckTest):
         self.unlike("n1", cpu_model="Other")
         self.assertEqual(self.check(status=3), {"n1": "suspect"})
 
+    def test_hosts_that_found_no_gpu_are_not_each_others_peers(self):
+        self.fleet()
+        self.fleet(HOSTS[:2], backend="host")
+        self.fleet(["login1", "login2"], backend="host", cpu_model="Other")
+        self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS[:2], "failed"))
+        self.assertIn("without a GPU, unlike 6 of the 8 hosts", self.reasons["n1"])
+
+    def test_a_host_is_one_with_and_without_its_domain(self):
+        self.fleet([*HOSTS[:3], "m.a.org", "m.b.org"], date=date(1))
+        self.run_on("n1.site", at(0.5), date=date(0))
+        xid = [{"kind": "xid", "host": "n2.site", "text": "Xid 79"}]
+        self.run_on("n2.site,n3.site", details=xid, date=date(1))
+        for hosts in ([], ["--hosts=n1,n2,n3"]):
+            self.assertEqual(self.check(*hosts, status=1), {"n2": "failed"})
+            self.assertEqual(len(self.report["hosts"]), 5)
+        self.assertEqual(self.check("--hosts=n1.site,n2.site", status=1), {"n2.site": "failed"})
+
     def test_what_is_expected(self):
         self.fleet(**self.WHOLE)
+        self.assertEqual(self.check("--expect=gpu_count=08"), {})
+        for typo in ("gpu_count=eight", "gpu_count=>7", "gpu_ecc="):
+            self.refuses(["check", "fleet", f"--expect={typo}"], "--expect")
+        self.unlike("n7", gpu_count="7")
         self.run_on("n8")
         self.run_on("m1,m2", gpu_count="8 (ranks 0-7); 7 (ranks 8-14)")
         verdicts = self.check("--expect=gpu_count=8", status=1)
-        self.assertEqual(verdicts, {"n8": "failed", "m1": "suspect", "m2": "suspect"})
+        self.assertEqual(
+            verdicts, {"n7": "failed", "n8": "unknown", "m1": "suspect", "m2": "suspect"}
+        )
         self.refuses(["check", "fleet", "--expect=gpus=8"], "no result has the key 'gpus'")
         self.refuses(["check", "fleet", "--expect=8"], "KEY=VALUE")
 

@@ -26,6 +26,8 @@ struct Machine {
 };
 using Machines = std::vector<const Machine*>;
 
+bool HasNoGpu(const Context& context) { return ValueOf(context, "backend") == "host"; }
+
 // A run on several hosts does not say whose settings it records, so only the others count. Of
 // those the newest has the say. Logs of nccl-tests record less, so they come last, and they are
 // often for 1, 4 and 8 GPUs, so the most ranks count.
@@ -41,7 +43,7 @@ std::vector<Machine> MachinesOf(const std::vector<Launch>& launches) {
     const auto [place, is_new] = places.try_emplace(hosts[0], machines.size());
     if (is_new) machines.push_back({hosts[0], KindOf(launch, {}, "layout"), launch.context});
     Context& context = machines[place->second].context;
-    if (IsFromNcclTests(launch) &&
+    if (context.contains(std::string(kSourceKey)) &&
         LeastCount(launch.context, "ranks") > LeastCount(context, "ranks")) {
       context["ranks"] = ValueOf(launch.context, "ranks");
     }
@@ -144,6 +146,54 @@ void CompareKinds(const std::vector<Machine>& machines, Reasons& reasons) {
   }
 }
 
+// A launch that finds no GPU runs on the host backend, and such hosts would be each other's peers.
+// The bounds are those of FindFewer for a host that has none.
+void FindHostsWithoutGpus(const std::vector<Machine>& machines, Reasons& reasons) {
+  std::map<std::string, Machines> by_cpu;
+  for (const Machine& machine : machines) {
+    by_cpu[ValueOf(machine.context, "cpu_model")].push_back(&machine);
+  }
+  for (const auto& [cpu, peers] : by_cpu) {
+    const auto with_gpus = std::ranges::count_if(
+        peers, [](const Machine* peer) { return ValueOf(peer->context, "backend") == "cuda"; });
+    const bool is_many = with_gpus >= 2 && 4 * with_gpus >= std::ssize(peers);
+    for (const Machine* machine : peers) {
+      if (with_gpus == 0 || !HasNoGpu(machine->context)) continue;
+      reasons.emplace_back(
+          machine->name,
+          Symptom{is_many ? Health::kFailed : Health::kSuspect, 0,
+                  Format("it ran without a GPU, unlike {} of the {} hosts with its CPU", with_gpus,
+                         peers.size())});
+    }
+  }
+}
+
+// A host that is down leaves no new file, and its old one would pass for it. Its run is stale if
+// three in four of the hosts have run half a day later. Where they take turns over a longer time,
+// the bound is the time in which the middle half of them ran.
+void FindStale(const std::map<std::string, double>& newest, Reasons& reasons) {
+  constexpr double kHour = 3600;
+  std::vector<double> dates;
+  dates.reserve(newest.size());
+  for (const auto& [host, date] : newest) dates.push_back(date);
+  std::ranges::sort(dates);
+  const double usual = dates[dates.size() / 4];
+  const double most = std::max(12 * kHour, dates[dates.size() * 3 / 4] - usual);
+  for (const auto& [host, date] : newest) {
+    if (usual - date <= most) continue;
+    reasons.emplace_back(
+        host, Symptom{Health::kUnknown, 1,
+                      Format("its newest run is {:.0f} hours older than those of most other hosts",
+                             (usual - date) / kHour)});
+  }
+}
+
+// nccl-tests and older releases record less, which says nothing against a host.
+Health WhenUnexpected(const Context& context, const std::string& key) {
+  const bool is_known = context.contains(key) || key.starts_with("env.") || HasNoGpu(context);
+  return is_known ? Health::kFailed : Health::kUnknown;
+}
+
 // A host's own newest run says what it has. A run with others says so only where they all agree.
 void CheckContext(const std::vector<Machine>& machines, const std::vector<Launch>& launches,
                   const std::string& key, const std::string& value, Reasons& reasons) {
@@ -162,7 +212,8 @@ void CheckContext(const std::vector<Machine>& machines, const std::vector<Launch
   for (const Machine& machine : machines) {
     settled.insert(machine.name);
     if (is_right(machine.context)) continue;
-    reasons.emplace_back(machine.name, Symptom{Health::kFailed, 1, describe(machine.context)});
+    reasons.emplace_back(
+        machine.name, Symptom{WhenUnexpected(machine.context, key), 1, describe(machine.context)});
   }
   for (const Launch& launch : launches) {
     if (!is_right(launch.context)) continue;
@@ -173,8 +224,9 @@ void CheckContext(const std::vector<Machine>& machines, const std::vector<Launch
     const bool ranks_differ = Contains(ValueOf(launch.context, key), " (rank");
     for (const std::string& host : HostsOf(launch)) {
       if (!settled.insert(host).second) continue;
-      reasons.emplace_back(host, Symptom{ranks_differ ? Health::kSuspect : Health::kFailed, 1,
-                                         Format("{}: {}", launch.path, describe(launch.context))});
+      reasons.emplace_back(
+          host, Symptom{ranks_differ ? Health::kSuspect : WhenUnexpected(launch.context, key), 1,
+                        Format("{}: {}", launch.path, describe(launch.context))});
     }
   }
 }
@@ -200,28 +252,39 @@ Expectations Expectations::Parse(const std::vector<std::string>& host_lists,
   }
   for (const std::string& assignment : assignments) {
     const std::size_t equals = assignment.find('=');
-    if (equals == 0 || equals == std::string::npos) {
+    if (equals == 0 || equals == std::string::npos || equals + 1 == assignment.size()) {
       throw InputError(Format("--expect takes KEY=VALUE, such as {}=8, not '{}'", kGpuCountKey,
                               Excerpt(assignment)));
     }
-    expected.context.emplace_back(assignment.substr(0, equals), assignment.substr(equals + 1));
+    auto& [key, value] =
+        expected.context.emplace_back(assignment.substr(0, equals), assignment.substr(equals + 1));
+    if (std::ranges::count(kCountKeys, key) == 0) continue;
+    const std::optional<int> count = ParseNumber<int>(value);
+    if (!count || *count < 0) {
+      throw InputError(Format("--expect: {} is a count, not '{}'", key, Excerpt(value)));
+    }
+    value = std::to_string(*count);
   }
   return expected;
 }
 
 Reasons ExamineEquipment(const std::vector<Launch>& launches, const Expectations& expected) {
   Reasons reasons;
-  std::set<std::string> present;
+  std::map<std::string, double> newest;
   for (const Launch& launch : launches) {
-    for (const std::string& host : HostsOf(launch)) present.insert(host);
+    for (const std::string& host : HostsOf(launch)) {
+      newest[host] = std::max(newest[host], launch.date.value_or(0));
+    }
   }
+  FindStale(newest, reasons);
   for (const std::string& host : expected.hosts) {
-    if (present.contains(host)) continue;
+    if (newest.contains(host)) continue;
     reasons.emplace_back(host,
                          Symptom{Health::kFailed, 0, "--hosts names it, and it left no result"});
   }
 
   std::vector<Machine> machines = MachinesOf(launches);
+  FindHostsWithoutGpus(machines, reasons);
   for (const auto& [key, value] : expected.context) {
     CheckContext(machines, launches, key, value, reasons);
   }

@@ -16,6 +16,10 @@ using Placements = std::vector<const Placement*>;
 
 bool IsBad(const Placement* placement) { return !placement->symptoms.empty(); }
 
+bool HasFailed(const Placement* placement) {
+  return IsBad(placement) && placement->symptoms.front().health == Health::kFailed;
+}
+
 // A fault of the host shows with every partner. One run in ten may miss it, by noise.
 bool IsNearlyAll(std::size_t some, std::size_t all) { return 10 * some >= 9 * all; }
 
@@ -61,13 +65,17 @@ class Checker {
     if (placement.hosts.size() == 1) {
       for (const Symptom& symptom : placement.symptoms) Add(placement.hosts[0], symptom);
     } else if (!placement.judged && !IsBad(&placement)) {
-      fleet_.notes.push_back(Format("{}: there is nothing to hold the speed of their links against",
-                                    Excerpt(Join(placement.hosts, ","))));
+      fleet_.doubts.push_back(
+          Format("{}: there is nothing to hold the speed of their links against",
+                 Excerpt(Join(placement.hosts, ","))));
     }
     for (std::size_t i = 0; i < placement.runs.size(); ++i) {
       const Assessment& assessment = placement.assessments[i];
       const std::string prefix = placement.runs[i]->path + ": ";
-      for (const auto& [host, symptom] : assessment.of_hosts) Add(host, symptom);
+      for (auto [host, symptom] : assessment.of_hosts) {
+        if (i > 0) symptom.text = prefix + symptom.text;  // It is not in the newest file.
+        Add(host, std::move(symptom));
+      }
       for (const std::string& remark : assessment.remarks) remarks_.push_back(prefix + remark);
     }
   }
@@ -99,8 +107,8 @@ class Checker {
     return {health, typical.symptoms.front().speed, InLayout(group, text)};
   }
 
-  // A host fails if nearly all its joint runs do, two of them with partners that do well elsewhere.
-  // With one such run, the link could be at fault.
+  // A host fails if nearly all its joint runs do, two of them with partners that do better
+  // elsewhere. With one such run, the link could be at fault.
   void BlameCommonHosts(const PeerGroup& group) {
     std::map<std::string, Placements> joint;
     for (const Placement& placement : group.placements) {
@@ -109,19 +117,17 @@ class Checker {
     }
     std::set<std::string> always_bad;
     for (const auto& [host, own] : joint) {
-      if (IsNearlyAll(std::ranges::count_if(own, IsBad), own.size())) always_bad.insert(host);
+      if (IsNearlyAll(std::ranges::count_if(own, HasFailed), own.size())) always_bad.insert(host);
     }
     for (const std::string& host : always_bad) {
-      std::size_t failed = 0;
       std::size_t with_good_partners = 0;
       for (const Placement* placement : joint[host]) {
-        if (!IsBad(placement) || placement->symptoms.front().health != Health::kFailed) continue;
-        ++failed;
+        if (!HasFailed(placement)) continue;
         const auto suspects = std::ranges::count_if(
             placement->hosts, [&](const std::string& other) { return always_bad.contains(other); });
         with_good_partners += suspects == 1 ? 1 : 0;
       }
-      if (with_good_partners >= 2 && IsNearlyAll(failed, joint[host].size())) {
+      if (with_good_partners >= 2) {
         Add(host, Summarize(group, host, Health::kFailed, joint[host]));
       }
     }
@@ -228,6 +234,7 @@ std::vector<std::string> FleetHealth::HostsThatAre(Health health) const {
 Decision FleetHealth::Decide() const {
   Health worst = hosts.front().health;
   if (!links.empty()) worst = std::min(worst, links.front().health());
+  if (!doubts.empty()) worst = std::min(worst, Health::kUnknown);
   if (Fails(worst) || !unusable_files.empty()) return Decision::kFail;
   return worst == Health::kHealthy ? Decision::kPass : Decision::kUndecided;
 }

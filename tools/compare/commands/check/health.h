@@ -28,6 +28,7 @@ struct FleetHealth {
   std::vector<HostHealth> hosts;  // Worst first, as are the links.
   std::vector<BadLink> links;
   std::vector<std::vector<std::string>> reruns;  // The sets of hosts to run again.
+  std::vector<std::string> doubts;  // Links that could not be judged, which leave it undecided.
   std::vector<std::string> notes;
   std::vector<UnusableFile> unusable_files;  // They count as no host's, and fail the check.
   bool strict = false;

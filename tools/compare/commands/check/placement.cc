@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <functional>
+#include <limits>
 #include <optional>
 #include <set>
 #include <span>
@@ -117,12 +117,16 @@ class Examiner {
         .subspan(starts_[placement], group_.placements[placement].runs.size());
   }
 
-  // The run of the placement that has the track's row, and that row. Both are null if none has.
-  std::pair<const Launch*, const Row*> RowOf(const Track& track, std::size_t placement) const {
+  // The one result that counts. Runs on different GPUs of a host each have the row, and the host is
+  // as good as the worst of them.
+  Case::Results WorstOf(const Track& track, std::size_t placement) const {
     const Case::Results results = ResultsOf(track, placement);
-    const auto row = std::ranges::find_if(results, std::identity());
-    if (row == results.end()) return {};
-    return {group_.placements[placement].runs[row - results.begin()], *row};
+    const auto worst = std::ranges::max_element(results, {}, [](const Row* row) {
+      if (row == nullptr) return -1.0;
+      if (row->status == Status::kFailed) return std::numeric_limits<double>::infinity();
+      return row->status == Status::kMeasured ? row->seconds : 0;
+    });
+    return results.subspan(worst - results.begin(), 1);
   }
 
   // Failed rows, broken limits, and rows that most others have.
@@ -130,15 +134,12 @@ class Examiner {
     std::vector<std::size_t> without;
     for (std::size_t i = 0; i < size(); ++i) {
       Placement& placement = group_.placements[i];
-      const Case::Results results = ResultsOf(track, i);
-      const auto failed = std::ranges::find_if(results, [](const Row* result) {
-        return result != nullptr && result->status == Status::kFailed;
-      });
-      if (failed != results.end()) {
+      const Case::Results results = WorstOf(track, i);
+      if (results[0] != nullptr && results[0]->status == Status::kFailed) {
         if (policy.may_fail) continue;
         placement.has_failed_row = true;
         placement.speeds[track.name.family()] = 0;
-        Symptom& failure = placement.symptoms.emplace_back(SymptomOfFailure(**failed));
+        Symptom& failure = placement.symptoms.emplace_back(SymptomOfFailure(*results[0]));
         failure.text = Excerpt(failure.text, 400);
         continue;
       }
@@ -174,7 +175,7 @@ class Examiner {
       std::vector<double> times;
       times.reserve(size());
       for (std::size_t i = 0; i < size(); ++i) {
-        times.push_back(MedianOfPresent(Oriented(ResultsOf(tracks_[row], i), policies_[row])));
+        times.push_back(Oriented(WorstOf(tracks_[row], i), policies_[row])[0]);
       }
       if (Present(times).size() < 2) continue;
       const double usual = Standard(times, row).level;
@@ -200,6 +201,20 @@ class Examiner {
     return rows.size() == 1 && !bounded_[rows.back()];
   }
 
+  // Whether one peer beats the median by more than luck, or two by as much as makes a peer slow.
+  // A limit in the rules says what is fast enough, where some are built better.
+  bool AreMostSlow(std::span<const std::size_t> rows, const std::vector<double>& slowdowns,
+                   double noise) const {
+    const auto has_limit = [&](std::size_t row) { return !policies_[row].limits.empty(); };
+    if (IsLone(rows) || std::ranges::any_of(rows, has_limit)) return false;
+    const double threshold = std::log1p(policies_[rows.back()].threshold);
+    const auto ahead_by = [&](double lead) {
+      return std::ranges::count_if(slowdowns, [&](double own) { return -own > lead; });
+    };
+    return ahead_by(std::max(std::log(kMostLuck), threshold)) >= 1 ||
+           ahead_by(std::max(noise, (bounded_[rows.back()] ? 1 : 2) * threshold)) >= 2;
+  }
+
   void ExamineSweep(std::span<const std::size_t> rows) {
     const std::vector<double> slowdowns = SlowdownsIn(rows);
     const std::vector<double> distances = Present(slowdowns);
@@ -210,7 +225,7 @@ class Examiner {
     const double noise = std::min(kDeviationsOfNoise * Standard(slowdowns, rows.back()).deviation,
                                   std::log(kMostNoise));
     if (std::max(noise, -fastest) > threshold) uneven_.insert(last.family());
-    const bool most_are_slow = !IsLone(rows) && -fastest > std::max(std::log(kMostLuck), threshold);
+    const bool most_are_slow = AreMostSlow(rows, distances, noise);
 
     for (std::size_t i = 0; i < size(); ++i) {
       if (std::isnan(slowdowns[i])) continue;
@@ -243,7 +258,9 @@ class Examiner {
                     bool fails) {
     const Placement& placement = group_.placements[index];
     const Name& last = tracks_[rows.back()].name;
-    const auto [run, row] = RowOf(tracks_[rows.back()], index);
+    const Case::Results result = WorstOf(tracks_[rows.back()], index);
+    const Launch* run = runs_[result.data() - tracks_[rows.back()].results.data()];
+    const Row* row = result[0];
     const bool was_before = row != nullptr && row->Counter(kOlderAlike);
     const std::size_t times = (bounded_[rows.back()] ? 2 : 1) * rows.size() * (was_before ? 2 : 1);
     Slowness& slow = slow_[index];
@@ -269,7 +286,7 @@ class Examiner {
     for (std::size_t i = 0; i < size(); ++i) {
       std::vector<double> own;
       for (const std::size_t track : rows) {
-        const Row* row = RowOf(tracks_[track], i).second;
+        const Row* row = WorstOf(tracks_[track], i)[0];
         if (!std::isnan(Measured(row)) && !row->Counter(kNoWork)) {
           own.push_back(std::log(StallOf(*row)));
         }
@@ -342,6 +359,11 @@ class Examiner {
       symptoms.push_back({Health::kSuspect, 0,
                           Format("{} that most others ran, such as {}", brief, names.front()),
                           brief});
+    }
+    for (const Launch* run : placement.runs) {
+      if (std::ranges::count(run->warnings, kNoFooter) == 0) continue;
+      symptoms.push_back(
+          {Health::kSuspect, 1, Format("{}: {}", run->path, kNoFooter), "no footer"});
     }
     std::ranges::stable_sort(symptoms, &Symptom::IsWorseThan);
   }

@@ -41,6 +41,7 @@ std::string HeadlineOf(const FleetHealth& fleet) {
   if (!fleet.unusable_files.empty()) {
     text += "; " + Count(fleet.unusable_files.size(), "unusable file");
   }
+  if (!fleet.doubts.empty()) text += "; some links could not be judged";
   constexpr auto kWords = std::to_array<std::string_view>({"PASS", "FAIL", "UNDECIDED"});
   return Format("{}: {}", kWords.at(static_cast<std::size_t>(fleet.Decide())), text);
 }
@@ -112,6 +113,11 @@ Document ReportHealth(const FleetHealth& fleet, Medium medium, bool all_rows) {
   if (!all_healthy) document.sections.push_back(HostsSection(fleet, most));
   if (!fleet.links.empty()) document.sections.push_back(LinksSection(fleet, most));
   if (!fleet.unusable_files.empty()) document.sections.push_back(FilesSection(fleet, most));
+  if (!fleet.doubts.empty()) {
+    document.sections.push_back({"Links that could not be judged",
+                                 {ListOf(FirstOf(fleet.doubts, most.notes), Tone::kUnsure),
+                                  Paragraph{"A limit in --rules says what to expect."}}});
+  }
   if (is_page) AddMaps(fleet, document);
   if (!fleet.notes.empty()) {
     document.sections.push_back({"Notes", {ListOf(FirstOf(fleet.notes, most.notes))}});
@@ -150,6 +156,7 @@ std::string WriteJson(const FleetHealth& fleet) {
                         {"reasons", ArrayOf(bad.reasons, &Symptom::text)}};
   };
   const Json::Object head = {{"verdict", NameOf(fleet.Decide())},
+                             {"doubts", fleet.doubts},
                              {"notes", fleet.notes},
                              {"unusable_files", ArrayOf(fleet.unusable_files, &UnusableFile::path)},
                              {"run_again", fleet.reruns},
@@ -188,6 +195,7 @@ std::string WriteJunit(const FleetHealth& fleet) {
   for (const UnusableFile& file : fleet.unusable_files) {
     add("files", file.path, Health::kFailed, file.why);
   }
+  if (!fleet.doubts.empty()) add("links", "not judged", Health::kUnknown, Join(fleet.doubts, "; "));
   return TestSuite(cases, tests, failures, skipped, "");
 }
 

@@ -16,6 +16,7 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/result/inventory.h"
 #include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/format.h"
@@ -32,8 +33,9 @@ bool IsLetterOrDigit(char c) { return std::isalnum(static_cast<unsigned char>(c)
 
 std::string WithoutDomain(const std::string& host) { return host.substr(0, host.find('.')); }
 
-// Slurm's name for a host may lack the domain, or be another altogether. A result that is named
-// after a listed host, and holds no listed host, shows which is meant.
+// Slurm and nccl-tests may drop a host's domain, so "n1" and "n1.site" are one host, unless there
+// is an "n1.other" too. Slurm's name may also be another altogether. A result that is named after a
+// listed host, and holds no listed host, shows which is meant.
 std::map<std::string, std::string> FindAliases(const HostNames& names,
                                                const std::vector<Launch>& launches) {
   const std::set<std::string> listed(names.begin(), names.end());
@@ -41,27 +43,36 @@ std::map<std::string, std::string> FindAliases(const HostNames& names,
   for (const Launch& launch : launches) {
     for (const std::string& host : HostsOf(launch)) present.insert(host);
   }
+  std::map<std::string, std::set<std::string>> forms;
+  for (const std::string& host : names) forms[WithoutDomain(host)].insert(host);
+  for (const std::string& host : present) forms[WithoutDomain(host)].insert(host);
   std::map<std::string, std::string> aliases;
+  for (const auto& [bare, both] : forms) {
+    if (both.size() != 2 || !both.contains(bare)) continue;
+    const std::string& full = *both.rbegin();
+    const std::string& name = listed.contains(full) ? full : bare;
+    if (!listed.contains(full) || !listed.contains(bare)) aliases[bare] = aliases[full] = name;
+    if (aliases.contains(bare)) present.insert(name);
+  }
   for (const Launch& launch : launches) {
     const HostNames hosts = HostsOf(launch);
-    for (const std::string& host : hosts) {
-      if (listed.contains(host) || aliases.contains(host)) continue;
-      std::string name = WithoutDomain(host);
-      if (!listed.contains(name) && hosts.size() == 1) name = fs::path(launch.path).stem();
-      if (listed.contains(name) && present.insert(name).second) aliases[host] = name;
-    }
+    if (hosts.size() != 1 || listed.contains(hosts[0]) || aliases.contains(hosts[0])) continue;
+    const std::string name = fs::path(launch.path).stem();
+    if (listed.contains(name) && present.insert(name).second) aliases[hosts[0]] = name;
   }
   return aliases;
 }
 
-void UseListedNames(const HostNames& names, std::vector<Launch>& launches) {
-  const std::map<std::string, std::string> aliases = FindAliases(names, launches);
+void UseOneNameForEachHost(const HostNames& listed, std::vector<Launch>& launches) {
+  const std::map<std::string, std::string> aliases = FindAliases(listed, launches);
+  const auto rename = [&](std::string& host) {
+    if (const auto alias = aliases.find(host); alias != aliases.end()) host = alias->second;
+  };
   for (Launch& launch : launches) {
     HostNames hosts = HostsOf(launch);
-    for (std::string& host : hosts) {
-      if (const auto alias = aliases.find(host); alias != aliases.end()) host = alias->second;
-    }
-    if (!hosts.empty()) launch.context["host_names"] = Join(hosts, ",");
+    std::ranges::for_each(hosts, rename);
+    launch.context["host_names"] = Join(hosts, ",");
+    std::ranges::for_each(launch.findings, rename, &Finding::host);
   }
 }
 
@@ -83,6 +94,7 @@ class FileNaming {
       by_folder_ += is_in(path.parent_path().filename()) ? 1 : -1;
       if (hosts.size() == 1 && path.stem() == hosts[0]) bare_extensions_.insert(path.extension());
       models_.try_emplace({hosts.size(), ""}, &launch);
+      models_.try_emplace({hosts.size(), path.extension()}, &launch);
       models_.try_emplace({hosts.size(), WithoutHosts(launch.path, hosts)}, &launch);
     }
   }
@@ -110,9 +122,12 @@ class FileNaming {
 
   // A result that was launched as this file's would have been, or null.
   const Launch* ModelFor(const std::string& path, const HostNames& hosts) const {
-    auto model = models_.find({hosts.size(), WithoutHosts(path, hosts)});
-    if (model == models_.end()) model = models_.find({hosts.size(), ""});
-    return model == models_.end() ? nullptr : model->second;
+    for (const std::string& like :
+         {WithoutHosts(path, hosts), fs::path(path).extension().string(), std::string()}) {
+      const auto model = models_.find({hosts.size(), like});
+      if (model != models_.end()) return model->second;
+    }
+    return nullptr;
   }
 
  private:
@@ -156,6 +171,18 @@ class FileNaming {
   std::map<std::pair<std::size_t, std::string>, const Launch*> models_;
 };
 
+// Puts a `lost` launch among the peers of its `model`.
+void CopyKind(const Launch& model, Launch& lost) {
+  for (const char* key : {"backend", "gpu_name", "gpu_shared", "gpu_shared_as", "cpu_model",
+                          "caches", "layout", "rankbench_schema", "rankbench_version"}) {
+    if (model.context.contains(key)) lost.context[key] = model.context.at(key);
+  }
+  if (IsFromNcclTests(model) &&
+      fs::path(model.path).extension() == fs::path(lost.path).extension()) {
+    lost.context.emplace(kSourceKey, kNcclTests);
+  }
+}
+
 // Makes a crashed launch of each lost one whose hosts can be told.
 void FindOwners(const HostNames& listed, FleetRuns& runs) {
   if (std::ranges::none_of(runs.unusable, &UnusableFile::is_lost)) return;
@@ -175,12 +202,7 @@ void FindOwners(const HostNames& listed, FleetRuns& runs) {
     hosts.erase(std::ranges::unique(hosts).begin(), hosts.end());
     Launch& launch = crashed.emplace_back(
         Launch{.path = file.path, .incomplete = remains.is_blank ? remains.Describe() : file.why});
-    if (const Launch* model = naming.ModelFor(file.path, hosts)) {
-      for (const char* key : {"backend", "gpu_name", "gpu_shared", "gpu_shared_as", "cpu_model",
-                              "caches", "layout", "rankbench_schema", "rankbench_version"}) {
-        if (model->context.contains(key)) launch.context[key] = model->context.at(key);
-      }
-    }
+    if (const Launch* model = naming.ModelFor(file.path, hosts)) CopyKind(*model, launch);
     launch.context["host_names"] = Join(hosts, ",");
     return true;
   });
@@ -208,8 +230,10 @@ class NewerRuns {
   bool Trim(Launch& older) {
     if (older.rows.empty()) {
       // A program of nccl-tests is one of several, and stands in only for its own like.
-      return !has_rankbench_ && !file_names_.contains(FileNameOf(older));
+      return (!has_rankbench_ || IsFromNcclTests(older)) &&
+             !file_names_.contains(FileNameOf(older));
     }
+    if (RanOnOtherGpus(older)) return true;
     const int ranks = RanksOf(older);
     std::erase_if(older.rows, [&](const Row& row) {
       const auto newer = rows_.find(row.name.text());
@@ -218,6 +242,7 @@ class NewerRuns {
         const auto most = most_ranks_.find(row.name.family());
         return most != most_ranks_.end() && most->second > ranks;
       }
+      if (newer->second->status == Status::kSkipped) return row.status != Status::kFailed;
       if (std::abs(row.seconds / newer->second->seconds - 1) < kAlike) {
         ++newer->second->counters[std::string(kOlderAlike)];
       }
@@ -229,6 +254,8 @@ class NewerRuns {
   // The launch's rows must stay where they are.
   void Add(Launch& launch) {
     for (Row& row : launch.rows) rows_.emplace(row.name.text(), &row);
+    earliest_ = launch.date.value_or(0);
+    gpus_.merge(GpusOf(launch));
     if (!launch.incomplete.empty()) return;
     file_names_.insert(FileNameOf(launch));
     if (IsFromNcclTests(launch)) return;
@@ -250,33 +277,65 @@ class NewerRuns {
     return WithoutNumbers(fs::path(launch.path).filename().native());
   }
 
+  static std::set<std::string> GpusOf(const Launch& launch) {
+    const std::string addresses = ValueOf(launch.context, kGpuAddressesKey);
+    const std::vector<std::string_view> gpus = Split(addresses, ',');
+    return {gpus.begin(), gpus.end()};
+  }
+
+  // A host may be tested one GPU at a time, and each such job may see only its own. Otherwise a run
+  // on all GPUs is replaced whatever their addresses, which can change with a repair.
+  bool RanOnOtherGpus(const Launch& older) const {
+    constexpr double kHour = 3600;
+    return !std::ranges::includes(gpus_, GpusOf(older)) &&
+           (RanksOf(older) < LeastCount(older.context, kGpuCountKey) ||
+            earliest_ - older.date.value_or(0) < kHour);
+  }
+
+  double earliest_ = 0;
+  std::set<std::string> gpus_;
   std::unordered_map<std::string_view, Row*> rows_;
   std::map<std::string, int> most_ranks_;  // By family.
   std::set<std::string> file_names_;
   bool has_rankbench_ = false;
 };
 
+// Containers may all have one host name, and only the last of them would be judged. No repair puts
+// other GPUs in the same slots within minutes.
+void RefuseNamesakes(const Launch& newer, const Launch& older) {
+  constexpr double kShortestRepair = 600;
+  const auto differ = [&](const char* key) {
+    return ValueOf(newer.context, key) != ValueOf(older.context, key);
+  };
+  if (newer.date.value_or(0) - older.date.value_or(0) < kShortestRepair &&
+      newer.context.contains(kGpuUuidsKey) && older.context.contains(kGpuUuidsKey) &&
+      differ(kGpuUuidsKey) && !differ(kGpuAddressesKey) && HostsOf(newer).size() == 1) {
+    throw InputError(
+        Format("{} and {} are from two machines that are both called '{}'. Give each a host name "
+               "of its own",
+               older.path, newer.path, Excerpt(HostsOf(newer)[0])));
+  }
+}
+
 void KeepNewest(FleetRuns& runs, Warnings& warnings) {
-  std::map<HostNames, std::vector<Launch*>> by_hosts;
-  for (Launch& launch : runs.launches) {
+  std::map<HostNames, std::multimap<std::pair<double, double>, Launch*, std::greater<>>> by_hosts;
+  std::set<const Launch*> without_date;
+  // Of equal times, the later name is the newer.
+  for (auto next = runs.launches.rbegin(); next != runs.launches.rend(); ++next) {
+    Launch& launch = *next;
     HostNames hosts = HostsOf(launch);
     std::ranges::sort(hosts);
-    by_hosts[std::move(hosts)].push_back(&launch);
+    if (!launch.date && !DateInPath(launch.path)) without_date.insert(&launch);
+    launch.date = by_hosts[std::move(hosts)].emplace(TimeOf(launch), &launch)->first.first;
   }
   std::vector<Launch> kept;
   kept.reserve(runs.launches.size());
   std::vector<std::string> undated;
-  for (auto& [hosts, own] : by_hosts) {
-    if (own.size() == 1) {
-      kept.push_back(std::move(*own.front()));
-      continue;
-    }
-    std::multimap<std::pair<double, double>, Launch*, std::greater<>> by_time;
-    std::ranges::reverse(own);  // Of equal times, the later name is the newer.
-    for (Launch* launch : own) by_time.emplace(TimeOf(*launch), launch);
+  for (const auto& [hosts, by_time] : by_hosts) {
     NewerRuns newer;
-    for (const auto& [time, next] : by_time) {
-      Launch& launch = *next;
+    for (auto next = by_time.begin(); next != by_time.end(); ++next) {
+      Launch& launch = *next->second;
+      if (std::next(next) != by_time.end()) RefuseNamesakes(launch, *std::next(next)->second);
       const bool broke = !launch.incomplete.empty() ||
                          std::ranges::count(launch.rows, Status::kFailed, &Row::status) > 0;
       if (newer.Trim(launch)) {
@@ -284,7 +343,7 @@ void KeepNewest(FleetRuns& runs, Warnings& warnings) {
         continue;
       }
       if (broke) runs.notes.push_back(launch.path + " went wrong, but a newer run counts instead");
-      if (!launch.date && !DateInPath(launch.path)) undated.push_back(launch.path);
+      if (without_date.contains(&launch)) undated.push_back(launch.path);
     }
   }
   runs.launches = std::move(kept);
@@ -309,7 +368,7 @@ FleetRuns LoadRuns(const std::vector<std::string>& paths, const ReadOptions& opt
     runs.unusable.push_back({launch.path, launch.incomplete, /*is_lost=*/true});
     return true;
   });
-  if (!listed.empty()) UseListedNames(listed, runs.launches);
+  UseOneNameForEachHost(listed, runs.launches);
   FindOwners(listed, runs);
   if (runs.launches.empty()) {
     throw InputError(runs.unusable.empty()

@@ -14,8 +14,8 @@ namespace rankbench::compare {
 inline constexpr std::string_view kOlderAlike = "older runs alike";
 
 struct FleetRuns {
-  // Those of the same hosts are newest first. Each names its hosts, and has only the rows that no
-  // newer run of them has. A launch that was lost is an incomplete one.
+  // Those of the same hosts are newest first. Each has a date and names its hosts, and has only the
+  // rows that no newer run of them has. A launch that was lost is an incomplete one.
   std::vector<Launch> launches;
   std::vector<UnusableFile> unusable;  // Those that count as no host's.
   std::vector<std::string> notes;
