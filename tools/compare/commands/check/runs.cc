@@ -1,24 +1,19 @@
 #include "rankbench/tools/compare/commands/check/runs.h"
 
 #include <strings.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cctype>
-#include <cmath>
 #include <filesystem>
-#include <functional>
 #include <iterator>
 #include <map>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
-#include "rankbench/common/result/inventory.h"
+#include "rankbench/tools/compare/commands/check/newest.h"
 #include "rankbench/tools/compare/gate/context.h"
-#include "rankbench/tools/compare/model/date.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/read/lost_launches.h"
 
@@ -207,151 +202,6 @@ void FindOwners(const HostNames& listed, FleetRuns& runs) {
     return true;
   });
   std::ranges::move(crashed, std::back_inserter(runs.launches));
-}
-
-// The date in the file, and then the time at which it was written. A date in the path holds for a
-// whole day, within which the time of writing still tells the order.
-std::pair<double, double> TimeOf(const Launch& launch) {
-  constexpr double kDay = 24 * 3600;
-  struct stat status{};
-  const double written = stat(launch.path.c_str(), &status) == 0
-                             ? static_cast<double>(status.st_mtim.tv_sec) +
-                                   static_cast<double>(status.st_mtim.tv_nsec) / 1e9
-                             : 0;
-  if (launch.date) return {*launch.date, written};
-  const auto day = DateInPath(launch.path);
-  return {day ? std::clamp(written, *day, *day + kDay - 1) : written, written};
-}
-
-// What the newer runs of one set of hosts have measured.
-class NewerRuns {
- public:
-  // Takes from `older` the rows that they have. Returns whether it still has something to say.
-  bool Trim(Launch& older) {
-    if (older.rows.empty()) {
-      // A program of nccl-tests is one of several, and stands in only for its own like.
-      return (!has_rankbench_ || IsFromNcclTests(older)) &&
-             !file_names_.contains(FileNameOf(older));
-    }
-    if (RanOnOtherGpus(older)) return true;
-    const int ranks = RanksOf(older);
-    std::erase_if(older.rows, [&](const Row& row) {
-      const auto newer = rows_.find(row.name.text());
-      if (newer == rows_.end()) {
-        // Its names differ where a GPU was missing then.
-        const auto most = most_ranks_.find(row.name.family());
-        return most != most_ranks_.end() && most->second > ranks;
-      }
-      if (newer->second->status == Status::kSkipped) return row.status != Status::kFailed;
-      if (std::abs(row.seconds / newer->second->seconds - 1) < kAlike) {
-        ++newer->second->counters[std::string(kOlderAlike)];
-      }
-      return true;
-    });
-    return !older.rows.empty();
-  }
-
-  // The launch's rows must stay where they are.
-  void Add(Launch& launch) {
-    for (Row& row : launch.rows) rows_.emplace(row.name.text(), &row);
-    earliest_ = launch.date.value_or(0);
-    gpus_.merge(GpusOf(launch));
-    if (!launch.incomplete.empty()) return;
-    file_names_.insert(FileNameOf(launch));
-    if (IsFromNcclTests(launch)) return;
-    has_rankbench_ = true;
-    for (const Row& row : launch.rows) {
-      int& most = most_ranks_[row.name.family()];
-      most = std::max(most, RanksOf(launch));
-    }
-  }
-
- private:
-  static constexpr double kAlike = 0.1;  // Half of the default threshold.
-
-  static int RanksOf(const Launch& launch) {
-    return ParseNumber<int>(ValueOf(launch.context, "ranks")).value_or(0);
-  }
-
-  static std::string FileNameOf(const Launch& launch) {
-    return WithoutNumbers(fs::path(launch.path).filename().native());
-  }
-
-  static std::set<std::string> GpusOf(const Launch& launch) {
-    const std::string addresses = ValueOf(launch.context, kGpuAddressesKey);
-    const std::vector<std::string_view> gpus = Split(addresses, ',');
-    return {gpus.begin(), gpus.end()};
-  }
-
-  // A host may be tested one GPU at a time, and each such job may see only its own. Otherwise a run
-  // on all GPUs is replaced whatever their addresses, which can change with a repair.
-  bool RanOnOtherGpus(const Launch& older) const {
-    constexpr double kHour = 3600;
-    return !std::ranges::includes(gpus_, GpusOf(older)) &&
-           (RanksOf(older) < LeastCount(older.context, kGpuCountKey) ||
-            earliest_ - older.date.value_or(0) < kHour);
-  }
-
-  double earliest_ = 0;
-  std::set<std::string> gpus_;
-  std::unordered_map<std::string_view, Row*> rows_;
-  std::map<std::string, int> most_ranks_;  // By family.
-  std::set<std::string> file_names_;
-  bool has_rankbench_ = false;
-};
-
-// Containers may all have one host name, and only the last of them would be judged. No repair puts
-// other GPUs in the same slots within minutes.
-void RefuseNamesakes(const Launch& newer, const Launch& older) {
-  constexpr double kShortestRepair = 600;
-  const auto differ = [&](const char* key) {
-    return ValueOf(newer.context, key) != ValueOf(older.context, key);
-  };
-  if (newer.date.value_or(0) - older.date.value_or(0) < kShortestRepair &&
-      newer.context.contains(kGpuUuidsKey) && older.context.contains(kGpuUuidsKey) &&
-      differ(kGpuUuidsKey) && !differ(kGpuAddressesKey) && HostsOf(newer).size() == 1) {
-    throw InputError(
-        Format("{} and {} are from two machines that are both called '{}'. Give each a host name "
-               "of its own",
-               older.path, newer.path, Excerpt(HostsOf(newer)[0])));
-  }
-}
-
-void KeepNewest(FleetRuns& runs, Warnings& warnings) {
-  std::map<HostNames, std::multimap<std::pair<double, double>, Launch*, std::greater<>>> by_hosts;
-  std::set<const Launch*> without_date;
-  // Of equal times, the later name is the newer.
-  for (auto next = runs.launches.rbegin(); next != runs.launches.rend(); ++next) {
-    Launch& launch = *next;
-    HostNames hosts = HostsOf(launch);
-    std::ranges::sort(hosts);
-    if (!launch.date && !DateInPath(launch.path)) without_date.insert(&launch);
-    launch.date = by_hosts[std::move(hosts)].emplace(TimeOf(launch), &launch)->first.first;
-  }
-  std::vector<Launch> kept;
-  kept.reserve(runs.launches.size());
-  std::vector<std::string> undated;
-  for (const auto& [hosts, by_time] : by_hosts) {
-    NewerRuns newer;
-    for (auto next = by_time.begin(); next != by_time.end(); ++next) {
-      Launch& launch = *next->second;
-      if (std::next(next) != by_time.end()) RefuseNamesakes(launch, *std::next(next)->second);
-      const bool broke = !launch.incomplete.empty() ||
-                         std::ranges::count(launch.rows, Status::kFailed, &Row::status) > 0;
-      if (newer.Trim(launch)) {
-        newer.Add(kept.emplace_back(std::move(launch)));
-        continue;
-      }
-      if (broke) runs.notes.push_back(launch.path + " went wrong, but a newer run counts instead");
-      if (without_date.contains(&launch)) undated.push_back(launch.path);
-    }
-  }
-  runs.launches = std::move(kept);
-  if (undated.empty()) return;
-  warnings.push_back(
-      Format("{} with no date inside or in the name, such as {}, taken to be old by "
-             "time of writing",
-             Count(undated.size(), "file"), undated.front()));
 }
 
 }  // namespace
