@@ -138,9 +138,8 @@ void KeepNewest(FleetRuns& runs, Warnings& warnings) {
            std::multimap<std::pair<double, double>, Launch*, std::greater<>>>
       by_hosts;
   std::set<const Launch*> without_date;
-  // Of equal times, the later name is the newer.
-  for (auto next = runs.launches.rbegin(); next != runs.launches.rend(); ++next) {
-    Launch& launch = *next;
+  std::ranges::reverse(runs.launches);  // Of equal times, the later name is the newer.
+  for (Launch& launch : runs.launches) {
     std::vector<std::string> hosts = HostsOf(launch);
     std::ranges::sort(hosts);
     if (!launch.date && !DateInPath(launch.path)) without_date.insert(&launch);
