@@ -7,6 +7,8 @@ foreach(header
     common/backend/cost.h
     common/backend/data_type.h
     common/backend/device.h
+    common/backend/gpu_health.h
+    common/backend/gpu_monitor.h
     common/backend/gpu_program.h
     common/backend/graph_memory.h
     common/backend/host_memory.h
@@ -17,6 +19,7 @@ foreach(header
     common/backend/ring.h
     common/backend/select.h
     common/base/error.h
+    common/base/json_mender.h
     common/base/layout.h
     common/base/statistics.h
     common/base/temporary_folder.h
@@ -26,15 +29,17 @@ foreach(header
     common/mpi/group.h
     common/mpi/pulse.h
     common/mpi/world.h
+    common/result/axis.h
     common/result/call_counter.h
     common/result/choice.h
-    common/result/axis.h
     common/result/family.h
-    common/result/table_info.h
     common/result/known_families.h
+    common/result/line_rates.h
     common/result/name.h
     common/result/part_counter.h
+    common/result/result.h
     common/result/row.h
+    common/result/table_info.h
     fixtures/fixture.h
     fixtures/flags.h
     fixtures/main.h
