@@ -87,10 +87,12 @@ class References(LaunchTest):
                     self.assertAlmostEqual(seconds * per_second / time, 1)
             self.assertEqual(self.execute([COMPARE, "show", file]).status, 0)
 
-    def test_show_gives_the_pinning_answer_that_the_run_printed(self):
+    def test_show_gives_the_gain_of_the_rates_beside_it(self):
         shown = self.execute([COMPARE, "show", RESULTS / "reference/h100-pinning-slices.json"])
+        rows = r"pageable +1277 .*\n +pinned +2264 +\+77\.3% "
+        self.assertRegex(shown.stdout, rows)
         self.assertIn(
-            "Pinning gains 79.1% (95% interval +73.1% to +97.8%, from 6 pairs).", shown.stdout
+            "Pinning gains 77.3% (95% interval +73.1% to +97.8%, from 6 pairs).", shown.stdout
         )
 
     def show(self, file, *flags):
