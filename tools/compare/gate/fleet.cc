@@ -69,6 +69,24 @@ void WeighHost(bool has_one_launch, Outcome& outcome) {
                         evidence.size > kErrorsOff * evidence.error;
 }
 
+// Launches that are far slower widen the host's own interval, and so would hide themselves. A fleet
+// gives chance many tries, so this asks more than HasSlowLaunches does of a single host. It can
+// miss a host that is up to 75% slower in some of its launches only.
+void DoubtSlowLaunches(const Case& own, Outcome& outcome) {
+  constexpr double kFarSlower = 0.75;
+  if (outcome.verdict != Verdict::kInconclusive) return;
+  const std::string_view counter = own.CounterOf(Measure::kUsual);
+  const std::vector<double> before = Present(Oriented(own.baseline, own.policy, counter));
+  const std::vector<double> after = Present(Oriented(own.contender, own.policy, counter));
+  if (before.empty()) return;
+  const double bound = std::ranges::max(before) +
+                       std::max(std::log1p(kFarSlower), 2 * std::log1p(outcome.threshold));
+  const auto slow = std::ranges::count_if(after, [&](double value) { return value > bound; });
+  if (std::cmp_greater(slow, std::max<std::size_t>(MostOutliers(after.size()), 1))) {
+    outcome.suspect = outcome.looks_worse = true;
+  }
+}
+
 // With few hosts the noise is too poorly known to confirm any one benchmark after the correction.
 // But chance does not put most of a host's benchmarks far off at once.
 void ConfirmIfMostAgree(std::span<Outcome> outcomes) {
@@ -260,6 +278,7 @@ std::vector<Outcome> Fleet::JudgeHost(std::size_t index, std::span<const Case> c
   for (std::size_t i = 0; i < own.size(); ++i) {
     Outcome& outcome = outcomes[i];
     WeighHost(std::min(host.baseline.size(), host.contender.size()) == 1, outcome);
+    DoubtSlowLaunches(own[i], outcome);
     // What fails without a baseline on this host is for the whole fleet's outcome to judge.
     if (!HasAny(own[i].baseline)) outcome = {};
     outcome.name = own[i].name;

@@ -41,6 +41,21 @@ class FleetTest(CompareTest):
         self.refuses(sides("deeper", "gpu0", "gpu1/out"), "deeper/before/gpu1")
         self.judge(*sides("archive", ".", "last_year"))
 
+    def test_a_host_that_is_twice_as_slow_in_some_launches_does_not_pass(self):
+        def record(side, slow=0):
+            for host in range(8):
+                launches = [noisy(SWEEP, f"{side} {host} {number}") for number in range(5)]
+                for number in range(slow if host == 7 else 0):
+                    launches[number] = slowed(launches[number], list(SWEEP)[:1], 2)
+                self.side(f"{side}/gpu{host}", launches, host_names=f"gpu{host}")
+            return side
+
+        before = record("before")
+        self.judge(before, record("same"))
+        for slow in (2, 3):
+            self.judge(before, record(f"after{slow}", slow), status=3)
+            self.assertIn("gpu7", self.report["findings"][0])
+
     def test_a_limit_holds_for_each_host(self):
         hosts = [[row("a", 1, busbw_GBps=200 if host == 7 else 480)] for host in range(32)]
         rules = "--rules=" + self.write("gate.rules", "a busbw_GBps>=400")
