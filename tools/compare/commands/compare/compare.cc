@@ -9,7 +9,7 @@
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/tools/compare/commands/compare/report.h"
-#include "rankbench/tools/compare/launch/recorder.h"
+#include "rankbench/tools/compare/launch/recording.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/read/load.h"
 
