@@ -7,8 +7,8 @@
 
 namespace rankbench {
 
-Sampler::Sampler(std::size_t samples, Shard shard, std::optional<int> epochs)
-    : order_(samples), shard_(shard), epochs_(epochs) {
+Sampler::Sampler(std::size_t samples, Shard shard, std::optional<int> epochs, std::uint64_t seed)
+    : order_(samples), shard_(shard), epochs_(epochs), seed_(seed) {
   if (samples < static_cast<std::size_t>(shard.ranks)) {
     throw std::invalid_argument("fewer samples than ranks");
   }
@@ -41,7 +41,7 @@ std::size_t Sampler::Remainder(std::size_t batch_size) const {
 }
 
 void Sampler::Shuffle() {
-  std::shuffle(order_.begin(), order_.end(), std::mt19937_64(epoch_));
+  std::shuffle(order_.begin(), order_.end(), std::mt19937_64(seed_ + epoch_));
   position_ = shard_.rank;
 }
 

@@ -20,7 +20,8 @@ struct Shard {
 class Sampler {
  public:
   // Without `epochs` the samples never end. There must be one for every rank.
-  explicit Sampler(std::size_t samples, Shard shard = {}, std::optional<int> epochs = {});
+  explicit Sampler(std::size_t samples, Shard shard = {}, std::optional<int> epochs = {},
+                   std::uint64_t seed = 0);
 
   std::vector<Sample> Next(std::size_t count);
 
@@ -36,6 +37,7 @@ class Sampler {
   std::vector<Sample> order_;
   Shard shard_;
   std::optional<int> epochs_;
+  std::uint64_t seed_;
   std::int64_t epoch_ = 0;
   std::size_t position_ = 0;
 };

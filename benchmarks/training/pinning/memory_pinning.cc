@@ -83,7 +83,7 @@ Loading::Loading(const Fixture& fixture, const LoadingWork& work)
       cache_(HoldTorchCache(fixture.backend())),
       decoder_(MakeDecoder(fixture.backend(), data_, work.pipeline)),
       loader_(fixture.device(), data_, *decoder_, work.pipeline,
-              Sampler(data_.size(), {fixture.rank(), fixture.ranks()})),
+              Sampler(data_.size(), {fixture.rank(), fixture.ranks()}, std::nullopt, work.seed)),
       make_tensors_(work.pipeline, TorchDevice(fixture.backend())),
       train_([](const Examples& /*batch*/) {}) {
   if (!work.model.empty()) {

@@ -116,6 +116,7 @@ void AddModes(Suite& suite, const Case& registered, const std::shared_ptr<Shared
     work.slices_seconds = SlicesSeconds(suite, mode);
     if (!IsOffered(suite, work.source->corpus(), work)) continue;
     Case& added = suite.Add(CaseOf(registered, work, mode));
+    work.seed = std::hash<std::string>()(added.name);
     added.parameter = work;
     added.prepare = [&suite, shared, work] { Prepare(suite, *shared, work); };
     if (mode == LoadMode::kPinned) {

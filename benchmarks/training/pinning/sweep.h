@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ struct LoadingWork {
   bool quick = false;
   Source* source = nullptr;
   double slices_seconds = 0;  // As in Timing.
+  // Each row has its own order of the images. With one for all, the row that is ahead would read
+  // them from storage, and the others from the page cache.
+  std::uint64_t seed = 0;
 };
 
 // Adds a case, whose parameter is a LoadingWork, for each data set, setting, model and mode.

@@ -115,6 +115,19 @@ class PinningTest(LaunchTest):
         self.assertEqual(run.stderr.count(f"{cut}: the JPEG is cut short"), 1)
         self.assertEqual(run.stderr.count(f"{page.parent}/a\\x0apage.png: neither JPEG nor PNG"), 1)
 
+    def test_no_row_reads_ahead_for_another(self):
+        """The files that cannot be decoded show which ones a row has read."""
+        flags = [self.images(3), "--image_size=32", "--batch_size=16", "--workers=1"]
+        for number in range(200):
+            write(self.folder / f"train/class0/bad{number}.jpg", b"<html>")
+            write(self.folder / f"train/class0/good{number}.jpg", flat_jpeg(1, 2, 3))
+        read = []
+        for mode in ("pageable", "pinned"):
+            row = f"--benchmark_filter=data_loading/imagenet/{mode}/"
+            run = self.launch(*flags, row, "--benchmark_min_time=1x")
+            read.append(set(re.findall(r"bad\d+\.jpg", run.stderr)))
+        self.assertTrue(read[0] - read[1] and read[1] - read[0], read)
+
     def test_nvjpeg_decodes_every_kind_of_chroma_and_says_when_it_has_no_engines(self):
         if self.backend == "host":
             self.skipTest("needs a GPU")
