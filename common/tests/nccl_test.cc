@@ -3,8 +3,10 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <iterator>
 
 #include "rankbench/common/backend/cuda/nccl_log.h"
 #include "rankbench/common/backend/cuda/peer_obstacles.h"
