@@ -16,6 +16,10 @@ std::string Join(std::span<const std::string> parts, std::string_view separator)
 
 std::string_view Trim(std::string_view text);
 
+constexpr bool Contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
 // `text` with its control characters spelled out ("\x1b"), so that a terminal shows them instead
 // of obeying them.
 std::string Printable(std::string_view text);

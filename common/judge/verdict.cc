@@ -6,6 +6,7 @@
 #include <iterator>
 #include <map>
 
+#include "rankbench/common/base/text.h"
 #include "rankbench/common/judge/evidence.h"
 #include "rankbench/common/result/inventory.h"
 
@@ -29,10 +30,6 @@ constexpr auto kKindsOfBusyCpus =
 constexpr auto kFailingWords =
     std::to_array<std::string_view>({"its GPU was throttled", "needs a reset to remap"});
 
-bool Says(std::string_view text, std::string_view words) {
-  return text.find(words) != std::string_view::npos;
-}
-
 bool IsAmong(const Finding& finding, std::span<const std::string_view> kinds) {
   return std::ranges::count(kinds, finding.kind) > 0;
 }
@@ -44,12 +41,12 @@ Health HealthAfter(const Finding& finding, const Context& context) {
   }
   // Release 0.2.0 reported these two also where they are by design.
   if (finding.kind == "inactive_nvlinks") {
-    return Says(ValueOf(context, kNvSwitchKey), "true") ? Health::kFailed : Health::kHealthy;
+    return Contains(ValueOf(context, kNvSwitchKey), "true") ? Health::kFailed : Health::kHealthy;
   }
   if (finding.kind == "no_gpudirect" && !context.contains(kAdapterNearGpuKey)) {
     return Health::kHealthy;
   }
-  const auto says = [&](std::string_view words) { return Says(finding.text, words); };
+  const auto says = [&](std::string_view words) { return Contains(finding.text, words); };
   const bool fails = IsAmong(finding, kFailingKinds) || std::ranges::any_of(kFailingWords, says);
   return fails ? Health::kFailed : Health::kSuspect;
 }

@@ -36,8 +36,7 @@ constexpr auto kWantedArguments = std::to_array<const char*>(
      "Src Rank", "Dst Rank"});
 
 bool HoldsAny(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(
-      parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
+  return std::ranges::any_of(parts, [&](std::string_view part) { return Contains(text, part); });
 }
 
 // A kernel's name without its type and its arguments.

@@ -65,13 +65,9 @@ void AddInitToSubsystems() {
          1);
 }
 
-bool Says(std::string_view line, std::string_view words) {
-  return line.find(words) != std::string_view::npos;
-}
-
 // What follows `start`, up to one of the characters `ends`. Empty without `start`.
 std::string_view After(std::string_view line, std::string_view start, std::string_view ends = " ") {
-  if (!Says(line, start)) return {};
+  if (!Contains(line, start)) return {};
   line.remove_prefix(line.find(start) + start.size());
   return line.substr(0, line.find_first_of(ends));
 }
@@ -99,20 +95,20 @@ std::string_view Spelled(std::string_view logged) {
 // AllReduce [Symmetric]: 4096 Bytes -> Kernel AllReduce_AGxLL_R nchannels 1 nthreads 512
 // AllGather [Copy Engine]: 4096 Bytes -> cudaMemcpy
 std::optional<Choice> ChoiceIn(std::string_view line) {
-  if (Says(line, " Bytes -> Algo ")) {
+  if (Contains(line, " Bytes -> Algo ")) {
     const std::string_view range = After(line, "channel{Lo..Hi}=");
     return Choice{.name = fmt::format("{}/{}", Spelled(After(line, " Algo ")),
                                       Spelled(After(line, " proto "))),
                   .channels = NumberAfter(range, "..") - NumberAfter(range, "{") + 1};
   }
-  if (Says(line, " [Symmetric]: ")) {
+  if (Contains(line, " [Symmetric]: ")) {
     return Choice{Choice::Engine::kSymmetricKernel,
                   fmt::format("Symmetric/{}", After(line, " Kernel ")),
                   NumberAfter(line, " nchannels ")};
   }
   // NCCL 2.28 logs only the last of these, at a communicator's first call on the copy engines.
-  if (Says(line, " [Copy Engine]: ") || Says(line, " [Hierarchical CE]: ") ||
-      Says(line, " Init CE, ")) {
+  if (Contains(line, " [Copy Engine]: ") || Contains(line, " [Hierarchical CE]: ") ||
+      Contains(line, " Init CE, ")) {
     return Choice{Choice::Engine::kCopyEngines, "CopyEngine"};
   }
   return std::nullopt;
@@ -196,8 +192,8 @@ void NcclLog::ReadLines() {
       if (letter != '\n') continue;
       const std::string line = std::exchange(unfinished_line_, {});
       Note(std::string_view(line).substr(0, line.size() - 1));
-      if (pass_all_ || (pass_warnings_ && Says(line, "NCCL WARN")) ||
-          (pass_version_ && Says(line, "NCCL version "))) {
+      if (pass_all_ || (pass_warnings_ && Contains(line, "NCCL WARN")) ||
+          (pass_version_ && Contains(line, "NCCL version "))) {
         std::fputs(line.c_str(), out);
         std::fflush(out);
       }
@@ -211,10 +207,12 @@ void NcclLog::Note(std::string_view line) {
   const std::vector<std::string_view> route = Split(After(line, "] via ", "\n"), '/');
   if (route.size() > 1) {
     transports_.insert(fmt::format("{}/{}", route[0], route[1]));
-    if (route[0].ends_with("NET")) gpudirect_ = gpudirect_.value_or(false) || Says(line, "/GDRDMA");
-  } else if (Says(line, " NVLS comm ")) {
+    if (route[0].ends_with("NET")) {
+      gpudirect_ = gpudirect_.value_or(false) || Contains(line, "/GDRDMA");
+    }
+  } else if (Contains(line, " NVLS comm ")) {
     transports_.insert("NVLS");
-  } else if (Says(line, " Using network ")) {
+  } else if (Contains(line, " Using network ")) {
     network_ = Trim(After(line, " Using network ", "\n"));
   } else if (std::optional<Choice> choice = ChoiceIn(line)) {
     choice_ = std::move(choice);

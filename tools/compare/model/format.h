@@ -45,10 +45,6 @@ bool NaturalLess(std::string_view a, std::string_view b);
 
 constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
-constexpr bool Contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 // The parts of `text` between blanks. They point into `text`.
 std::vector<std::string_view> Words(std::string_view text);
 
