@@ -21,14 +21,6 @@ namespace {
 // The hosts that tell a host's noise. More would add little, and take quadratic time.
 constexpr std::size_t kMostPeers = 64;
 
-template <typename Values>
-auto AtIndices(const Values& values, std::span<const std::size_t> indices) {
-  std::vector<typename Values::value_type> picked;
-  picked.reserve(indices.size());
-  for (const std::size_t index : indices) picked.push_back(values[index]);
-  return picked;
-}
-
 // The size of what a host's verdict rests on, as a logarithm, and how well that is known.
 struct Evidence {
   explicit Evidence(const Outcome& outcome) {

@@ -228,9 +228,10 @@ std::vector<double> Oriented(Case::Results results, const Policy& policy,
 
 Policy PolicyOf(const Track& track, Policy defaults) {
   defaults.threshold = std::max(defaults.threshold, track.least_threshold);
-  if (!track.judged || track.judged->better == Better::kNeither) return defaults;
-  defaults.counter = track.judged->name;
-  defaults.better = track.judged->better;
+  if (const CounterInfo* judged = JudgedCounter(track)) {
+    defaults.counter = judged->name;
+    defaults.better = judged->better;
+  }
   return defaults;
 }
 

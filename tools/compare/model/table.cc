@@ -95,6 +95,10 @@ class Aligner {
 
 }  // namespace
 
+const CounterInfo* JudgedCounter(const Track& track) {
+  return track.judged && track.judged->better != Better::kNeither ? &*track.judged : nullptr;
+}
+
 std::vector<Track> Align(const Launches& launches) {
   Aligner aligner(launches.size());
   for (std::size_t column = 0; column < launches.size(); ++column) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -18,6 +19,9 @@ struct Track {
   double least_threshold = 0;
   bool is_described = false;
 };
+
+// The counter that the gate judges in place of the benchmark's time, or null.
+const CounterInfo* JudgedCounter(const Track& track);
 
 // Matches the launches' benchmarks by name, in the order of first appearance. Names that differ
 // only in how long they ran ("/iterations:N", "/repeats:N", "/min_time:X") are one benchmark.
@@ -38,6 +42,15 @@ bool HasNoWork(std::span<const Row* const> results);
 // The logarithm of Measured for each result, kAbsent where it has none.
 std::vector<double> Logarithms(std::span<const Row* const> results,
                                std::string_view counter = kRealTime);
+
+// Those of `values` that belong to some of the launches.
+template <typename Values>
+auto AtIndices(const Values& values, std::span<const std::size_t> indices) {
+  std::vector<typename Values::value_type> picked;
+  picked.reserve(indices.size());
+  for (const std::size_t index : indices) picked.push_back(values[index]);
+  return picked;
+}
 
 // `values` without the absent ones.
 std::vector<double> Present(std::span<const double> values);

@@ -33,7 +33,7 @@ std::vector<const Row*> WithoutOddMachines(const Track& track, const std::vector
   std::vector<double> levels;
   levels.reserve(machines.size());
   for (const Runs& runs : machines) {
-    levels.push_back(sign * std::log(TypicalValue(Pick(results, runs), FollowedOf(track))));
+    levels.push_back(sign * std::log(TypicalValue(AtIndices(results, runs), FollowedOf(track))));
   }
   std::ranges::replace_if(levels, [](double level) { return std::isinf(level); }, kAbsent);
   if (Present(levels).size() < 3) return results;
@@ -141,16 +141,16 @@ class ColumnMaker {
     for (std::size_t i = 0; i < tracks_.size(); ++i) {
       const Track& track = *tracks_[i];
       cases.push_back({.name = track.name,
-                       .baseline = results.emplace_back(Pick(standards_[i], reference)),
-                       .contender = results.emplace_back(Pick(track.results, own)),
+                       .baseline = results.emplace_back(AtIndices(standards_[i], reference)),
+                       .contender = results.emplace_back(AtIndices(track.results, own)),
                        .policy = PolicyOf(track, lenient),
 
                        .headline = track.headline,
                        .counts = i < series_.tracks.size(),
                        .is_reference = !against_fleet_ && series_.IsReference(track)});
     }
-    const Launches baseline = Pick(series_.runs, reference);
-    const Launches contender = Pick(series_.runs, own);
+    const Launches baseline = AtIndices(series_.runs, reference);
+    const Launches contender = AtIndices(series_.runs, own);
     Design design = DesignOf(baseline, contender);
     // Bonferroni's correction for the machines.
     if (against_fleet_) design.alpha /= std::max(1.0, static_cast<double>(groups_.size()) - 1);

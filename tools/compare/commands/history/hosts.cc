@@ -68,12 +68,12 @@ std::vector<Series> SplitByHost(const Series& series) {
   hosts.reserve(by_host.size());
   for (const auto& [name, runs] : by_host) {
     Series& host = hosts.emplace_back(Series{.label = name.empty() ? "(unnamed)" : name,
-                                             .runs = Pick(series.runs, runs),
+                                             .runs = AtIndices(series.runs, runs),
                                              .sweeps = series.sweeps});
     host.tracks.reserve(series.tracks.size());
     for (const Track& track : series.tracks) {
       host.tracks.push_back({.name = track.name,
-                             .results = Pick(track.results, runs),
+                             .results = AtIndices(track.results, runs),
                              .headline = track.headline,
                              .judged = track.judged,
                              .least_threshold = track.least_threshold});

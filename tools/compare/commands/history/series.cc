@@ -110,10 +110,6 @@ std::vector<Outage> FindOutages(const std::vector<Track>& tracks) {
 
 }  // namespace
 
-const CounterInfo* JudgedCounter(const Track& track) {
-  return track.judged && track.judged->better != Better::kNeither ? &*track.judged : nullptr;
-}
-
 std::string_view FollowedOf(const Track& track) {
   const CounterInfo* counter = JudgedCounter(track);
   return counter != nullptr ? std::string_view(counter->name) : kRealTime;

@@ -30,19 +30,7 @@ struct Series {
   bool IsReference(const Track& track) const { return runs.back()->IsReference(track.name); }
 };
 
-// Those of `values`, which are by run, that belong to `runs`.
-template <typename Value>
-std::vector<Value> Pick(const std::vector<Value>& values, const std::vector<std::size_t>& runs) {
-  std::vector<Value> picked;
-  picked.reserve(runs.size());
-  for (const std::size_t run : runs) picked.push_back(values[run]);
-  return picked;
-}
-
-// The counter that the gate judges in place of the benchmark's time, or null.
-const CounterInfo* JudgedCounter(const Track& track);
-
-// What a history follows, as Measured names it: that counter, or else the time.
+// What a history follows, as Measured names it: the JudgedCounter, or else the time.
 std::string_view FollowedOf(const Track& track);
 
 // One run for the launches that `ab` recorded on a host into a dated folder under `archive`. It has
