@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <limits>
 
 #include "rankbench/common/base/error.h"
 
@@ -70,6 +71,12 @@ std::shared_ptr<const char> InputFile::Map() const {
   void* const address = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor_, 0);
   if (address == MAP_FAILED) throw InputError("cannot be read: " + LastError());
   return {static_cast<char*>(address), [size = size_](char* start) { munmap(start, size); }};
+}
+
+void CacheFile(const fs::path& path) {
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent)) return;
+  std::ifstream(path, std::ios::binary).ignore(std::numeric_limits<std::streamsize>::max());
 }
 
 Listing List(const fs::path& folder) {

@@ -31,6 +31,9 @@ class InputFile {
   std::size_t size_ = 0;
 };
 
+// Reads a file into the page cache. One that cannot be read is left for its reader to report.
+void CacheFile(const std::filesystem::path& path);
+
 // The names in a folder, sorted. Hidden entries and what macOS adds to archives are left out.
 struct Listing {
   std::vector<std::string> folders;

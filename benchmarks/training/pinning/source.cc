@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "rankbench/benchmarks/training/data/cifar.h"
+#include "rankbench/benchmarks/training/data/files.h"
 #include "rankbench/benchmarks/training/data/image_folder.h"
 #include "rankbench/benchmarks/training/data/synthetic.h"
 #include "rankbench/common/base/error.h"
@@ -46,6 +48,22 @@ void Source::Open() {
   Describe();
 }
 
+// The ranks of a host divide the files among them.
+void Source::FillPageCache() {
+  if (!std::exchange(fills_page_cache_, false)) return;
+  const Layout& layout = suite_.world().layout();
+  const int rank = suite_.world().rank();
+  const std::size_t parts = layout.RanksOn(layout.HostOf(rank)).size();
+  const std::size_t part = layout.LocalRank(rank);
+  std::string path;
+  for (std::size_t i = data_->size() * part / parts; i < data_->size() * (part + 1) / parts; ++i) {
+    const std::string previous = std::exchange(path, data_->PathOf(static_cast<Sample>(i)));
+    if (path == previous) continue;
+    suite_.Progress(fmt::format("reading {}: {}%", name(), 100 * i * parts / data_->size()));
+    CacheFile(path);
+  }
+}
+
 int Source::classes() const {
   return std::max(data_->classes(), corpus_ == Corpus::kImageNet ? kImageNetClasses : 0);
 }
@@ -71,7 +89,8 @@ void Source::Describe() {
   suite_.Describe(name() + "_images", std::to_string(data_->size()));
   suite_.Describe(name() + "_classes", std::to_string(data_->classes()));
   suite_.Describe(name() + "_bytes", std::to_string(bytes));
-  suite_.Describe(name() + "_fits_page_cache", bytes <= AvailableMemoryBytes() ? "true" : "false");
+  fills_page_cache_ = bytes <= AvailableMemoryBytes();
+  suite_.Describe(name() + "_fits_page_cache", fills_page_cache_ ? "true" : "false");
 }
 
 }  // namespace rankbench

@@ -27,6 +27,10 @@ class Source {
   // For Case::prepare. Does its work once, and describes the data in the result's context.
   void Open();
 
+  // For Case::prepare, after Open. Reads every file once if they all fit into the page cache, so
+  // that the first row to pass over them is not the only one to wait for the storage.
+  void FillPageCache();
+
   const DataSet& data() const { return *data_; }
 
   // The outputs that a model needs. A part of ImageNet trains the same model as the whole.
@@ -44,6 +48,7 @@ class Source {
   std::string folder_;
   std::optional<TemporaryFolder> generated_;
   std::unique_ptr<DataSet> data_;
+  bool fills_page_cache_ = false;  // It fits, and has not been read yet.
   std::set<std::string> reported_;
 };
 

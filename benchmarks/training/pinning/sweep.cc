@@ -103,6 +103,7 @@ void Prepare(Suite& suite, Shared& shared, const LoadingWork& work) {
     CheckModelInput(work.model, pipeline.batch_size, pipeline.image_size);
   }
   work.source->Open();
+  if (work.epochs) work.source->FillPageCache();
   if (pipeline.workers > work.cores && shared.warned_of_workers.insert(pipeline.workers).second) {
     suite.Warn(fmt::format("{} workers are more than a rank's allowed cores ({}): they take turns",
                            pipeline.workers, work.cores));

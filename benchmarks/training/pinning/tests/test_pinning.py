@@ -99,6 +99,20 @@ class PinningTest(LaunchTest):
         self.assertRegex(choice[2], r"pageable/size:32/batch:4/ranks:1 .*( is the |too noisy)")
         self.assertIn("\n".join(choice), self.execute([COMPARE, "show", self.file]).stdout)
 
+    def test_no_row_of_epochs_is_the_first_to_read_a_file(self):
+        if self.backend != "host":
+            self.skipTest("needs a row that is prepared and then skipped")
+        flags = [self.images(19), "--benchmark_filter=data_loading/imagenet/tuned_nvjpeg"]
+        libc, in_access = ctypes.CDLL(None), 1
+        with open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as events:
+            for folder in self.folder.glob("train/*"):
+                libc.inotify_add_watch(events.fileno(), bytes(folder), in_access)
+            # Opening the data set reads one image.
+            for more, count in (([], 1), (["--epochs=1"], 19)):
+                self.launch(*flags, *more, ranks=2)
+                read = re.findall(rb"\d+\.JPEG", events.read(1 << 16) or b"")
+                self.assertEqual(len(set(read)), count)
+
     def test_epochs_pass_over_every_image_but_the_bad_ones(self):
         flags = [self.images(19), "--benchmark_filter=data_loading/imagenet/", "--epochs=3"]
         cut = write(self.folder / "train/class0/cut.jpg", flat_jpeg(1, 2, 3)[:-4])
