@@ -184,6 +184,11 @@ class Traces(LaunchTest):
         text = self.schedule(with_kernels(trace(DDP), "nvshmemi_barrier"), worst)
         self.assertIn("1 communication kernel of rank 1, with 900 of the 1500 us", text)
 
+    def test_copies_between_gpus_are_counted_and_no_others(self):
+        copies = [f"Memcpy {ends} (Device -> Device)" for ends in ("PtoP", "DtoD")]
+        text = self.schedule(with_kernels(trace(DDP), *copies, category="gpu_memcpy"))
+        self.assertRegex(text, r" 1 communication kernel .* 400 of the 1000 us .*: Memcpy PtoP$")
+
     def test_other_kernels_are_not_counted(self):
         plain = self.schedule(trace(DDP))
         names = ["void at::native::reduce_kernel<AllReduceOp>(int)", "small_reduce_kernel"]

@@ -53,10 +53,10 @@ def trace(*steps, rank=0, ranks=2, gap_us=1000, kernels=True, kernel_arguments=T
     return {"distributedInfo": {"rank": rank, "world_size": ranks}, "traceEvents": events[::-1]}
 
 
-def with_kernels(content, *names, step=0, us=400, **arguments):
+def with_kernels(content, *names, step=0, us=400, category="kernel", **arguments):
     """Adds kernels that have no record to a step."""
     start = 4.4e12 + step * STEP_US + 50_000
-    content["traceEvents"] += [event("kernel", name, start, us, arguments) for name in names]
+    content["traceEvents"] += [event(category, name, start, us, arguments) for name in names]
     return content
 
 

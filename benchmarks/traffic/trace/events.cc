@@ -39,6 +39,9 @@ bool HoldsAny(std::string_view text, std::initializer_list<std::string_view> par
   return std::ranges::any_of(parts, [&](std::string_view part) { return Contains(text, part); });
 }
 
+// The profiler's name for a copy from one GPU to another. It counts as a kernel.
+constexpr std::string_view kPeerCopy = "Memcpy PtoP";
+
 // A kernel's name without its type and its arguments.
 std::string FunctionOf(std::string_view name) {
   constexpr std::string_view kUnnamed = "(anonymous namespace)::";
@@ -58,6 +61,7 @@ bool IsOfNccl(std::string_view name) {
 // memory, of vLLM, SGLang, FlashInfer, TensorRT-LLM and AITER, and of DeepEP, NVSHMEM and
 // Transformer Engine.
 bool Communicates(std::string function) {
+  if (function == kPeerCopy) return true;
   // Inductor names a kernel that only computes after the operators beside it.
   if (function.starts_with("triton_") && HoldsAny(function, {"_fused_"})) return false;
   std::erase(function, '_');
@@ -145,6 +149,8 @@ class EventCollector {
     const std::string category = AsText(MemberOf(event, "cat"));
     if (category == "kernel") {
       AddKernel(event, FunctionOf(name));
+    } else if (category == "gpu_memcpy" && name.starts_with(kPeerCopy)) {
+      AddKernel(event, std::string(kPeerCopy));
     } else if (name.starts_with(kStep) && category != "gpu_user_annotation") {
       if (const auto step = ParseNumber<int>(name.substr(kStep.size()))) {
         events_.steps[*step] = SpanOf(event);
@@ -176,8 +182,8 @@ class EventCollector {
 
   // Whether the text may hold an event that a replay needs.
   static bool MayMatter(std::string_view text) {
-    return HoldsAny(
-        text, {R"(Collective name")", "ProfilerStep#", R"(cat":"kernel")", R"(cat": "kernel")"});
+    return HoldsAny(text, {R"(Collective name")", "ProfilerStep#", R"(cat":"kernel")",
+                           R"(cat": "kernel")", kPeerCopy});
   }
 
  private:
