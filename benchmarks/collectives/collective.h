@@ -11,6 +11,7 @@
 
 #include "rankbench/common/backend/communicator.h"
 #include "rankbench/common/backend/pattern.h"
+#include "rankbench/common/result/known_families.h"
 #include "rankbench/fixtures/fixture.h"
 
 namespace rankbench {
@@ -100,7 +101,7 @@ class CollectiveFixture : public Fixture {
   void CountBandwidth(benchmark::State& state, const Measurement& time) const;
 
   Collective collective_;
-  bool for_health_ = false;
+  std::vector<Limit> limits_ = FabricLimits();
   std::vector<DataType> data_types_ = {DataType::kFloat32};
   std::vector<ReduceOp> reduce_ops_ = {ReduceOp::kSum};
   bool cuda_graph_ = false;

@@ -168,10 +168,8 @@ void CollectiveFixture::DeclareFlags(Flags& flags) {
                "How many times as much rank 0 gets in all_to_all_v, default 4");
 }
 
-// A ring reaches 70% to 80% of NVLink's raw rate. Only the health preset is held to that, since the
-// flags can ask for variants that are meant to be slow.
 FamilyInfo CollectiveFixture::Describe() const {
-  return {.counters = {BusBandwidth(FabricLimits(for_health_ ? 0.6 : 0)), AlgorithmBandwidth()},
+  return {.counters = {BusBandwidth(limits_), AlgorithmBandwidth()},
           .health = collective_.is_main,
           .core = collective_.is_main};
 }
@@ -191,9 +189,14 @@ std::vector<Variant> CollectiveFixture::Variants(const Suite& suite) const {
   return variants;
 }
 
+// A ring reaches 70% to 80% of NVLink's raw rate, and 96% of an adapter's. But a host may have
+// adapters that NCCL is not meant to use, and many hosts need larger sizes to reach their peak.
+// Only presets are held to these, since the flags can ask for variants that are meant to be slow.
 void CollectiveFixture::AddCases(Suite& suite, const Case& registered) {
-  for_health_ = suite.health();
-  if (for_health_ && suite.world().size() == 1) return;
+  const bool tests_network =
+      collective_.is_main && (suite.options().preset == Preset::kHealth || suite.core());
+  limits_ = FabricLimits(suite.health() ? 0.6 : 0, tests_network ? 0.25 : 0);
+  if (suite.health() && suite.world().size() == 1) return;
   for (const Groups& groups : groups_) {
     const int ranks = RanksInGroup(groups, suite.world().layout());
     for (Variant variant : Variants(suite)) {

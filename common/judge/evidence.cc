@@ -25,7 +25,8 @@ std::optional<Shortfall> FindStall(const Row& row, const LaunchView& launch) {
   if (stall == 1) return std::nullopt;
   for (const CounterInfo& counter : InfoOf(row.name.family(), launch.families).counters) {
     const std::optional<RowLimit> limit = JudgedLimitOf(row, counter, launch.context);
-    if (!limit || stall < FaultFactorOf(limit->rate)) continue;
+    // Other jobs share the network, so only `check` judges its stalls, by those of other hosts.
+    if (!limit || limit->rate == LineRate::kNetwork || stall < FaultFactorOf(limit->rate)) continue;
     const std::string text = fmt::format(
         "{} stalls: a quarter or more of its slices take {:.1f} times as long as its faster half",
         row.name.text(), stall);

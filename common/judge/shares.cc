@@ -21,9 +21,10 @@ namespace {
 // The parts of Limit::healthy below which a host is suspect, and below which it has failed.
 // Copies also need the host's memory. In a sound virtual machine on a busy host, pinned ones
 // reached 54% of the line rate, and a link at half its speed gives 44% at most. So their bounds
-// are 49% and 35%.
+// are 49% and 35%. Nothing tells which adapters NCCL is meant to use, so the network fails nobody.
 constexpr double SuspectBelow(LineRate rate) { return rate == LineRate::kHostLink ? 0.7 : 0.8; }
 constexpr double FailedBelow(LineRate rate) {
+  if (rate == LineRate::kNetwork) return 0;
   if (rate == LineRate::kHostLink) return 1.0 / 2;
   // Some models, such as the H20, have a quarter of their architecture's matrix rate, and no query
   // tells them from the others.
@@ -87,13 +88,6 @@ void AddPeaks(const Row& row, const FamilyInfo& family, const Context& context, 
   }
 }
 
-int RanksOnHost(const Context& context) {
-  const auto number = [&](const char* key) {
-    return std::max(1, ParseNumber<int>(ValueOf(context, key)).value_or(1));
-  };
-  return 1 + (number("ranks") - 1) / number("hosts");
-}
-
 Shortfall DescribeShortfall(const std::string& variant, const Peak& peak, const Context& context) {
   const LineRate rate = peak.limit.rate;
   const double of_healthy = peak.share() / peak.limit.healthy;
@@ -102,11 +96,15 @@ Shortfall DescribeShortfall(const std::string& variant, const Peak& peak, const 
       rate == LineRate::kHostLink && !peak.measured_alone ? RanksOnHost(context) : 1;
   std::string_view kind = of_healthy < SuspectBelow(rate) ? kLowShare : kModestShare;
   if (of_healthy * sharers < FailedBelow(rate)) kind = kVeryLowShare;
-  const std::string text = fmt::format(
+  std::string text = fmt::format(
       "{} reaches {} {}, {:.0f}% of its limit of {} ({}), where {:.0f}% or more is usual{}",
       variant, FormatNumber(peak.value), peak.unit, std::floor(peak.share() * 100),
       FormatNumber(*peak.limit.value), kLineRateWords.at(static_cast<std::size_t>(rate)).name,
       peak.limit.healthy * 100, sharers > 1 ? " unless GPUs share a link" : "");
+  if (kind == kLowShare && rate >= LineRate::kNetwork) {
+    text += fmt::format(". If the limit is lower by design, give --benchmark_context={}=RATE",
+                        kLineRateKeys.at(static_cast<std::size_t>(rate)));
+  }
   return {{text, std::string(kind)}, of_healthy};
 }
 
@@ -144,7 +142,10 @@ Shares JudgeShares(const LaunchView& launch,
       low[{variant, host_of(rank)}].push_back(&entry);
     }
   }
-  Shares shares{.judged = !peaks.empty()};
+  // The network's healthy share is too low to vouch for anything.
+  Shares shares{.judged = std::ranges::any_of(peaks, [](const auto& entry) {
+                  return entry.second.limit.rate != LineRate::kNetwork;
+                })};
   for (const auto& [place, entries] : low) {
     const auto& [variant, host] = place;
     const auto* worst =

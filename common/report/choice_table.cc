@@ -10,6 +10,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/report/layouts.h"
+#include "rankbench/common/result/known_families.h"
 
 namespace rankbench {
 namespace {
@@ -21,6 +22,9 @@ constexpr const char* kHowToKnowNoise =
 // Where noise could hide a difference of over a tenth, no value is called as good as the best.
 constexpr double kMostNoise = 0.1;
 
+// How far a shared host may drift between rows that did not take turns, as a logarithm.
+constexpr double kDriftAllowance = 0.2;
+
 // Rows that differ in one flag alone, by its value.
 struct Alternatives {
   std::string setting;
@@ -30,6 +34,7 @@ struct Alternatives {
 struct Candidate {
   std::size_t value = 0;
   double throughput = 0;
+  std::optional<double> turn_group;
 
   // How much lower and higher that may be, as logarithms. Empty where the noise is unknown.
   std::optional<MedianBounds> error;
@@ -54,7 +59,8 @@ std::vector<Candidate> CandidatesOf(const Alternatives& line, std::string_view c
   for (const auto& [value, row] : line.rows) {
     const double throughput = row->Counter(counter).value_or(0);
     if (row->status != Status::kMeasured || !(throughput > 0)) continue;
-    Candidate& added = candidates.emplace_back(Candidate{value, throughput});
+    Candidate& added =
+        candidates.emplace_back(Candidate{value, throughput, row->Counter(kTurnGroup)});
     if (took_turns && row->bounds) {
       added.error = {std::log(row->bounds->high / row->seconds),
                      std::log(row->seconds / row->bounds->low)};
@@ -65,7 +71,8 @@ std::vector<Candidate> CandidatesOf(const Alternatives& line, std::string_view c
 
 // How far noise may have put `one` ahead of `other`, as a logarithm.
 double LeadFromNoise(const Candidate& one, const Candidate& other) {
-  return std::hypot(one.error->low, other.error->high, kLaunchAllowance);
+  return std::hypot(one.error->low, other.error->high,
+                    one.turn_group == other.turn_group ? kLaunchAllowance : kDriftAllowance);
 }
 
 // `candidates` ascend by value.

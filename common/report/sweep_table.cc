@@ -13,14 +13,16 @@
 #include "rankbench/common/report/layouts.h"
 #include "rankbench/common/report/tables.h"
 #include "rankbench/common/result/choice.h"
+#include "rankbench/common/result/known_families.h"
 #include "rankbench/common/result/part_counter.h"
 
 namespace rankbench {
 namespace {
 
 // The name or the label says the first three; the others are left to the file.
-constexpr auto kHiddenCounters = std::to_array<std::string_view>(
-    {"bytes", "ranks", kNoWork, "p75_ms", "p90_ms", "rank_mean_ms", "rank_min_ms", "rank_spread"});
+constexpr auto kHiddenCounters =
+    std::to_array<std::string_view>({"bytes", "ranks", kNoWork, "p75_ms", "p90_ms", "rank_mean_ms",
+                                     "rank_min_ms", "rank_spread", kTurnGroup});
 
 bool IsShown(std::string_view counter, const Name& name) {
   if (counter == kSlowestRank) return name.Number("ranks") != 1U;

@@ -106,10 +106,9 @@ std::vector<Limit> CopyLimits() {
           {.rate = LineRate::kGpuMemory, .factor = 0.5}};
 }
 
-// The network's share is not judged, since a host may have adapters that NCCL is not meant to use.
-std::vector<Limit> FabricLimits(double healthy_on_nvlink) {
+std::vector<Limit> FabricLimits(double healthy_on_nvlink, double healthy_on_network) {
   return {{.rate = LineRate::kNvLink, .variant = "per_host", .healthy = healthy_on_nvlink},
-          {.rate = LineRate::kNetwork},
+          {.rate = LineRate::kNetwork, .healthy = healthy_on_network},
           {.rate = LineRate::kNvLink, .healthy = healthy_on_nvlink}};
 }
 

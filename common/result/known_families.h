@@ -47,11 +47,15 @@ inline constexpr std::string_view kNoWorkLabel = "one rank: nothing moves";
 // The label of the other rows of a collective on one rank. Nothing else in a file marks them.
 inline constexpr std::string_view kLocalCopyLabel = "one rank: a local copy";
 
+// The counter of the rows that did not take turns with the launch's first ones, for lack of memory.
+// Rows with the same value took turns with each other.
+inline constexpr const char* kTurnGroup = "turn_group";
+
 // Of the rate of a copy, whose variant is "pinned" or "pageable" unless it stays in the device.
 std::vector<Limit> CopyLimits();
 
 // Of the rate of a collective or a pair. NVLink holds on one host, and the network on several.
-std::vector<Limit> FabricLimits(double healthy_on_nvlink = 0);
+std::vector<Limit> FabricLimits(double healthy_on_nvlink = 0, double healthy_on_network = 0);
 
 // The description of `family` in `described`, or else what release 0.1.0 meant by it.
 FamilyInfo InfoOf(std::string_view family, const Families& described = {});

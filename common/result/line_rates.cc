@@ -5,6 +5,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/result/inventory.h"
 
 namespace rankbench {
 namespace {
@@ -17,6 +18,19 @@ double RateOfRecordedLink(const Context& context) {
   const unsigned width = ParseNumber<unsigned>(ValueOf(context, "pcie_width")).value_or(0);
   return PcieRate(ParseNumber<unsigned>(ValueOf(context, "pcie_generation")).value_or(0),
                   width > 1 ? width : 0);
+}
+
+// The part of a limit that this launch can be held to.
+double InReach(const Limit& limit, const Context& context) {
+  // Without a switch, each partner gets only the links that lead to it, which may be none.
+  if (limit.rate == LineRate::kNvLink) return ValueOf(context, kNvSwitchKey) == "true" ? 1 : 0;
+  // Each GPU is only sure to use one port.
+  if (limit.rate == LineRate::kNetwork) {
+    const double ports = std::max(1, LeastCount(context, kRdmaPortsKey).value_or(1));
+    return ValueOf(context, "backend") == "host" ? 0 : std::min(1.0, RanksOnHost(context) / ports);
+  }
+  // Matrix units got bf16 together with tf32. Before that, cuBLAS emulates it.
+  return limit.variant == "bf16" && !LineRateOf(LineRate::kMatrixTf32, context) ? 0 : 1;
 }
 
 }  // namespace
@@ -39,6 +53,13 @@ std::optional<double> LineRateOf(LineRate rate, const Context& context) {
   return value > 0 && std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
+int RanksOnHost(const Context& context) {
+  const auto number = [&](const char* key) {
+    return std::max(1, ParseNumber<int>(ValueOf(context, key)).value_or(1));
+  };
+  return 1 + (number("ranks") - 1) / number("hosts");
+}
+
 std::optional<RowLimit> LimitOf(const Name& row, const CounterInfo& counter,
                                 const Context& context) {
   const auto limit = std::ranges::find_if(counter.limits, [&](const Limit& candidate) {
@@ -53,12 +74,7 @@ std::optional<RowLimit> LimitOf(const Name& row, const CounterInfo& counter,
     return ValueOf(context, "backend") == "host" ? std::nullopt
                                                  : std::optional(RowLimit{limit->rate});
   }
-  // Without a switch, each partner gets only the links that lead to it, which may be none.
-  const bool in_reach =
-      limit->rate != LineRate::kNvLink || ValueOf(context, kNvSwitchKey) == "true";
-  // Matrix units got bf16 together with tf32. Before that, cuBLAS emulates it.
-  const bool emulated = limit->variant == "bf16" && !LineRateOf(LineRate::kMatrixTf32, context);
-  return RowLimit{limit->rate, *rate * limit->factor, in_reach && !emulated ? limit->healthy : 0};
+  return RowLimit{limit->rate, *rate * limit->factor, limit->healthy * InReach(*limit, context)};
 }
 
 }  // namespace rankbench

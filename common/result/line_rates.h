@@ -35,6 +35,9 @@ void RecordLineRate(LineRate rate, double value, Context& context);
 
 std::optional<double> LineRateOf(LineRate rate, const Context& context);
 
+// Rounded up where the hosts are unequal.
+int RanksOnHost(const Context& context);
+
 // Launching and waiting take 10 to 30 us, so work that would take less than this at the line rate
 // measures latency too.
 inline constexpr double kShortestJudgedSeconds = 200e-6;
@@ -43,7 +46,7 @@ inline constexpr double kShortestJudgedSeconds = 200e-6;
 struct RowLimit {
   LineRate rate = LineRate::kHostLink;
   std::optional<double> value;  // In the counter's unit. Empty where it is unknown.
-  double healthy = 0;           // As in Limit, and 0 also where this machine cannot be held to it.
+  double healthy = 0;           // As in Limit, or less where this machine cannot be held to that.
 };
 
 // Empty where none applies: the counter has none for this row, there is no GPU, or ranks share one.

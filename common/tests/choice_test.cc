@@ -67,6 +67,16 @@ TEST(Choice, ClaimsNoMoreThanItsEvidence) {
   EXPECT_THAT(Choices(rows), HasSubstr("FAILED  850  FAILED  only 4 was measured\n"));
 }
 
+TEST(Choice, AllowsForDriftBetweenRowsThatDidNotTakeTurns) {
+  std::vector rows = {WithWorkers(4, 900), WithWorkers(8, 1000)};
+  rows[1].counters[kTurnGroup] = 1;
+  EXPECT_THAT(Choices(rows), HasSubstr("too noisy (22%) to choose among 4, 8\n"));
+  rows[0].counters[kTurnGroup] = 1;
+  EXPECT_THAT(Choices(rows), HasSubstr("8 is the best"));
+  rows[0] = WithWorkers(4, 700);
+  EXPECT_THAT(Choices(rows), HasSubstr("8 is the best"));
+}
+
 TEST(Choice, IsNotBlindedByAStalledSlice) {
   std::vector<double> seconds(12, 1e-3);
   seconds[5] = 1;

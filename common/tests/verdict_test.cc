@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "rankbench/common/result/inventory.h"
+#include "rankbench/common/result/known_families.h"
 
 namespace rankbench {
 namespace {
@@ -125,6 +126,25 @@ TEST_F(RunVerdict, EmulatedBf16IsNotJudged) {
   EXPECT_EQ(Exit(), 1);
   file.context.erase("line_rate.matrix_tf32_tflops");  // As on a V100.
   EXPECT_EQ(Exit(), 0);
+}
+
+TEST_F(RunVerdict, AFabricThatIsSlowEverywhereIsSuspect) {
+  hosts = {"a", "b"};
+  file.context.insert({{"ranks", "16"},
+                       {"hosts", "2"},
+                       {"rdma_active_ports", "8"},
+                       {"line_rate.network_GBps", "400"}});
+  file.families["all_reduce"].counters = {
+      {.name = "busbw_GBps", .unit = "GB/s", .limits = FabricLimits(0, 0.25)}};
+  Row& row = file.rows.emplace_back(Sliced("all_reduce", "busbw_GBps", 300, 11, 2));
+  EXPECT_EQ(Exit(), 0);
+  row = Sliced("all_reduce", "busbw_GBps", 45);
+  EXPECT_EQ(Exit(), 3);
+  EXPECT_TRUE(Reason().ends_with("--benchmark_context=line_rate.network_GBps=RATE")) << Reason();
+  file.context["ranks"] = "2";  // One GPU a host has one adapter.
+  EXPECT_EQ(Exit(), 0);
+  file.rows = {row};  // That it is not slow vouches for no host.
+  EXPECT_EQ(CountVerdicts(JudgeRun(file, hosts).hosts), "of 2 hosts, 2 unknown");
 }
 
 TEST_F(RunVerdict, OnlyACopyThatIsSlowAloneFailsAHostWithSeveralRanks) {
