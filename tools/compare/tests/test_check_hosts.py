@@ -153,6 +153,16 @@ class NewestRunTest(CheckTest):
             self.report["notes"], ["fleet/8/n2.json went wrong, but a newer run counts instead"]
         )
 
+    def test_a_crash_stands_until_all_its_families_have_run_again(self):
+        self.fleet(date=date(5))
+        for rows in ([], SWEEP):
+            path = self.run_on("n1", rows, file="old/n1", date=date(0), rankbench_complete="false")
+            crashed = json.loads((self.folder / path).read_text())
+            self.write(path, json.dumps(crashed | {"families": {"all_reduce": {}}}))
+            self.assertEqual(self.check(), {})
+            self.write(path, json.dumps(crashed | {"families": {"all_reduce": {}, "gemm": {}}}))
+            self.assertEqual(self.check(status=1), {"n1": "failed"})
+
     def test_a_repair_clears_a_crash_a_finding_and_a_lost_gpu(self):
         self.fleet(date=date(5), ranks="8")
         old = {"date": date(0), "ranks": "8"}

@@ -42,10 +42,15 @@ class NewerRuns {
  public:
   // Takes from `older` the rows that they have. Returns whether it still has something to say.
   bool Trim(Launch& older) {
+    // It may have crashed in a family that no newer run has tried.
+    const bool is_open =
+        !older.incomplete.empty() && std::ranges::any_of(older.families, [&](const auto& family) {
+          return !most_ranks_.contains(family.first);
+        });
     if (older.rows.empty()) {
       // A program of nccl-tests is one of several, and stands in only for its own like.
-      return (!has_rankbench_ || IsFromNcclTests(older)) &&
-             !file_names_.contains(FileNameOf(older));
+      return is_open || ((!has_rankbench_ || IsFromNcclTests(older)) &&
+                         !file_names_.contains(FileNameOf(older)));
     }
     if (RanOnOtherGpus(older)) return true;
     const int ranks = RanksOf(older);
@@ -62,7 +67,7 @@ class NewerRuns {
       }
       return true;
     });
-    return !older.rows.empty();
+    return is_open || !older.rows.empty();
   }
 
   // The launch's rows must stay where they are.
