@@ -237,14 +237,33 @@ Pairs FindPairs(const Sides& sides, Comparison& comparison) {
   return pairs;
 }
 
+// A contender that was recorded into a copy of the baseline's folder has all the old launches of a
+// host. They dilute a change, or stand in for a host that was not measured again. A single equal
+// launch can be chance where times are coarse, and nothing but copies is a result held against
+// itself.
+std::string FindStaleLaunches(Sides& sides) {
+  const Originals contender(sides.contender);
+  std::map<std::string, Launches> copies;  // By host, with null for a launch that has none.
+  std::size_t count = 0;
+  for (const Launch& launch : sides.baseline) {
+    count += copies[HostOf(launch)].emplace_back(contender.Find(launch)) == nullptr ? 0 : 1;
+  }
+  for (const auto& [host, own] : copies) {
+    if (count < sides.contender.size() && std::ranges::count(own, nullptr) == 0) {
+      return Format("{} holds {} of the baseline, such as {}", sides.contender_label,
+                    Count(count, "launch"), own.front()->path);
+    }
+  }
+  return "";
+}
+
 // A launch that is on a side would count twice, and launches of another kind vary otherwise.
-void VetNoise(Sides& sides, const Launches& compared, bool force) {
-  std::erase_if(sides.noise, [&](const Launch& earlier) {
-    return std::ranges::any_of(
-        compared, [&](const Launch* launch) { return IsSameLaunch(earlier, *launch); });
-  });
+void VetNoise(Sides& sides, bool force) {
+  for (const Originals& side : {Originals(sides.baseline), Originals(sides.contender)}) {
+    std::erase_if(sides.noise, [&](const Launch& earlier) { return side.Find(earlier); });
+  }
   Launches all = PointersTo(sides.noise);
-  all.push_back(compared.front());
+  all.push_back(&sides.baseline.front());
   if (const auto mismatch = FindMismatch(all); mismatch && !force) {
     throw InputError(
         Format("--noise holds launches of another kind: {}. --force uses them anyway", *mismatch));
@@ -316,7 +335,8 @@ Comparison Compare(Sides sides, GateOptions options, Warnings& warnings) {
     }
     comparison.caveats.push_back("the launches measured different things: " + *mismatch);
   }
-  VetNoise(sides, all, options.force);
+  VetNoise(sides, options.force);
+  if (!design.within_launches) comparison.stale_launches = FindStaleLaunches(sides);
   CheckCrashes(sides, comparison);
   CheckLaunches(sides, options.force, comparison);
   if (!sides.noise.empty()) {

@@ -93,7 +93,14 @@ constexpr std::string_view NameOf(Decision decision) {
 int ExitStatusOf(Decision decision, bool allow_undecided);
 
 // Why a comparison in which nothing fails does not pass either.
-enum class Doubt { kNothingJudged, kLostLaunches, kSlowerHost, kLooksWorse, kMostlyInconclusive };
+enum class Doubt {
+  kNothingJudged,
+  kLostLaunches,
+  kStaleLaunches,
+  kSlowerHost,
+  kLooksWorse,
+  kMostlyInconclusive
+};
 
 struct Comparison {
   SideSummary baseline;
@@ -110,6 +117,7 @@ struct Comparison {
   std::vector<Outcome> references;  // The host's own speed, even where --filter leaves it out.
   std::vector<Problem> problems;
   std::string lost_launches;         // What `ab` ran or was to run, and the sides lack.
+  std::string stale_launches;        // Those that the contender shares with the baseline.
   std::vector<std::string> caveats;  // Reasons to doubt the verdict.
   std::vector<std::string> notes;    // How it was reached.
 

@@ -96,6 +96,7 @@ std::optional<Doubt> Comparison::FindDoubt() const {
   }
   if (judged == 0) return Doubt::kNothingJudged;
   if (!lost_launches.empty()) return Doubt::kLostLaunches;
+  if (!stale_launches.empty()) return Doubt::kStaleLaunches;
   if (SlowerHost() != nullptr) return Doubt::kSlowerHost;
   if (std::ranges::any_of(outcomes, [&](const Outcome& outcome) { return IsDoubtful(outcome); })) {
     return Doubt::kLooksWorse;

@@ -84,6 +84,14 @@ bool DecideWithoutRatio(const Case& benchmark, Outcome& outcome) {
     SetVerdict(Verdict::kNew, false, "the baseline has no counter " + policy.counter, outcome);
     return true;
   }
+  if (IsMostlyAbsent(benchmark, before.size(), after.size()) && !policy.may_be_missing &&
+      !policy.may_fail) {
+    SetVerdict(Verdict::kMissing, true,
+               Format("its counter {} is absent from {}", policy.counter,
+                      Count(benchmark.contender.size() - after.size(), "launch")),
+               outcome);
+    return true;
+  }
   const auto [least_before, most_before] = std::ranges::minmax(before);
   const auto [least_after, most_after] = std::ranges::minmax(after);
   // A stray zero that speaks for the contender is left out, or it would hide any regression.

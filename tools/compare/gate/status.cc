@@ -52,12 +52,6 @@ std::set<std::string> KindsOfFailure(Case::Results results) {
   return kinds;
 }
 
-// Whether the contender's launches hold the benchmark less than four fifths as often.
-bool IsMostlyAbsent(const Case& benchmark, const Tally& before, const Tally& after) {
-  return 5 * after.total() * benchmark.baseline.size() <
-         4 * before.total() * benchmark.contender.size();
-}
-
 // A failure passes only if the baseline failed as often, and in the same way.
 void DecideFailed(const Case& benchmark, const Tally& before, const Tally& after,
                   Outcome& outcome) {
@@ -89,6 +83,11 @@ void DecideNotRun(const Tally& before, const Tally& after, const Policy& policy,
 
 }  // namespace
 
+bool IsMostlyAbsent(const Case& benchmark, std::size_t before, std::size_t after) {
+  return !benchmark.policy.may_be_absent &&
+         5 * after * benchmark.baseline.size() < 4 * before * benchmark.contender.size();
+}
+
 bool DecideByStatus(const Case& benchmark, Outcome& outcome) {
   const Policy& policy = benchmark.policy;
   const Tally before = TallyOf(benchmark.baseline);
@@ -107,7 +106,7 @@ bool DecideByStatus(const Case& benchmark, Outcome& outcome) {
                Format("now skipped in {} of {} launches: {}", after.skipped, after.total(),
                       after.sample->note),
                outcome);
-  } else if (!policy.may_be_absent && IsMostlyAbsent(benchmark, before, after)) {
+  } else if (IsMostlyAbsent(benchmark, before.total(), after.total())) {
     SetVerdict(
         Verdict::kMissing, !policy.may_be_missing,
         Format("absent from {}", Count(benchmark.contender.size() - after.total(), "launch")),

@@ -93,6 +93,7 @@ class SuiteTest {
       if (fits[i]) summaries_[i].weight += fits[i]->weight;
       if (summaries_[i].freedom > 0) tested_.push_back(i);
     }
+    if (!design.within_launches) launch_band_ = BandOfSingleLaunches();
     if (tested_.empty()) return;
     overall_ = ModeratedVariances(sweeps);
     for (const Variance& variance : overall_) deviations_.push_back(std::sqrt(variance.value));
@@ -123,6 +124,22 @@ class SuiteTest {
     values.reserve(tested_.size());
     for (const std::size_t i : tested_) values.push_back(value(i));
     return Median(values);
+  }
+
+  // Repetitions can agree closely where two launches do not. The benchmarks that stayed within the
+  // threshold show how far the launches differ. Between unchanged launches on an H100, the worst
+  // one moved about 40 times as far as their median, and up to 61%. A slowdown within this band
+  // still looks worse, so the band can turn a failure into a doubt, but never into a pass.
+  double BandOfSingleLaunches() const {
+    constexpr double kWorstOverMedian = 40;
+    constexpr double kWidest = 0.65;
+    std::vector<double> sizes;
+    for (std::size_t i = 0; i < suite_.size(); ++i) {
+      const double size = std::abs(summaries_[i].change);
+      if (size <= suite_[i].LogThreshold()) sizes.push_back(size);
+    }
+    if (sizes.size() < kSmallestSuite) return 0;
+    return std::min(kWorstOverMedian * Median(sizes), std::log1p(kWidest));
   }
 
   std::vector<Variance> ModeratedVariances(const Sweeps& sweeps) const {
@@ -256,9 +273,14 @@ class SuiteTest {
                       .half_width = 2 * suite_[i].repetition_spread};
     const double size = std::abs(estimate.change);
     if (size <= suite_[i].LogThreshold()) return estimate;
-    estimate.verdict =
-        size <= estimate.half_width ? Verdict::kInconclusive : Direction(estimate.change);
-    if (estimate.verdict == Verdict::kInconclusive) estimate.more_launches = kDefaultLaunches - 1;
+    const bool within_repetitions = size <= estimate.half_width;
+    if (within_repetitions || size <= launch_band_) {
+      estimate.verdict = Verdict::kInconclusive;
+      estimate.looks_worse = !within_repetitions && estimate.change > 0;
+      estimate.more_launches = kDefaultLaunches - 1;
+    } else {
+      estimate.verdict = Direction(estimate.change);
+    }
     return estimate;
   }
 
@@ -273,6 +295,7 @@ class SuiteTest {
   double shift_ = 0;  // In deviations, like chance_shift_.
   double chance_shift_ = 0;
   double margin_ = 0;
+  double launch_band_ = 0;
   double error_scale_;
   double tests_ = 1;
   std::map<std::pair<double, double>, double> critical_;
@@ -310,7 +333,7 @@ std::vector<Estimate> Judge(std::span<const Samples> suite, const Sweeps& sweeps
     if (suite[i].counts && estimate.noise_known) {
       estimate.verdict = PlainVerdict(suite[i], estimate.outliers).value_or(estimate.verdict);
     }
-    estimate.looks_worse =
+    estimate.looks_worse |=
         estimate.verdict != Verdict::kRegressed && LooksWorse(suite[i], estimate);
     estimate.suspect |= estimate.verdict == Verdict::kRegressed || estimate.looks_worse;
   }

@@ -21,6 +21,8 @@ struct Design {
   double alpha = 0.04;
   // Errors are widened at least so much for drift, whatever the changes show.
   double least_scale = 1;
+  // The sides are two groups of benchmarks from the same launches.
+  bool within_launches = false;
 };
 
 // A second look at suspects has few tests to correct for, so it asks more of each.

@@ -1,5 +1,6 @@
 """The verdict, its rules and its command line."""
 
+import itertools
 import random
 import unittest
 
@@ -104,6 +105,38 @@ class LaunchesTest(CompareTest):
         text = self.run_tool("before.json", "after.json", status=1)
         self.assertIn("run-to-run noise is unknown", text)
         self.assertIn("rankbench-compare ab --", text)
+
+    def test_single_launches_that_differ_everywhere_confirm_only_a_large_change(self):
+        for before, after in itertools.pairwise(h100_launches()):
+            sides = [self.side(name, [rows]) for name, rows in (("a", before), ("b", after))]
+            self.json(*sides, status=(0, 3))
+        before, after = noisy(SWEEP, 1), noisy(SWEEP, 2)
+        entry = self.compare(before, slowed(after, MIDDLE, 1.1), status=3)[min(MIDDLE)]
+        self.assertEqual((entry["verdict"], entry["looks_worse"]), ("inconclusive", True))
+        result = self.compare(before, slowed(after, MIDDLE, 1.75), status=1)
+        self.assertEqual(having("regressed", result), MIDDLE)
+        self.compare(before, slowed(before, MIDDLE, 1.1), status=1)
+
+    def test_groups_within_one_launch_have_no_noise_of_launches(self):
+        groups = {"old": noisy(SWEEP, 1), "new": slowed(noisy(SWEEP, 2), MIDDLE, 1.1)}
+        rows = {f"{key}/{name}": time for key in groups for name, time in groups[key].items()}
+        self.judge("filters", self.write("run.json", document(rows)), "old", "new", status=1)
+
+    def test_launches_of_the_baseline_do_not_dilute_the_contender(self):
+        before, after = self.sides(slowed(SWEEP, {min(MIDDLE)}, 1.08))
+        self.judge(before, after, status=1)
+        for path in (self.folder / before).iterdir():
+            self.write(f"{after}/old_{path.name}", path.read_bytes())
+        self.judge(before, after, status=3)
+        self.assertIn("after holds 5 launches of the baseline", self.report["explanation"])
+
+    def test_a_judged_counter_that_most_launches_lack_is_missing(self):
+        before = self.side("before", [[row("a", 1 + n, used=500)] for n in range(5)])
+        after = self.side("after", [[row("a", 9, used=500)], *[[row("a", 9)]] * 4])
+        rules = "--rules=" + self.write("rules", "a lower=used")
+        entry = self.judge(before, after, rules, status=1)["a"]
+        self.assertEqual(entry["note"], "its counter used is absent from 4 launches")
+        self.judge(before, after, rules, "--allow-missing")
 
     def test_earlier_launches_supply_the_noise(self):
         earlier = [noisy({"calm": 1}, n, 0.005) | noisy({"wild": 1}, n, 0.2) for n in range(12)]

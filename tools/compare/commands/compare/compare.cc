@@ -57,7 +57,7 @@ class SavedComparison : public GateCommand {
     if (mode_ == Mode::kFilters) {
       // Within one result, a benchmark without a counterpart has not gone missing.
       gate().defaults.may_be_absent = true;
-      gate().design = Design{.separation = 0};
+      gate().design = Design{.separation = 0, .within_launches = true};
       return Report(Compare(LoadSides(baseline_, baseline_, warnings), gate(), warnings));
     }
     const std::optional<std::size_t> planned = PlannedLaunches(baseline_, contender_);

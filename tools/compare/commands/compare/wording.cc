@@ -80,6 +80,7 @@ bool MostlyFailed(const Comparison& comparison) {
 std::string DescribeDoubt(const Comparison& comparison, Doubt doubt) {
   if (doubt == Doubt::kNothingJudged) return "nothing was judged";
   if (doubt == Doubt::kLostLaunches) return "launches are missing";
+  if (doubt == Doubt::kStaleLaunches) return "the sides share launches";
   if (doubt == Doubt::kMostlyInconclusive) {
     return MostlyFailed(comparison) ? "too few benchmarks were judged" : "too noisy to tell";
   }
@@ -119,6 +120,9 @@ std::string NextStep(const Comparison& comparison, Doubt doubt) {
         "{}. Next, put back what is gone. Or delete any launch that has lost its partner, and run "
         "the same `rankbench-compare ab` with `--resume`.",
         comparison.lost_launches);
+  }
+  if (doubt == Doubt::kStaleLaunches) {
+    return comparison.stale_launches + ". Next, record the contender into a folder of its own.";
   }
   if (doubt == Doubt::kMostlyInconclusive && MostlyFailed(comparison)) {
     return "Next, mend the benchmarks that fail, or leave them out with --filter.";
@@ -278,7 +282,7 @@ std::vector<std::string> Advice(const Comparison& comparison) {
   if (blind > 0) {
     advice.push_back(
         Format("With one launch a side, run-to-run noise is unknown{}: only the threshold and the "
-               "spread of repetitions judged, and that gives false alarms.",
+               "scatter within the two files judged, and that can give false alarms.",
                blind < judged ? Format(" for {}", Count(blind, "benchmark")) : ""));
     advice.emplace_back(
         "To fix that, pass earlier launches as --noise=DIR, or run: rankbench-compare ab -- "
