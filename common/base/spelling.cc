@@ -1,7 +1,6 @@
 #include "rankbench/common/base/spelling.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <vector>
 
@@ -51,9 +50,8 @@ std::string Respell(std::string_view argument, std::span<const std::string> flag
 std::string DidYouMean(std::string_view typed, std::span<const std::string> known) {
   constexpr std::size_t kShortest = 3;  // Anything is near a word of two letters.
   constexpr std::size_t kMostSuggestions = 3;
-  std::string name = BareName(typed);
+  std::string name = InLowerCase(BareName(typed));
   if (name.size() < kShortest) return "";
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
   // The prefix of Google Benchmark's flags makes no two of them alike.
   const auto essence = [](std::string bare) {
     constexpr std::string_view kPrefix = "benchmark_";

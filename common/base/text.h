@@ -16,6 +16,9 @@ std::string Join(std::span<const std::string> parts, std::string_view separator)
 
 std::string_view Trim(std::string_view text);
 
+// Only ASCII's letters change.
+std::string InLowerCase(std::string_view text);
+
 constexpr bool Contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }

@@ -33,11 +33,6 @@ constexpr auto kUnits = std::to_array<Unit>({{"GiB", kGiB},
                                              {"K", kKiB},
                                              {"", 1}});
 
-bool EqualIgnoringCase(std::string_view a, std::string_view b) {
-  return std::ranges::equal(
-      a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
-}
-
 void AddSize(std::size_t bytes, std::set<std::size_t>& sizes) {
   sizes.insert(bytes);
   if (sizes.size() > kMaxSizes) throw InputError(fmt::format("more than {} sizes", kMaxSizes));
@@ -75,7 +70,7 @@ std::size_t ParseBytes(std::string_view text) {
   const auto parsed = std::from_chars(start, end, number, std::chars_format::fixed);
   const std::string_view symbol = Trim({parsed.ptr, end});
   const auto* unit = std::ranges::find_if(
-      kUnits, [&](const Unit& known) { return EqualIgnoringCase(known.symbol, symbol); });
+      kUnits, [&](const Unit& known) { return InLowerCase(known.symbol) == InLowerCase(symbol); });
   if (parsed.ec != std::errc() || unit == kUnits.end()) {
     throw InputError(fmt::format("'{}' is not a size such as 8, 64K, 4MiB or 1GB", text));
   }

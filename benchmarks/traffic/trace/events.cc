@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cerrno>
 #include <cmath>
 #include <cstring>
@@ -65,8 +64,7 @@ bool Communicates(std::string function) {
   // Inductor names a kernel that only computes after the operators beside it.
   if (function.starts_with("triton_") && HoldsAny(function, {"_fused_"})) return false;
   std::erase(function, '_');
-  std::ranges::transform(function, function.begin(),
-                         [](unsigned char c) { return std::tolower(c); });
+  function = InLowerCase(function);
   if (function.starts_with("deepep::layout")) return false;  // It counts tokens.
   // "small_reduce" holds "allreduce", and so does a reduction among the threads of a block.
   return HoldsAny(function, {"allreduce", "allgather", "reducescatter", "alltoall",

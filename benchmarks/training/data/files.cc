@@ -12,6 +12,7 @@
 #include <limits>
 
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/base/text.h"
 
 namespace rankbench {
 namespace {
@@ -28,10 +29,8 @@ std::string LastError() { return std::generic_category().message(errno); }
 
 bool HasExtension(std::string_view name, std::span<const std::string_view> extensions) {
   const std::size_t dot = name.rfind('.');
-  if (dot == std::string_view::npos) return false;
-  std::string extension(name.substr(dot + 1));
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return std::ranges::count(extensions, extension) > 0;
+  return dot != std::string_view::npos &&
+         std::ranges::count(extensions, InLowerCase(name.substr(dot + 1))) > 0;
 }
 
 std::vector<std::string>& KindOf(const fs::directory_entry& entry, std::string_view name,

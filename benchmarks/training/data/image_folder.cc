@@ -4,15 +4,14 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <filesystem>
-#include <functional>
 #include <iterator>
 #include <optional>
 #include <vector>
 
 #include "rankbench/benchmarks/training/data/files.h"
 #include "rankbench/common/base/error.h"
+#include "rankbench/common/base/text.h"
 
 namespace rankbench {
 namespace {
@@ -21,19 +20,13 @@ namespace fs = std::filesystem;
 
 // In the order of preference.
 constexpr auto kSplits = std::to_array<std::string_view>(
-    {"train", "ILSVRC2012_img_train", "val", "ILSVRC2012_img_val", "valid", "validation", "test"});
+    {"train", "ilsvrc2012_img_train", "val", "ilsvrc2012_img_val", "valid", "validation", "test"});
 constexpr auto kKagglePaths =
     std::to_array<std::string_view>({"ILSVRC/Data/CLS-LOC", "Data/CLS-LOC", "CLS-LOC"});
 constexpr int kDeepest = 8;
 
-bool SameName(std::string_view one, std::string_view other) {
-  return std::ranges::equal(one, other, [](unsigned char a, unsigned char b) {
-    return std::tolower(a) == std::tolower(b);
-  });
-}
-
 bool IsSplitName(std::string_view name) {
-  return std::ranges::any_of(kSplits, std::bind_front(SameName, name));
+  return std::ranges::count(kSplits, InLowerCase(name)) > 0;
 }
 
 // "train" may also be a class, beside "car" and "ship". Then it holds images as they do.
@@ -65,7 +58,7 @@ std::optional<fs::path> StepDown(const fs::path& folder, std::vector<fs::path>& 
     if (fs::is_directory(folder / path, unreadable)) return folder / path;
   }
   for (const std::string_view split : kSplits) {
-    const auto name = std::ranges::find_if(listing.folders, std::bind_front(SameName, split));
+    const auto name = std::ranges::find(listing.folders, split, InLowerCase);
     if (name == listing.folders.end() || !IsSplit(folder, listing, *name)) continue;
     std::ranges::move(BesideTheSplits(folder, listing), std::back_inserter(passed_over));
     return folder / *name;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <filesystem>
 #include <fstream>
 #include <iomanip>
@@ -12,6 +11,7 @@
 #include <set>
 #include <string_view>
 
+#include "rankbench/common/base/text.h"
 #include "rankbench/tools/compare/model/format.h"
 #include "rankbench/tools/compare/read/log_lines.h"
 #include "rankbench/tools/compare/read/text_file.h"
@@ -25,13 +25,8 @@ namespace fs = std::filesystem;
 constexpr auto kOutputExtensions =
     std::to_array<std::string_view>({"", ".log", ".out", ".err", ".txt", ".stderr", ".stdout"});
 
-std::string InLowerCase(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
-
 bool IsOutput(const fs::path& path) {
-  return std::ranges::count(kOutputExtensions, InLowerCase(path.extension())) > 0;
+  return std::ranges::count(kOutputExtensions, InLowerCase(path.extension().native())) > 0;
 }
 
 bool ReadsLikeAnError(const std::string& line) {
@@ -65,7 +60,7 @@ std::string_view FailedHostIn(std::string_view line, bool is_error) {
 
 // Notes and reports quote errors too.
 bool IsWrittenAbout(const fs::path& path) {
-  const std::string name = InLowerCase(path.stem());
+  const std::string name = InLowerCase(path.stem().native());
   if (Contains(name, "note") || Contains(name, "readme")) return true;
   std::string first;
   std::ifstream(path) >> std::setw(16) >> first;

@@ -15,10 +15,8 @@ namespace rankbench::compare {
 namespace {
 
 std::string Letters(std::string_view text) {
-  std::string letters;
-  for (const unsigned char c : text) {
-    if (c != '_' && c != '-') letters += static_cast<char>(std::tolower(c));
-  }
+  std::string letters = InLowerCase(text);
+  std::erase_if(letters, [](char c) { return c == '_' || c == '-'; });
   return letters;
 }
 

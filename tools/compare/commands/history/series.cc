@@ -22,10 +22,9 @@ namespace rankbench::compare {
 namespace {
 
 // Such as GIT_COMMIT_HASH, git_sha, gitRev or revision.
-bool NamesCommit(std::string key) {
+bool NamesCommit(std::string_view key) {
   static const Regex words("commit|revision|changeset|(^|[^a-z])(git|(sha|rev|hash)([^a-z]|$))");
-  for (char& c : key) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return words.FoundIn(key);
+  return words.FoundIn(InLowerCase(key));
 }
 
 void RequireKey(const std::vector<Launch>& launches, const std::string& key) {
