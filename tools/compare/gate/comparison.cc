@@ -237,24 +237,19 @@ Pairs FindPairs(const Sides& sides, Comparison& comparison) {
   return pairs;
 }
 
-// A contender that was recorded into a copy of the baseline's folder has all the old launches of a
-// host. They dilute a change, or stand in for a host that was not measured again. A single equal
-// launch can be chance where times are coarse, and nothing but copies is a result held against
-// itself.
+// A contender that was recorded into a copy of the baseline's folder has old launches. They dilute
+// a change, or stand in for a host that was not measured again. A few equal times can be chance
+// where times are coarse, and nothing but copies is a result held against itself.
 std::string FindStaleLaunches(Sides& sides) {
-  const Originals contender(sides.contender);
-  std::map<std::string, Launches> copies;  // By host, with null for a launch that has none.
-  std::size_t count = 0;
-  for (const Launch& launch : sides.baseline) {
-    count += copies[HostOf(launch)].emplace_back(contender.Find(launch)) == nullptr ? 0 : 1;
-  }
-  for (const auto& [host, own] : copies) {
-    if (count < sides.contender.size() && std::ranges::count(own, nullptr) == 0) {
-      return Format("{} holds {} of the baseline, such as {}", sides.contender_label,
-                    Count(count, "launch"), own.front()->path);
-    }
-  }
-  return "";
+  constexpr std::size_t kFewestEqualTimes = 10;
+  const Originals baseline(sides.baseline);
+  Launches stale = PointersTo(sides.contender);
+  std::erase_if(stale, [&](const Launch* launch) { return baseline.Find(*launch) == nullptr; });
+  std::size_t equal_times = 0;
+  for (const Launch* launch : stale) equal_times += launch->rows.size();
+  if (equal_times < kFewestEqualTimes || stale.size() == sides.contender.size()) return "";
+  return Format("{} holds {} of the baseline, such as {}", sides.contender_label,
+                Count(stale.size(), "launch"), stale.front()->path);
 }
 
 // A launch that is on a side would count twice, and launches of another kind vary otherwise.

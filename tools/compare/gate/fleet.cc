@@ -53,12 +53,15 @@ struct Evidence {
 void WeighHost(bool has_one_launch, Outcome& outcome) {
   constexpr double kErrorsOff = 4;
   const Evidence evidence(outcome);
+  const bool was_worse = outcome.looks_worse || outcome.verdict == Verdict::kRegressed;
   if (has_one_launch && outcome.verdict == Verdict::kRegressed && evidence.size < evidence.plain) {
     SetVerdict(Verdict::kInconclusive, false, "", outcome);
   }
-  outcome.looks_worse = outcome.verdict == Verdict::kInconclusive && outcome.suspect &&
-                        evidence.size > evidence.doubtful &&
-                        evidence.size > kErrorsOff * evidence.error;
+  // One other host tells no noise, and so excuses nothing.
+  const bool stands_out = outcome.noise_known ? evidence.size > evidence.doubtful &&
+                                                    evidence.size > kErrorsOff * evidence.error
+                                              : was_worse;
+  outcome.looks_worse = outcome.verdict == Verdict::kInconclusive && outcome.suspect && stands_out;
 }
 
 // Launches that are far slower widen the host's own interval, and so would hide themselves. A fleet

@@ -108,6 +108,8 @@ bool DecideWithoutRatio(const Case& benchmark, Outcome& outcome) {
     outcome.suspect = worse;
   } else if (outcome.baseline.value != outcome.contender.value) {
     SetVerdict(Verdict::kInconclusive, false, "", outcome);
+    const double worsening = (higher ? -1 : 1) * (Median(after) - Median(before));
+    outcome.suspect = outcome.looks_worse = worsening > policy.threshold * std::abs(Median(before));
   }
   return true;
 }

@@ -163,6 +163,17 @@ class NewestRunTest(CheckTest):
             self.write(path, json.dumps(crashed | {"families": {"all_reduce": {}, "gemm": {}}}))
             self.assertEqual(self.check(status=1), {"n1": "failed"})
 
+    def test_fewer_ranks_and_skipped_rows_clear_no_crash(self):
+        old = {"file": "old/n1", "date": date(0), "rankbench_complete": "false"}
+        self.run_on("n1", date=date(5), ranks="2")
+        path = self.run_on("n1", [], ranks="8", **old)
+        crashed = json.loads((self.folder / path).read_text())
+        self.write(path, json.dumps(crashed | {"families": {"all_reduce": {}}}))
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+        self.run_on("n1", [row("a", 0, skipped=True), row("b", 1)], date=date(5))
+        self.run_on("n1", [row("a", 1)], **old)
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+
     def test_a_repair_clears_a_crash_a_finding_and_a_lost_gpu(self):
         self.fleet(date=date(5), ranks="8")
         old = {"date": date(0), "ranks": "8"}

@@ -29,6 +29,12 @@ class FleetTest(CompareTest):
             self.write(f"{side}/{host}.json", document(rows, date=when, **context))
         return side
 
+    def test_one_of_two_hosts_is_not_excused_for_lack_of_noise(self):
+        before = self.fleet("before", REAL[:2])
+        for factor in (1.15, 1.35):
+            after = self.fleet("after", [REAL[2], slowed(REAL[3], PINNED, factor)])
+            self.assertIn("gpu1", self.run_tool(before, after, status=(1, 3)))
+
     def test_no_folder_of_a_host_goes_unjudged(self):
         def sides(name, *folders):
             for side in ("before", "after"):

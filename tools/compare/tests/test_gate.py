@@ -42,6 +42,11 @@ class LaunchesTest(CompareTest):
         usual, large = side("usual", *[500] * 5), side("large", 0, *[1500] * 4)
         self.judge(usual, large, "--rules=" + self.write("rules", "a lower=used"), status=1)
         self.judge(large, usual, "--rules=" + self.write("rules", "a higher=used"), status=1)
+        mixed = side("mixed", 0, -1, 1000, 1000, 1000)
+        result = self.judge(
+            usual, mixed, "--rules=" + self.write("rules", "a lower=used"), status=3
+        )
+        self.assertTrue(result["a"]["looks_worse"])
 
     def test_finds_and_folds_a_regression(self):
         result = self.judge(*self.sides(slowed(SWEEP, MIDDLE, 1.12), noise=0.002), status=1)
@@ -129,6 +134,9 @@ class LaunchesTest(CompareTest):
             self.write(f"{after}/old_{path.name}", path.read_bytes())
         self.judge(before, after, status=3)
         self.assertIn("after holds 5 launches of the baseline", self.report["explanation"])
+        for path in [*self.folder.glob("after/[1-4].json"), self.folder / "after/old_0.json"]:
+            path.unlink()
+        self.judge(before, after, status=3)
 
     def test_a_judged_counter_that_most_launches_lack_is_missing(self):
         before = self.side("before", [[row("a", 1 + n, used=500)] for n in range(5)])

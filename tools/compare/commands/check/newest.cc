@@ -42,18 +42,19 @@ class NewerRuns {
  public:
   // Takes from `older` the rows that they have. Returns whether it still has something to say.
   bool Trim(Launch& older) {
-    // It may have crashed in a family that no newer run has tried.
-    const bool is_open =
-        !older.incomplete.empty() && std::ranges::any_of(older.families, [&](const auto& family) {
-          return !most_ranks_.contains(family.first);
-        });
+    const int ranks = RanksOf(older);
+    const bool crashed = !older.incomplete.empty();
+    // It may have crashed in a family that no newer run has tried on as many ranks.
+    const bool is_open = crashed && std::ranges::any_of(older.families, [&](const auto& family) {
+                           const auto most = most_ranks_.find(family.first);
+                           return most == most_ranks_.end() || most->second < ranks;
+                         });
     if (older.rows.empty()) {
       // A program of nccl-tests is one of several, and stands in only for its own like.
       return is_open || ((!has_rankbench_ || IsFromNcclTests(older)) &&
                          !file_names_.contains(FileNameOf(older)));
     }
     if (RanOnOtherGpus(older)) return true;
-    const int ranks = RanksOf(older);
     std::erase_if(older.rows, [&](const Row& row) {
       const auto newer = rows_.find(row.name.text());
       if (newer == rows_.end()) {
@@ -61,7 +62,9 @@ class NewerRuns {
         const auto most = most_ranks_.find(row.name.family());
         return most != most_ranks_.end() && most->second > ranks;
       }
-      if (newer->second->status == Status::kSkipped) return row.status != Status::kFailed;
+      if (newer->second->status == Status::kSkipped) {
+        return row.status == Status::kSkipped || (row.status == Status::kMeasured && !crashed);
+      }
       if (std::abs(row.seconds / newer->second->seconds - 1) < kAlike) {
         ++newer->second->counters[std::string(kOlderAlike)];
       }
