@@ -47,6 +47,8 @@ class LayoutTest(ReaderTest):
         folder = self.holding("Train/a/1.jpg", "Train/b/2.jpg", "Val/a/3.jpg")
         self.assertEqual(self.index(folder), [("1.jpg", 0), ("2.jpg", 1)])
         self.assertNotIn("left out", self.warnings)
+        folder = self.holding("ILSVRC2012_img_train/a/1.jpg", "ILSVRC2012_img_val/2.jpg")
+        self.assertEqual(self.index(folder), [("1.jpg", 0)])
 
     def test_names_what_is_passed_over_beside_a_split(self):
         for other, split in (("ILSVRC2012_img_train.tar", "val"), ("car/red/2.jpg", "train")):
