@@ -157,6 +157,9 @@ void AddHosts(std::vector<Outcome> hosts, Outcome& outcome) {
   });
   if (hosts.empty()) return;
   const bool fails = std::ranges::any_of(hosts, &Outcome::fails_gate);
+  // Beside a host that fails, a doubt without any known noise would only accuse the innocent.
+  std::erase_if(
+      hosts, [&](const Outcome& host) { return fails && !host.fails_gate && !host.noise_known; });
   outcome.only_on_hosts = !outcome.fails_gate;
   if (outcome.only_on_hosts && (fails || outcome.verdict > Verdict::kMissing)) {
     outcome.verdict = std::ranges::min(hosts, {}, &Outcome::verdict).verdict;
