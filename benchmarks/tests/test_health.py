@@ -45,6 +45,13 @@ class HealthTest(LaunchTest):
         self.assertRegex(self.run_.stdout, r"\d+% of 0.001")
         self.assertIn("UNDECIDED", self.launch(*flags, "--allow-undecided").stdout)
 
+    def test_a_given_line_rate_does_not_pass_a_machine_on_which_no_gpu_was_found(self):
+        flags = [COPIES, "--sizes=16MiB", line_rate(0.001), "--backend=auto", "--allow-undecided"]
+        run = self.launch(*flags)
+        if run.context["backend"] != "host":
+            self.skipTest("needs a machine without a GPU")
+        self.assertIn("1 unknown", run.ending)
+
     def test_a_slow_rank_fails_its_host_under_this_preset_alone(self):
         self.program = RIGGED
         flags = [COPIES, "--sizes=5MB", line_rate(1)]

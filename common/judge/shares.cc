@@ -88,6 +88,13 @@ void AddPeaks(const Row& row, const FamilyInfo& family, const Context& context, 
   }
 }
 
+bool CrossesNetwork(const Row& row, const FamilyInfo& family, const Context& context) {
+  return std::ranges::any_of(family.counters, [&](const CounterInfo& counter) {
+    const std::optional<RowLimit> limit = LimitOf(row.name, counter, context);
+    return limit && limit->rate == LineRate::kNetwork;
+  });
+}
+
 Shortfall DescribeShortfall(const std::string& variant, const Peak& peak, const Context& context) {
   const LineRate rate = peak.limit.rate;
   const double of_healthy = peak.share() / peak.limit.healthy;
@@ -129,9 +136,12 @@ Shares JudgeShares(const LaunchView& launch,
   // One iteration without a warm-up says nothing of speed.
   if (ValueOf(launch.context, "dry_run") == "true") return {};
   Peaks peaks;
+  bool crosses_network = false;
   for (const Row* row : launch.rows) {
     if (row->status != Status::kMeasured) continue;
-    AddPeaks(*row, InfoOf(row->name.family(), launch.families), launch.context, peaks);
+    const FamilyInfo family = InfoOf(row->name.family(), launch.families);
+    AddPeaks(*row, family, launch.context, peaks);
+    crosses_network |= CrossesNetwork(*row, family, launch.context);
   }
 
   // By variant and host.
@@ -142,10 +152,14 @@ Shares JudgeShares(const LaunchView& launch,
       low[{variant, host_of(rank)}].push_back(&entry);
     }
   }
-  // The network's healthy share is too low to vouch for anything.
-  Shares shares{.judged = std::ranges::any_of(peaks, [](const auto& entry) {
-                  return entry.second.limit.rate != LineRate::kNetwork;
-                })};
+  // The network's healthy share is too low to vouch for a host.
+  const auto of_network = [](const auto& entry) {
+    return entry.second.limit.rate == LineRate::kNetwork;
+  };
+  Shares shares{.judged = !std::ranges::all_of(peaks, of_network),
+                .network_is_open = crosses_network &&
+                                   ValueOf(launch.context, "backend") != "host" &&
+                                   std::ranges::none_of(peaks, of_network)};
   for (const auto& [place, entries] : low) {
     const auto& [variant, host] = place;
     const auto* worst =

@@ -39,6 +39,7 @@ struct Shortfall {
 
 struct Shares {
   bool judged = false;                // Some row was held against a limit.
+  bool network_is_open = false;       // Some row crosses the network, and none of those was.
   std::vector<Shortfall> shortfalls;  // One for each host and variant, the worst first.
 };
 

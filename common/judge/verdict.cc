@@ -86,7 +86,7 @@ Symptom SymptomOf(const Shortfall& shortfall, std::span<const Finding> findings,
   const bool is_about_speed = IsAboutShare(finding) || IsAmong(finding, kKindsOfBusyCpus);
   if (is_about_speed && std::ranges::any_of(findings, explains)) {
     symptom.text += kOtherProcessClause;
-    if (finding.kind == kLowShare) symptom.health = Health::kFailed;
+    if (finding.kind == kLowShare && !finding.host.empty()) symptom.health = Health::kFailed;
   }
   return symptom;
 }
@@ -148,7 +148,7 @@ Assessment Assess(const LaunchView& launch, std::span<const Finding> findings,
   const bool alone = hosts.size() == 1;
   Shares shares =
       JudgeShares(launch, [&](std::optional<int> /*rank*/) { return alone ? hosts[0] : ""; });
-  Assessment assessment{.judged = shares.judged};
+  Assessment assessment{shares.judged, !alone && shares.network_is_open};
   std::vector<Shortfall> all = WithShares(std::move(shares), findings, alone);
   std::ranges::move(FindUnsteadiness(launch), std::back_inserter(all));
   for (const Shortfall& shortfall : all) {
@@ -182,6 +182,13 @@ RunHealth JudgeRun(const Launch& file, std::span<const std::string> hosts) {
   for (const Row& row : file.rows) {
     if (row.status == Status::kFailed) assessment.of_launch.push_back(SymptomOfFailure(row));
   }
+  if (assessment.network_is_open) {
+    assessment.of_launch.push_back({.health = Health::kUnknown,
+                                    .text =
+                                        "the network's speed was not held against any limit. "
+                                        "Without active RDMA ports, give its "
+                                        "rate as --benchmark_context=line_rate.network_GBps=RATE"});
+  }
   // Any host may be the cause of these, and the worst one says enough about each.
   const auto worst = std::ranges::min_element(assessment.of_launch, &Symptom::IsWorseThan);
   const bool has_fault = worst != assessment.of_launch.end();
@@ -194,7 +201,7 @@ RunHealth JudgeRun(const Launch& file, std::span<const std::string> hosts) {
     host.name = name;
     if (has_fault) {
       Symptom symptom = *worst;
-      if (hosts.size() > 1) symptom.health = Health::kSuspect;
+      if (hosts.size() > 1) symptom.health = std::max(symptom.health, Health::kSuspect);
       host.Add(std::move(symptom));
     }
     host.Conclude(assessment.judged);

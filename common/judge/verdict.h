@@ -77,7 +77,8 @@ Symptom SymptomOfFailure(const Row& failed);
 
 // What the limits and the findings of a launch show.
 struct Assessment {
-  bool judged = false;  // Some row was held against a limit.
+  bool judged = false;  // Both are as in Shares.
+  bool network_is_open = false;
   std::vector<std::pair<std::string, Symptom>> of_hosts;
   std::vector<Symptom> of_launch;  // It ran on several hosts, and any of them may be the cause.
   std::vector<std::string> remarks;

@@ -141,8 +141,13 @@ TEST_F(RunVerdict, AFabricThatIsSlowEverywhereIsSuspect) {
   row = Sliced("all_reduce", "busbw_GBps", 45);
   EXPECT_EQ(Exit(), 3);
   EXPECT_TRUE(Reason().ends_with("--benchmark_context=line_rate.network_GBps=RATE")) << Reason();
+  EXPECT_EQ(ExitWith({"", "other_process", "a", 0}), 3);
+  file.findings.clear();
   file.context["ranks"] = "2";  // One GPU a host has one adapter.
   EXPECT_EQ(Exit(), 0);
+  const auto rate = file.context.extract("line_rate.network_GBps");  // All ports are down.
+  EXPECT_EQ(CountVerdicts(JudgeRun(file, hosts).hosts), "of 2 hosts, 2 unknown");
+  file.context[rate.key()] = rate.mapped();
   file.rows = {row};  // That it is not slow vouches for no host.
   EXPECT_EQ(CountVerdicts(JudgeRun(file, hosts).hosts), "of 2 hosts, 2 unknown");
 }

@@ -265,6 +265,20 @@ class PairTest(CheckTest):
         self.check(status=1)
         self.assertEqual(self.run_tool("check", "fleet", "--format=hostlist", status=1), "n8\n")
 
+    def test_sound_gpus_do_not_vouch_for_the_links_between_their_hosts(self):
+        copy = row("h2d_copy/pinned/bytes:268435456", 5, "ms", algbw_GBps=54)
+        joint = row("all_reduce/bytes:268435456", 400, "ms", busbw_GBps=1.2)
+        context = {"line_rate.host_link_GBps": "63"}
+        self.run_on("n1,n2", [copy], **context)
+        self.check()
+        path = self.run_on("n1,n2", [copy, joint], **context)
+        limited = {"unit": "GB/s", "limits": [{"line_rate": "line_rate.network_GBps", "factor": 1}]}
+        families = {"families": {"all_reduce": {"counters": {"busbw_GBps": limited}}}}
+        self.write(path, json.dumps(json.loads((self.folder / path).read_text()) | families))
+        self.check(status=3)
+        self.assertIn("n1,n2: there is nothing to hold", self.report["doubts"][0])
+        self.check("--rules=" + self.write("rules", "^all_reduce busbw_GBps>=1"))
+
     def test_a_link_with_nothing_to_hold_it_against_is_undecided(self):
         self.fleet(HOSTS[:2])
         self.run_on("n1,n2", at(0.05))

@@ -64,7 +64,7 @@ class Checker {
     for (const std::string& host : placement.hosts) hosts_.try_emplace(host);
     if (placement.hosts.size() == 1) {
       for (const Symptom& symptom : placement.symptoms) Add(placement.hosts[0], symptom);
-    } else if (!placement.judged && !IsBad(&placement)) {
+    } else if ((!placement.judged || placement.network_is_open) && !IsBad(&placement)) {
       fleet_.doubts.push_back(
           Format("{}: there is nothing to hold the speed of their links against",
                  Excerpt(Join(placement.hosts, ","))));

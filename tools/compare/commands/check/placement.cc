@@ -320,6 +320,7 @@ class Examiner {
   // The hardware's limits, and the findings in the file.
   void AssessRuns(std::size_t index) {
     Placement& placement = group_.placements[index];
+    const bool has_peers_or_rules = placement.judged;
     for (std::size_t i = 0; const Launch* run : placement.runs) {
       LaunchView view{{}, run->families, run->context, &run->timeline};
       for (const Track& track : tracks_) {
@@ -328,6 +329,7 @@ class Examiner {
       const Assessment& own =
           placement.assessments.emplace_back(Assess(view, run->findings, placement.hosts));
       placement.judged |= own.judged;
+      placement.network_is_open |= own.network_is_open && !has_peers_or_rules;
       placement.symptoms.insert(placement.symptoms.end(), own.of_launch.begin(),
                                 own.of_launch.end());
       ++i;

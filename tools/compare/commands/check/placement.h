@@ -17,6 +17,7 @@ struct Placement {
   std::vector<std::string> hosts;
   Launches runs;
   bool judged = false;                   // It was held against other placements or a limit.
+  bool network_is_open = false;          // Only its hosts were, and not the links between them.
   std::vector<Symptom> symptoms;         // Worst first.
   std::map<std::string, double> speeds;  // Of each family's slowest sweep; 0 if a row failed.
   bool has_failed_row = false;
