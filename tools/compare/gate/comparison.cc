@@ -237,21 +237,6 @@ Pairs FindPairs(const Sides& sides, Comparison& comparison) {
   return pairs;
 }
 
-// A contender that was recorded into a copy of the baseline's folder has old launches. They dilute
-// a change, or stand in for a host that was not measured again. A few equal times can be chance
-// where times are coarse, and nothing but copies is a result held against itself.
-std::string FindStaleLaunches(Sides& sides) {
-  constexpr std::size_t kFewestEqualTimes = 10;
-  const Originals baseline(sides.baseline);
-  Launches stale = PointersTo(sides.contender);
-  std::erase_if(stale, [&](const Launch* launch) { return baseline.Find(*launch) == nullptr; });
-  std::size_t equal_times = 0;
-  for (const Launch* launch : stale) equal_times += launch->rows.size();
-  if (equal_times < kFewestEqualTimes || stale.size() == sides.contender.size()) return "";
-  return Format("{} holds {} of the baseline, such as {}", sides.contender_label,
-                Count(stale.size(), "launch"), stale.front()->path);
-}
-
 // A launch that is on a side would count twice, and launches of another kind vary otherwise.
 void VetNoise(Sides& sides, bool force) {
   for (const Originals& side : {Originals(sides.baseline), Originals(sides.contender)}) {
@@ -331,7 +316,7 @@ Comparison Compare(Sides sides, GateOptions options, Warnings& warnings) {
     comparison.caveats.push_back("the launches measured different things: " + *mismatch);
   }
   VetNoise(sides, options.force);
-  if (!design.within_launches) comparison.stale_launches = FindStaleLaunches(sides);
+  if (!design.within_launches) comparison.flaw = FindFlaw(sides.baseline, contender);
   CheckCrashes(sides, comparison);
   CheckLaunches(sides, options.force, comparison);
   if (!sides.noise.empty()) {

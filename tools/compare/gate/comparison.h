@@ -12,6 +12,7 @@
 
 #include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/gate/fleet.h"
+#include "rankbench/tools/compare/gate/launch_checks.h"
 #include "rankbench/tools/compare/gate/outcome.h"
 #include "rankbench/tools/compare/gate/pairs.h"
 
@@ -96,7 +97,7 @@ int ExitStatusOf(Decision decision, bool allow_undecided);
 enum class Doubt {
   kNothingJudged,
   kLostLaunches,
-  kStaleLaunches,
+  kFlaw,
   kSlowerHost,
   kLooksWorse,
   kMostlyInconclusive
@@ -116,8 +117,8 @@ struct Comparison {
   std::vector<Outcome> outcomes;
   std::vector<Outcome> references;  // The host's own speed, even where --filter leaves it out.
   std::vector<Problem> problems;
-  std::string lost_launches;         // What `ab` ran or was to run, and the sides lack.
-  std::string stale_launches;        // Those that the contender shares with the baseline.
+  std::string lost_launches;  // What `ab` ran or was to run, and the sides lack.
+  std::optional<Flaw> flaw;
   std::vector<std::string> caveats;  // Reasons to doubt the verdict.
   std::vector<std::string> notes;    // How it was reached.
 

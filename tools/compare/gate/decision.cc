@@ -96,7 +96,7 @@ std::optional<Doubt> Comparison::FindDoubt() const {
   }
   if (judged == 0) return Doubt::kNothingJudged;
   if (!lost_launches.empty()) return Doubt::kLostLaunches;
-  if (!stale_launches.empty()) return Doubt::kStaleLaunches;
+  if (flaw) return Doubt::kFlaw;
   if (SlowerHost() != nullptr) return Doubt::kSlowerHost;
   if (std::ranges::any_of(outcomes, [&](const Outcome& outcome) { return IsDoubtful(outcome); })) {
     return Doubt::kLooksWorse;
@@ -154,6 +154,7 @@ void Confirm(Comparison& comparison, const Comparison& fresh) {
     }
   };
   if (comparison.lost_launches.empty()) comparison.lost_launches = fresh.lost_launches;
+  if (!comparison.flaw) comparison.flaw = fresh.flaw;
   add_new(fresh.caveats, comparison.caveats);
   add_new(fresh.stored_findings, comparison.stored_findings);
   comparison.notes.push_back(Format("{} went to {} more a side, and those launches alone decide.",

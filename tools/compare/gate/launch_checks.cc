@@ -14,6 +14,7 @@
 #include "rankbench/common/result/row.h"
 #include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/model/format.h"
+#include "rankbench/tools/compare/read/copies.h"
 
 namespace rankbench::compare {
 namespace {
@@ -35,7 +36,51 @@ std::string DescribeDistance(double distance, const Outcome& outcome) {
                                  : DescribeChanges(change, "worse", "better");
 }
 
+// A contender that was recorded into a copy of the baseline's folder has old launches. They dilute
+// a change, or stand in for a host that was not measured again. A few equal times can be chance
+// where times are coarse, and nothing but copies is a result held against itself.
+std::optional<Flaw> FindSharedLaunches(const Originals& baseline, const Launches& contender) {
+  constexpr std::size_t kFewestEqualTimes = 10;
+  Launches shared = contender;
+  std::erase_if(shared, [&](const Launch* launch) { return baseline.Find(*launch) == nullptr; });
+  std::size_t equal_times = 0;
+  for (const Launch* launch : shared) equal_times += launch->rows.size();
+  if (equal_times < kFewestEqualTimes || shared.size() == contender.size()) return std::nullopt;
+  return Flaw{"the sides share launches",
+              Format("The contender holds {} of the baseline, such as {}. Next, record it into a "
+                     "folder of its own.",
+                     Count(shared.size(), "launch"), shared.front()->path)};
+}
+
+// A GPU that was busy or throttled for the baseline lets a slower contender look as fast. That is
+// so if a host had it in most of its launches, and in none of the contender's.
+std::optional<Flaw> FindSlowedBaseline(std::span<const Launch> baseline,
+                                       const Launches& contender) {
+  const auto was_slowed = [](const Launch& launch) {
+    return std::ranges::any_of(launch.findings, [](const Finding& finding) {
+      return finding.kind == kOtherProcess || finding.kind == "throttled";
+    });
+  };
+  std::map<std::string, int> majority;  // By host.
+  for (const Launch& launch : baseline) majority[HostOf(launch)] += was_slowed(launch) ? 1 : -1;
+  for (const Launch* launch : contender) {
+    if (was_slowed(*launch)) majority.erase(HostOf(*launch));
+  }
+  for (const Launch& launch : baseline) {
+    if (!was_slowed(launch) || majority[HostOf(launch)] <= 0) continue;
+    return Flaw{"the baseline's GPU was busy or throttled",
+                Format("That could hide a slowdown; see {}. Next, record the baseline again.",
+                       launch.path)};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::optional<Flaw> FindFlaw(std::span<Launch> baseline, const Launches& contender) {
+  if (auto flaw = FindSharedLaunches(Originals(baseline), contender)) return flaw;
+  return FindSlowedBaseline(baseline, contender);
+}
 
 std::optional<Mix> FindMix(const Launches& launches) {
   std::set<std::string> keys = {std::string(kMethodKey)};

@@ -23,6 +23,14 @@ struct Mix {
 
 std::optional<Mix> FindMix(const Launches& launches);
 
+// Why the launches could not show a slowdown, whatever their times.
+struct Flaw {
+  std::string brief;
+  std::string text;  // With what to do next.
+};
+
+std::optional<Flaw> FindFlaw(std::span<Launch> baseline, const Launches& contender);
+
 // The findings that the files hold, each once: "contender, 2 of 5 launches: GPU 3 is throttled".
 std::vector<std::string> StoredFindings(std::string_view role, const Launches& launches);
 

@@ -133,7 +133,7 @@ class LaunchesTest(CompareTest):
         for path in (self.folder / before).iterdir():
             self.write(f"{after}/old_{path.name}", path.read_bytes())
         self.judge(before, after, status=3)
-        self.assertIn("after holds 5 launches of the baseline", self.report["explanation"])
+        self.assertIn("contender holds 5 launches of the baseline", self.report["explanation"])
         for path in [*self.folder.glob("after/[1-4].json"), self.folder / "after/old_0.json"]:
             path.unlink()
         self.judge(before, after, status=3)

@@ -157,6 +157,20 @@ class SideTest(CompareTest):
         text = self.run_tool(before, "after")
         self.assertLess(text.index(expected), text.index("baseline:"))
 
+    def test_a_baseline_whose_gpu_was_slowed_clears_nothing(self):
+        def side(name, kind, launches):
+            for index in range(3):
+                content = json.loads(document({"a": 1 + index / 1000}, side=name))
+                content["finding_details"] = [{"kind": kind, "text": "slow"}] * (index < launches)
+                self.write(f"{name}/{index}.json", json.dumps(content))
+            return name
+
+        for kind in ("other_process", "throttled"):
+            self.judge(side("before", kind, 2), side("after", kind, 0), status=3)
+            self.assertIn("the baseline's GPU was busy or throttled", self.report["headline"])
+            self.judge("before", side("after", kind, 2))
+            self.judge(side("before", kind, 1), side("after", kind, 0))
+
     def test_says_that_the_method_differs(self):
         released = document({"a": 1}, rankbench_version="0.1.0")
         self.compare(released, document({"a": 1}, rankbench_version="0.2.0", method="slices"))

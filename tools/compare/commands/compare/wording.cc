@@ -80,7 +80,7 @@ bool MostlyFailed(const Comparison& comparison) {
 std::string DescribeDoubt(const Comparison& comparison, Doubt doubt) {
   if (doubt == Doubt::kNothingJudged) return "nothing was judged";
   if (doubt == Doubt::kLostLaunches) return "launches are missing";
-  if (doubt == Doubt::kStaleLaunches) return "the sides share launches";
+  if (doubt == Doubt::kFlaw) return comparison.flaw->brief;
   if (doubt == Doubt::kMostlyInconclusive) {
     return MostlyFailed(comparison) ? "too few benchmarks were judged" : "too noisy to tell";
   }
@@ -121,9 +121,7 @@ std::string NextStep(const Comparison& comparison, Doubt doubt) {
         "the same `rankbench-compare ab` with `--resume`.",
         comparison.lost_launches);
   }
-  if (doubt == Doubt::kStaleLaunches) {
-    return comparison.stale_launches + ". Next, record the contender into a folder of its own.";
-  }
+  if (doubt == Doubt::kFlaw) return comparison.flaw->text;
   if (doubt == Doubt::kMostlyInconclusive && MostlyFailed(comparison)) {
     return "Next, mend the benchmarks that fail, or leave them out with --filter.";
   }
