@@ -183,11 +183,10 @@ RunHealth JudgeRun(const Launch& file, std::span<const std::string> hosts) {
     if (row.status == Status::kFailed) assessment.of_launch.push_back(SymptomOfFailure(row));
   }
   if (assessment.network_is_open) {
-    assessment.of_launch.push_back({.health = Health::kUnknown,
-                                    .text =
-                                        "the network's speed was not held against any limit. "
-                                        "Without active RDMA ports, give its "
-                                        "rate as --benchmark_context=line_rate.network_GBps=RATE"});
+    constexpr const char* kText =
+        "the network's speed was not held against any limit. Without active RDMA ports, give its "
+        "rate as --benchmark_context=line_rate.network_GBps=RATE";
+    assessment.of_launch.push_back({.health = Health::kUnknown, .text = kText});
   }
   // Any host may be the cause of these, and the worst one says enough about each.
   const auto worst = std::ranges::min_element(assessment.of_launch, &Symptom::IsWorseThan);
