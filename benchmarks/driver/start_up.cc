@@ -29,7 +29,9 @@ class OncePerProcess : public Fixture {
  protected:
   // Every rank must call it.
   Cost CostOf(const std::function<void()>& work) const {
-    return MeasureCost(work, [this] { return device().FreeBytes(); }, [this] { Checkpoint(); });
+    return MeasureCost(
+        work, [this] { return device().FreeBytes(); }, [this] { Checkpoint(); },
+        backend().monitor());
   }
 
   // Up to the end of its first call, for which NCCL connects the peers. Both families report it, so
@@ -86,7 +88,7 @@ class MemoryFootprint : public OncePerProcess {
   // The counter is that of the rank that took most.
   void Report(benchmark::State& state, const Cost& cost) const {
     if (!cost.gpu_bytes) throw Skip("NVML does not say how much of this GPU's memory is free");
-    if (*cost.gpu_bytes < 0) throw Skip("another process freed GPU memory during the measurement");
+    if (cost.disturbed) throw Skip("another process took or freed GPU memory meanwhile");
     ReportTime(state, cost);
     state.counters[kCounter] =
         group().Max(static_cast<double>(*cost.gpu_bytes) / kMiB / RanksOnOwnGpu());

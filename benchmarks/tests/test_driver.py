@@ -11,14 +11,16 @@ from test_families import ON_GPU, only
 RIGGED = BUILD / "test-bin" / "rigged"
 ONCE = only(["startup", "memory_footprint"])
 
-# Holds a context and a GiB on the first GPU until its input ends.
+# Holds a context and a GiB on the first GPU until its input ends. Given an argument, it takes more.
 NEIGHBOR = """
-import ctypes, sys
+import ctypes, select, sys
 cuda, context, memory = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_uint64()
 print(cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0),
       cuda.cuCtxSetCurrent(context),
       cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(2**30)), flush=True)
-sys.stdin.read()
+while not select.select([sys.stdin], [], [], 0.005)[0]:
+    if sys.argv[1:]:
+        cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(2**21))
 """
 
 
@@ -109,14 +111,22 @@ class Rigged(LaunchTest):
 
 @unittest.skipUnless(ON_GPU, "needs a GPU")
 class OnGpu(LaunchTest):
+    def beside_neighbor(self, *arguments):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([sys.executable, "-c", NEIGHBOR, *arguments], **pipes) as neighbor:
+            self.assertEqual(neighbor.stdout.readline().split(), ["0"] * 4)
+            return self.launch(ONCE)
+
+    def test_footprints_are_skipped_beside_a_process_that_allocates(self):
+        rows = self.beside_neighbor("grows").rows
+        reasons = [row.get("skip_message") for name, row in rows.items() if "footprint" in name]
+        self.assertEqual(reasons, ["another process took or freed GPU memory meanwhile"] * 3)
+
     def test_footprints_are_the_same_beside_another_process(self):
         alone = footprints(self.launch(ONCE))
         self.assertEqual(set(alone), {"context", "first_communicator", "graph"})
         self.assertGreater(min(alone.values()), 0)
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen([sys.executable, "-c", NEIGHBOR], **pipes) as neighbor:
-            self.assertEqual(neighbor.stdout.readline().split(), ["0"] * 4)
-            beside = footprints(self.launch(ONCE))
+        beside = footprints(self.beside_neighbor())
         for name, mebibytes in alone.items():
             self.assertAlmostEqual(beside[name], mebibytes, delta=2 + 0.02 * mebibytes, msg=name)
 

@@ -7,12 +7,11 @@
 #include "rankbench/common/backend/communicator.h"
 #include "rankbench/common/backend/cost.h"
 #include "rankbench/common/backend/device.h"
+#include "rankbench/common/backend/gpu_monitor.h"
 #include "rankbench/common/mpi/group.h"
 #include "rankbench/common/result/row.h"
 
 namespace rankbench {
-
-class GpuMonitor;
 
 struct Gpu {
   int index = 0;  // Among the devices that this process sees.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,6 +28,10 @@ class GpuMonitor {
   // say, as under MIG.
   virtual std::optional<std::size_t> FreeBytes() const = 0;
 
+  // Returns a test of whether a process outside this launch has taken or freed memory on the GPU
+  // since this call.
+  virtual std::function<bool()> WatchOthersMemory() const = 0;
+
   // The worst of the samples since the last call.
   virtual Sensors TakeSensors() = 0;
 };
@@ -38,8 +43,9 @@ struct MonitoredGpu {
   int multiprocessors = 0;
   int memory_bus_bits = 0;
   int ranks_on_it = 1;
-  std::vector<unsigned> job_pids;    // Of all ranks on this host.
+  std::vector<unsigned> job_pids;    // Of all ranks on this host, on both sides of a pair.
   std::filesystem::path root = "/";  // Where /sys is.
+  int launches = 1;                  // 2 in a pair. Each has `ranks_on_it`.
 };
 
 // Null where the build lacks NVML's header, or the machine its library.

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "rankbench/common/backend/cost.h"
 #include "rankbench/common/judge/verdict.h"
 #include "rankbench/common/tests/support/fake_root.h"
 #include "rankbench/common/tests/support/stand_in_nvml.h"
@@ -277,21 +278,47 @@ TEST(GpuHealth, ALongerRunMayHaveMoreLinkErrors) {
 }
 
 TEST_F(StandInNvml, OnlyAProcessFromOutsideTheJobIsAnother) {
-  gpu.pids = {555};  // It ends before the first benchmark does.
+  gpu.bytes_by_pid = {{555, 1}};  // It ends before the first benchmark does.
   Start();
   // This rank, this rank in another PID namespace, and with it a rank that opened its GPU.
   for (const std::vector<unsigned>& pids : {std::vector{100U}, {90'100U}, {100U, 101U}}) {
-    gpu.pids = pids;
+    gpu.bytes_by_pid.clear();
+    for (const unsigned pid : pids) gpu.bytes_by_pid[pid] = 1;
     EXPECT_EQ(Verdict(), "");
   }
   facts.ranks_on_it = 2;
-  gpu.pids = {90'100, 90'101};
+  gpu.bytes_by_pid = {{90'100, 1}, {90'101, 1}};
   Start();
   EXPECT_EQ(Verdict(), "");
-  gpu.pids.push_back(555);
+  gpu.bytes_by_pid[555] = 1;
   EXPECT_EQ(Verdict(), "suspect: another process was on its GPU");
-  gpu.pids.pop_back();
+  gpu.bytes_by_pid.erase(555);
   EXPECT_EQ(Verdict(), "suspect: another process was on its GPU");
+}
+
+TEST_F(StandInNvml, OnlyMemoryThatAnotherProcessTakesOrFreesDisturbsAFootprint) {
+  using Processes = decltype(gpu.bytes_by_pid);
+  facts.launches = 2;
+  Start();
+  // The other side of the pair holds 5 bytes, and another job 9. In a container all ids are
+  // strange.
+  for (const unsigned own : {100U, 90'100U}) {
+    const auto disturbed = [&](Processes after) {
+      gpu.bytes_by_pid = {{own + 1, 5}, {555, 9}};
+      const auto work = [&] {
+        after.insert({{own, 7}, {own + 1, 5}});
+        gpu.bytes_by_pid = after;
+      };
+      return MeasureCost(
+                 work, [&] { return monitor->FreeBytes(); }, [] {}, monitor.get())
+          .disturbed;
+    };
+    EXPECT_FALSE(disturbed({{555, 9}}));
+    EXPECT_TRUE(disturbed({{555, 10}}));
+    EXPECT_TRUE(disturbed({{555, 8}}));
+    EXPECT_TRUE(disturbed({}));
+    EXPECT_TRUE(disturbed({{555, 9}, {556, 1}}));
+  }
 }
 
 TEST_F(StandInNvml, SensorsAreTheWorstSinceTheyWereLastTaken) {

@@ -96,12 +96,12 @@ Context DescribeCuda() {
 MonitoredGpu ToMonitor(const Gpu& gpu, const BackendRequest& request, const World& world) {
   const std::vector<std::string> uuids = world.group().AllGather(gpu.uuid);
   const cudaDeviceProp properties = PropertiesOf(gpu.index);
-  MonitoredGpu monitored{
-      .pci_address = gpu.pci_address,
-      .compute_capability = 10 * properties.major + properties.minor,
-      .multiprocessors = properties.multiProcessorCount,
-      .memory_bus_bits = properties.memoryBusWidth,
-      .ranks_on_it = static_cast<int>(std::ranges::count(uuids, gpu.uuid)) * request.launches()};
+  MonitoredGpu monitored{.pci_address = gpu.pci_address,
+                         .compute_capability = 10 * properties.major + properties.minor,
+                         .multiprocessors = properties.multiProcessorCount,
+                         .memory_bus_bits = properties.memoryBusWidth,
+                         .ranks_on_it = static_cast<int>(std::ranges::count(uuids, gpu.uuid)),
+                         .launches = request.launches()};
   const std::vector<double> pids = world.group().AllGather(getpid());
   for (const int rank : world.layout().RanksOn(world.layout().HostOf(world.rank()))) {
     monitored.job_pids.push_back(static_cast<unsigned>(pids[rank]));
@@ -118,7 +118,7 @@ Cost CreateContext(const Gpu& gpu, const GpuMonitor* monitor, const World& world
   };
   Cost cost = MeasureCost([&] { world.Together(create); },
                           [&] { return monitor == nullptr ? std::nullopt : monitor->FreeBytes(); },
-                          [&] { world.group().Barrier(); });
+                          [&] { world.group().Barrier(); }, monitor);
   cost.seconds += StartDriver().seconds;
   return cost;
 }

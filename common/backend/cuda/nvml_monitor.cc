@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -100,7 +101,8 @@ class NvmlMonitor final : public GpuMonitor {
     sensors_.KeepWorst({sensor(1, "nvmlDeviceGetClockInfo", NVML_CLOCK_SM),
                         sensor(1e-3, "nvmlDeviceGetPowerUsage"),
                         sensor(1, "nvmlDeviceGetTemperature", NVML_TEMPERATURE_GPU)});
-    health_.Note({CurrentLink(), ThrottleReasons(), CountOtherProcesses(), TakeXids()});
+    const int others = CountOthers(Processes(), facts_.ranks_on_it * facts_.launches);
+    health_.Note({CurrentLink(), ThrottleReasons(), others, TakeXids()});
   }
 
   std::vector<Finding> Problems() override {
@@ -112,6 +114,19 @@ class NvmlMonitor final : public GpuMonitor {
   std::optional<std::size_t> FreeBytes() const override {
     const auto memory = nvml_->Get<nvmlMemory_t>("nvmlDeviceGetMemoryInfo", gpu_);
     return memory ? std::optional<std::size_t>(memory->free) : std::nullopt;
+  }
+
+  std::function<bool()> WatchOthersMemory() const override {
+    return [this, before = Processes()] {
+      std::map<unsigned, unsigned long long> growth;
+      for (const nvmlProcessInfo_t& now : Processes()) growth[now.pid] += now.usedGpuMemory;
+      for (const nvmlProcessInfo_t& then : before) growth[then.pid] -= then.usedGpuMemory;
+      std::vector<nvmlProcessInfo_t> changed;
+      for (const auto& [pid, bytes] : growth) {
+        if (bytes != 0) changed.push_back({.pid = pid});
+      }
+      return CountOthers(changed, facts_.ranks_on_it) > 0;
+    };
   }
 
  private:
@@ -153,20 +168,25 @@ class NvmlMonitor final : public GpuMonitor {
     return reasons ? *reasons : Count("nvmlDeviceGetCurrentClocksThrottleReasons").value_or(0);
   }
 
-  // In a container the ids may be those of another PID namespace, so the count decides too. And a
-  // rank may open a neighbour's GPU, so the count alone does not.
-  int CountOtherProcesses() const {
+  std::vector<nvmlProcessInfo_t> Processes() const {
     constexpr unsigned kMostProcesses = 1024;
     std::vector<nvmlProcessInfo_t> processes(kMostProcesses);
     unsigned count = kMostProcesses;
     if (!nvml_->Call("nvmlDeviceGetComputeRunningProcesses_v3", gpu_, &count, processes.data())) {
-      return 0;
+      return {};
     }
     processes.resize(count);
+    return processes;
+  }
+
+  // Of `processes`, among which the job has `ours`. In a container the ids may be those of another
+  // PID namespace, so the count decides too. And a rank may open a neighbour's GPU, so the count
+  // alone does not.
+  int CountOthers(const std::vector<nvmlProcessInfo_t>& processes, int ours) const {
     const auto strangers = std::ranges::count_if(processes, [&](const nvmlProcessInfo_t& process) {
       return std::ranges::count(facts_.job_pids, process.pid) == 0;
     });
-    return static_cast<int>(std::min(strangers, std::ssize(processes) - facts_.ranks_on_it));
+    return static_cast<int>(std::min(strangers, std::ssize(processes) - ours));
   }
 
   Context DescribeSettings(const GpuState& state) const {

@@ -127,9 +127,11 @@ nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t, unsigned* ou
 }
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t, unsigned* count,
                                                      nvmlProcessInfo_t* processes) {
-  if (*count < gpu.pids.size()) return NVML_ERROR_INSUFFICIENT_SIZE;
-  for (const unsigned pid : gpu.pids) (processes++)->pid = pid;
-  return Give(count, gpu.pids.size());
+  if (*count < gpu.bytes_by_pid.size()) return NVML_ERROR_INSUFFICIENT_SIZE;
+  for (const auto& [pid, bytes] : gpu.bytes_by_pid) {
+    *processes++ = {.pid = pid, .usedGpuMemory = bytes};
+  }
+  return Give(count, gpu.bytes_by_pid.size());
 }
 nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t, nvmlMemoryErrorType_t type,
                                          nvmlEccCounterType_t, unsigned long long* out) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,7 +35,7 @@ struct StandInGpu {
   unsigned long long throttle_reasons = 0x1;  // Idle.
   unsigned clock_mhz = 1980;
   std::optional<unsigned> power_limit_w;  // By default the default.
-  std::vector<unsigned> pids;
+  std::map<unsigned, unsigned long long> bytes_by_pid;
   std::vector<int> xids;
   std::optional<unsigned> lost_gpu;
   std::optional<unsigned> forbidden_gpu;
