@@ -193,8 +193,9 @@ std::vector<Variant> CollectiveFixture::Variants(const Suite& suite) const {
 // adapters that NCCL is not meant to use, and many hosts need larger sizes to reach their peak.
 // Only presets are held to these, since the flags can ask for variants that are meant to be slow.
 void CollectiveFixture::AddCases(Suite& suite, const Case& registered) {
+  const Preset preset = suite.options().preset;
   const bool tests_network =
-      collective_.is_main && (suite.options().preset == Preset::kHealth || suite.core());
+      collective_.is_main && (preset == Preset::kHealth || preset == Preset::kCore);
   limits_ = FabricLimits(suite.health() ? 0.6 : 0, tests_network ? 0.25 : 0);
   if (suite.health() && suite.world().size() == 1) return;
   for (const Groups& groups : groups_) {

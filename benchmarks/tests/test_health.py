@@ -70,6 +70,24 @@ class HealthTest(LaunchTest):
         (row,) = self.run_.rows.values()
         self.assertLess(row["algbw_GBps"], 0.35 * 0.025)
 
+    def test_a_pair_that_another_holds_back_is_measured_alone(self):
+        self.program = RIGGED
+        rows = "--benchmark_filter=^peer_copy/write/engine/one_way/round:1/"
+        options = {"ranks": 4, "env": {"RIG": "switch", "SWITCH": str(self.folder)}}
+        flags = [rows, "--sizes=5MB", "--benchmark_min_time=1x", "--allow-undecided"]
+        (row,) = self.launch(*flags, **options).rows.values()
+        self.assertEqual(len([key for key in row if key.startswith("pair")]), 2 + 1, row)
+        (alone,) = [key for key in row if key.endswith("_alone_GBps")]
+        self.assertEqual(row[alone.replace("_alone", "")], row["algbw_GBps"])
+
+    def test_only_the_health_and_core_presets_hold_the_network_to_a_share(self):
+        flags = ["--benchmark_filter=^all_reduce", "--sizes=8", "--benchmark_min_time=1x"]
+        for preset, share in (("health", 0.25), ("core", 0.25), ("quick", 0)):
+            run = self.launch(*flags, f"--preset={preset}", "--allow-undecided", ranks=2)
+            counters = run.json["families"]["all_reduce"]["counters"]
+            limits = {limit["line_rate"]: limit for limit in counters["busbw_GBps"]["limits"]}
+            self.assertEqual(limits["line_rate.network_GBps"].get("healthy", 0), share, preset)
+
     def test_a_slow_link_between_hosts_fails_the_run(self):
         self.program = RIGGED
         flags = ["--benchmark_filter=^pair_bandwidth/bandwidth", "--sizes=1MiB"]
