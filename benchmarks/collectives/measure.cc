@@ -231,7 +231,7 @@ std::string FindFallback(const Case& running, Path path, const std::optional<Cho
   if (!choice) {
     return fmt::format(
         "NCCL did not report using {}, which needs several ranks with peer access. It reports "
-        "nothing to rankbench under NCCL_DEBUG=INFO or NCCL_DEBUG_FILE",
+        "nothing to rankbench under NCCL_DEBUG=INFO",
         what);
   }
   return choice->engine == wanted ? "" : fmt::format("NCCL used {}, not {}", choice->name, what);

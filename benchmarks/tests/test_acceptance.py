@@ -1,6 +1,7 @@
 """The families that run kernels, on the backend that RANKBENCH_TEST_BACKEND names."""
 
 import re
+import unittest
 from collections import defaultdict
 from itertools import permutations
 
@@ -58,6 +59,14 @@ class Acceptance(LaunchTest):
             for variant, pairs in flows.items():
                 if "all_to_one" not in variant:
                     self.assertEqual(sorted(pairs), everyone, variant)
+
+    @unittest.skipUnless(ON_GPU, "the host has no line rate of its own")
+    def test_a_given_line_rate_replaces_the_derived_one(self):
+        key = "line_rate.gpu_memory_GBps"
+        flags = (only(["hbm/copy"]), "--sizes=1GiB", f"--benchmark_context={key}=123456")
+        run = self.launch(*flags)
+        self.assertEqual(float(run.context[key]), 123456)
+        self.assertIn("% of 123456", run.stdout)
 
     def test_one_rank_has_no_peer(self):
         for row in self.launch(only(["peer_copy"])).rows.values():

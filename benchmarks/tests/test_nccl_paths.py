@@ -84,6 +84,19 @@ class AsHosts(LaunchTest):
         self.assert_all_measured(self.measure(rows, groups, "--sizes=64KiB"))
 
 
+class UsersLog(LaunchTest):
+    def test_sockets_are_seen_and_the_user_gets_the_log(self):
+        flags = (only(["all_reduce"], ".*/in_place/pipe"), "--sizes=1MiB", "--share_gpu_as=hosts")
+        for file in ({}, {"NCCL_DEBUG_FILE": str(self.folder / "nccl.%p.log")}):
+            env = {"CUDA_VISIBLE_DEVICES": "0", "NCCL_DEBUG": "INFO"} | file
+            run = self.launch(*flags, ranks=2, env=env)
+            self.assertEqual(run.context["nccl_network"], "Socket")
+            self.assertEqual(run.context["nccl_transports"], "NET/Socket")
+            logs = [run.stdout, *(log.read_text() for log in self.folder.glob("nccl.*.log"))]
+            counts = [log.count("Using network Socket") for log in logs]
+            self.assertEqual(counts, [0, 1, 1] if file else [2])
+
+
 class AsFourHosts(AsHosts):
     ranks = 4
 
