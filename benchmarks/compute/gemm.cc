@@ -23,7 +23,7 @@ class Gemm : public Fixture {
   }
 
   // Healthy GPUs reach 60 to 85% of the peak at their highest clock, which the power limit does not
-  // let them hold. Consumer GPUs halve the rate of fp8 with float32 sums, so fp8 is only shown.
+  // let them hold. Consumer GPUs halve the rate of fp8 with float32 sums, so its share is half.
   FamilyInfo Describe() const override {
     return {.counters = {{.name = "tflops",
                           .unit = "TFLOP/s",
@@ -34,7 +34,7 @@ class Gemm : public Fixture {
                           .limits = {{LineRate::kMatrix16Bit, "bf16", 1, /*healthy=*/0.45},
                                      {LineRate::kMatrix16Bit, "fp16", 1, /*healthy=*/0.45},
                                      {LineRate::kMatrixTf32, "tf32", 1, /*healthy=*/0.45},
-                                     {LineRate::kMatrix8Bit, "fp8"}}}},
+                                     {LineRate::kMatrix8Bit, "fp8", 1, /*healthy=*/0.22}}}},
             .health = true};
   }
 

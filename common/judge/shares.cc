@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "rankbench/common/base/text.h"
@@ -88,13 +89,6 @@ void AddPeaks(const Row& row, const FamilyInfo& family, const Context& context, 
   }
 }
 
-bool CrossesNetwork(const Row& row, const FamilyInfo& family, const Context& context) {
-  return std::ranges::any_of(family.counters, [&](const CounterInfo& counter) {
-    const std::optional<RowLimit> limit = LimitOf(row.name, counter, context);
-    return limit && limit->rate == LineRate::kNetwork;
-  });
-}
-
 Shortfall DescribeShortfall(const std::string& variant, const Peak& peak, const Context& context) {
   const LineRate rate = peak.limit.rate;
   const double of_healthy = peak.share() / peak.limit.healthy;
@@ -115,12 +109,60 @@ Shortfall DescribeShortfall(const std::string& variant, const Peak& peak, const 
   return {{text, std::string(kind)}, of_healthy};
 }
 
+// A rate in a wrong unit would otherwise turn a test off: under one that is too low every speed
+// passes, and under one that is too high every row is too short to count. The health preset's rows
+// are made to be long enough. Bus bandwidth can exceed its limit, and so can the host's caches.
+void FindWrongLimits(const LaunchView& launch, std::vector<Shortfall>& shortfalls) {
+  constexpr double kMostShare = 1.5;
+  if (ValueOf(launch.context, "backend") == "host") return;
+  std::map<std::string, std::string> doubts;  // By family.
+  std::set<std::string> judged;
+  for (const Row* row : launch.rows) {
+    const std::string& family = row->name.family();
+    const FamilyInfo info = InfoOf(family, launch.families);
+    for (const CounterInfo& counter : info.counters) {
+      const std::optional<RowLimit> limit = LimitOf(row->name, counter, launch.context);
+      const std::optional<double> value = row->Counter(counter.name);
+      if (!value || !limit || !limit->value || !(limit->healthy > 0)) continue;
+      if (limit->rate == LineRate::kNvLink || limit->rate == LineRate::kNetwork) continue;
+      const std::string of_limit =
+          fmt::format("its limit of {} {}", FormatNumber(*limit->value), counter.unit);
+      if (!JudgedLimitOf(*row, counter, launch.context)) {
+        if (ValueOf(launch.context, "preset") != "health" || judged.contains(family)) continue;
+        doubts[family] =
+            fmt::format("every row of {} is too short to be held against {}", family, of_limit);
+        continue;
+      }
+      if (judged.insert(family).second) doubts.erase(family);
+      if (*value <= kMostShare * *limit->value) continue;
+      doubts[family] = fmt::format("{} reaches {} {}, so {} is wrong", family, FormatNumber(*value),
+                                   counter.unit, of_limit);
+    }
+  }
+  for (const auto& [family, text] : doubts)
+    shortfalls.push_back({{text, std::string(kWrongLimit)}, 1});
+}
+
 }  // namespace
 
 std::vector<const Row*> PointersToRows(std::span<const Row> rows) {
   std::vector<const Row*> pointers(rows.size());
   std::ranges::transform(rows, pointers.begin(), [](const Row& row) { return &row; });
   return pointers;
+}
+
+bool HasHealthyShare(const FamilyInfo& family) {
+  return std::ranges::any_of(family.counters, [](const CounterInfo& counter) {
+    return std::ranges::any_of(counter.limits,
+                               [](const Limit& limit) { return limit.healthy > 0; });
+  });
+}
+
+std::optional<LineRate> BoundOf(const Name& row, const FamilyInfo& family, const Context& context) {
+  for (const CounterInfo& counter : family.counters) {
+    if (const std::optional<RowLimit> limit = LimitOf(row, counter, context)) return limit->rate;
+  }
+  return std::nullopt;
 }
 
 std::optional<RowLimit> JudgedLimitOf(const Row& row, const CounterInfo& counter,
@@ -138,10 +180,9 @@ Shares JudgeShares(const LaunchView& launch,
   Peaks peaks;
   bool crosses_network = false;
   for (const Row* row : launch.rows) {
-    if (row->status != Status::kMeasured) continue;
     const FamilyInfo family = InfoOf(row->name.family(), launch.families);
-    AddPeaks(*row, family, launch.context, peaks);
-    crosses_network |= CrossesNetwork(*row, family, launch.context);
+    if (row->status == Status::kMeasured) AddPeaks(*row, family, launch.context, peaks);
+    crosses_network |= BoundOf(row->name, family, launch.context) == LineRate::kNetwork;
   }
 
   // By variant and host.
@@ -175,6 +216,7 @@ Shares JudgeShares(const LaunchView& launch,
         entries.size() > 1 ? fmt::format(", the slowest of {} slow ranks", entries.size()) : "",
         finding.text);
   }
+  FindWrongLimits(launch, shares.shortfalls);
   std::ranges::stable_sort(shares.shortfalls, {}, &Shortfall::of_healthy);
   return shares;
 }

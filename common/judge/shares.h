@@ -18,6 +18,9 @@ inline constexpr std::string_view kModestShare = "modest_share";
 inline constexpr std::string_view kLowShare = "low_share";
 inline constexpr std::string_view kVeryLowShare = "very_low_share";
 
+// The kind of a finding that a limit cannot be right, as when it was given in another unit.
+inline constexpr std::string_view kWrongLimit = "wrong_limit";
+
 // What a launch measured, whether it is still running or was read from a file.
 struct LaunchView {
   std::vector<const Row*> rows;
@@ -27,6 +30,12 @@ struct LaunchView {
 };
 
 std::vector<const Row*> PointersToRows(std::span<const Row> rows);
+
+// Whether the family says what share of a limit healthy hardware reaches.
+bool HasHealthyShare(const FamilyInfo& family);
+
+// The part of the hardware that bounds a row's speed, whether or not its line rate is known.
+std::optional<LineRate> BoundOf(const Name& row, const FamilyInfo& family, const Context& context);
 
 // Empty unless the row's counter can be held against a limit.
 std::optional<RowLimit> JudgedLimitOf(const Row& row, const CounterInfo& counter,

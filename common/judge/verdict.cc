@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <set>
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/judge/evidence.h"
 #include "rankbench/common/result/inventory.h"
+#include "rankbench/common/result/known_families.h"
 
 namespace rankbench {
 namespace {
@@ -59,8 +61,10 @@ bool IsAboutShare(const Finding& finding) {
 // does not count. But only the launch itself knew which rank ran on which of several hosts.
 std::vector<Shortfall> WithShares(Shares shares, std::span<const Finding> findings, bool alone) {
   const bool as_recorded = !alone && std::ranges::any_of(findings, IsAboutShare);
-  if (as_recorded) shares.shortfalls.clear();
+  std::erase_if(shares.shortfalls,
+                [&](const Shortfall& own) { return as_recorded && IsAboutShare(own.finding); });
   for (const Finding& finding : findings) {
+    if (finding.kind == kWrongLimit) continue;
     if (as_recorded || !IsAboutShare(finding)) shares.shortfalls.push_back({finding, 1});
   }
   return std::move(shares.shortfalls);
@@ -91,24 +95,18 @@ Symptom SymptomOf(const Shortfall& shortfall, std::span<const Finding> findings,
   return symptom;
 }
 
-// Copies alone say too little of a GPU. Returns a row that would have tested its memory or its
-// matrix units, if all such rows were skipped.
-const Row* FindUntestedGpu(const LaunchView& launch) {
-  const auto tests_gpu = [](const CounterInfo& counter) {
-    return std::ranges::any_of(counter.limits, [](const Limit& limit) {
-      return limit.healthy > 0 &&
-             (limit.rate == LineRate::kGpuMemory || limit.rate >= LineRate::kMatrixTf32);
-    });
-  };
-  const Row* skipped = nullptr;
+// A family with a healthy share tests a part of the hardware, for which the others cannot vouch.
+// Returns a row of such a family, if all its rows were skipped.
+const Row* FindUntested(const LaunchView& launch) {
+  std::set<std::string_view> tested;
   for (const Row* row : launch.rows) {
-    const auto family = launch.families.find(row->name.family());
-    if (family == launch.families.end()) continue;
-    if (std::ranges::none_of(family->second.counters, tests_gpu)) continue;
-    if (row->status != Status::kSkipped) return nullptr;
-    if (skipped == nullptr) skipped = row;
+    if (row->status != Status::kSkipped) tested.insert(row->name.family());
   }
-  return skipped;
+  const auto untested = std::ranges::find_if(launch.rows, [&](const Row* row) {
+    return !tested.contains(row->name.family()) &&
+           HasHealthyShare(InfoOf(row->name.family(), launch.families));
+  });
+  return untested == launch.rows.end() ? nullptr : *untested;
 }
 
 }  // namespace
@@ -165,12 +163,12 @@ Assessment Assess(const LaunchView& launch, std::span<const Finding> findings,
       assessment.of_launch.push_back(std::move(symptom));
     }
   }
-  if (const Row* skipped = FindUntestedGpu(launch)) {
+  if (const Row* skipped = FindUntested(launch)) {
     const std::string text =
-        fmt::format("every test of the GPU's memory and matrix units was skipped, such as {}: {}",
+        fmt::format("every row of {} was skipped, such as {}: {}", skipped->name.family(),
                     skipped->name.text(), skipped->note);
     for (const std::string& host : hosts) {
-      assessment.of_hosts.emplace_back(host, Symptom{Health::kUnknown, 1, text, "GPU not tested"});
+      assessment.of_hosts.emplace_back(host, Symptom{Health::kUnknown, 1, text, "not tested"});
     }
   }
   return assessment;

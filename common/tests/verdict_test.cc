@@ -80,7 +80,26 @@ TEST_F(RunVerdict, ARunOnSeveralHostsFailsWithNobodyToBlame) {
   EXPECT_EQ(Exit(), 1);
 }
 
-TEST_F(RunVerdict, CopiesAloneLeaveAGpuUnknown) {
+TEST_F(RunVerdict, ALimitInAWrongUnitLeavesTheHostSuspect) {
+  file.context["preset"] = "health";
+  file.rows[1] = Sliced("gemm/bf16", "tflops", 78);
+  file.context["line_rate.matrix_16bit_tflops"] = "1.071";
+  EXPECT_EQ(Exit(), 3);
+  EXPECT_EQ(Reason(), "gemm reaches 78.0 TFLOP/s, so its limit of 1.07 TFLOP/s is wrong");
+  file.context["line_rate.matrix_16bit_tflops"] = "1071000";
+  EXPECT_EQ(Exit(), 3);
+  EXPECT_TRUE(Reason().starts_with("every row of gemm is too short")) << Reason();
+  file.context["line_rate.matrix_16bit_tflops"] = "70";  // A data sheet's figure, at a lower clock.
+  EXPECT_EQ(ExitWith({"as the run itself found", "wrong_limit"}), 0);
+}
+
+TEST_F(RunVerdict, AFamilyThatWasSkippedLeavesTheHostUnknown) {
+  file.families["hbm"].counters = {
+      {.name = "algbw_GBps", .limits = {{LineRate::kGpuMemory, "", 1, 0.7}}}};
+  file.rows.push_back(Sliced("hbm/read", "algbw_GBps", 4400));
+  file.rows.push_back({Name::Parse("hbm/triad"), Status::kSkipped, "out of memory"});
+  file.rows.push_back({Name::Parse("send_recv_chain"), Status::kSkipped, "one rank"});
+  EXPECT_EQ(Exit(), 0);
   file.rows[1] = {Name::Parse("gemm/bf16"), Status::kSkipped, "out of memory"};
   EXPECT_EQ(CountVerdicts(JudgeRun(file, hosts).hosts), "of 1 host, 1 unknown");
   EXPECT_TRUE(Reason().ends_with("gemm/bf16: out of memory"));
