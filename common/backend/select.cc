@@ -3,6 +3,7 @@
 #include "rankbench/common/backend/cuda/cuda_backend.h"
 #include "rankbench/common/backend/host/host_backend.h"
 #include "rankbench/common/machine/describe.h"
+#include "rankbench/common/result/inventory.h"
 
 namespace rankbench {
 
@@ -16,7 +17,7 @@ std::unique_ptr<Backend> OpenBackend(const BackendRequest& request, const World&
   }
   if (request.kind == BackendKind::kAuto &&
       world.group().Max(HasNvidiaGpu() || CudaSeesGpu() ? 1 : 0) == 0) {
-    return OpenHostBackend(std::make_unique<HostDevice>(budget_bytes), "none was found");
+    return OpenHostBackend(std::make_unique<HostDevice>(budget_bytes), kNoGpuFound);
   }
   return OpenCudaBackend(world, request, budget_bytes);
 }

@@ -7,6 +7,7 @@
 
 #include "rankbench/common/base/text.h"
 #include "rankbench/common/base/units.h"
+#include "rankbench/common/result/inventory.h"
 #include "rankbench/common/result/line_rates.h"
 
 namespace rankbench {
@@ -57,7 +58,7 @@ void AddNcclChoices(const Context& context, Facts& facts) {
 Facts HeaderOf(const Context& context) {
   Context shown = context;
   if (const std::string hardware = DescribeHardware(context); !hardware.empty()) {
-    const std::string reason = ValueOf(context, "backend_reason");
+    const std::string reason = ValueOf(context, kBackendReasonKey);
     shown["backend"] += ": " + hardware + (reason.empty() ? "" : " (" + reason + ")");
   }
   if (ValueOf(context, "torch_version") == "none") shown.erase("torch_version");

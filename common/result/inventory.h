@@ -27,6 +27,10 @@ inline constexpr const char* kFirmwareKey = "rdma_firmware";
 // "true" where a GPU shares a PCIe switch with an active RDMA port.
 inline constexpr const char* kAdapterNearGpuKey = "rdma_near_gpu";
 
+// Why the host backend ran, and its value where that was not asked for.
+inline constexpr const char* kBackendReasonKey = "backend_reason";
+inline constexpr const char* kNoGpuFound = "none was found";
+
 // Each of these lists a value for every rank, with commas between. The index is nvidia-smi's.
 inline constexpr const char* kGpuIndicesKey = "gpu_indices";
 inline constexpr const char* kGpuAddressesKey = "gpu_pci_addresses";

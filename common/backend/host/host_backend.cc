@@ -1,5 +1,7 @@
 #include "rankbench/common/backend/host/host_backend.h"
 
+#include "rankbench/common/result/inventory.h"
+
 namespace rankbench {
 namespace {
 
@@ -15,7 +17,7 @@ class HostBackend final : public Backend {
     return NewMpiCommunicator(group.Duplicate());
   }
 
-  Context Describe() override { return {{"backend", "host"}, {"backend_reason", reason_}}; }
+  Context Describe() override { return {{"backend", "host"}, {kBackendReasonKey, reason_}}; }
 
  private:
   std::unique_ptr<HostDevice> device_;

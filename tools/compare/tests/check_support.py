@@ -12,13 +12,21 @@ def at(speed, times=SWEEP):
     return slowed(times, times, 1 / speed)
 
 
+def limited(counter, line_rate, healthy=0):
+    """The description of a family whose counter the hardware bounds."""
+    limit = {"line_rate": f"line_rate.{line_rate}", "factor": 1, "healthy": healthy}
+    return {"counters": {counter: {"unit": "GB/s", "limits": [limit]}}}
+
+
 class CheckTest(CompareTest):
-    def run_on(self, hosts, rows=SWEEP, details=(), file=None, **context):
+    def run_on(self, hosts, rows=SWEEP, details=(), file=None, families=None, **context):
         """`hosts` are separated by commas."""
         shape = {"host_names": hosts, "layout": f"{hosts.count(',') + 1}x8"}
         rows = noisy(rows, hosts) if isinstance(rows, dict) else rows
         content = json.loads(document(rows, **GPU | shape | context))
         content["finding_details"] = list(details)
+        if families:
+            content["families"] = families
         return self.write(f"fleet/{file or hosts}.json", json.dumps(content))
 
     def fleet(self, hosts=HOSTS, **context):

@@ -1,11 +1,12 @@
 """`check`: a verdict for each host, without a baseline."""
 
+import itertools
 import json
 import re
 import unittest
 from xml.etree import ElementTree
 
-from check_support import HOSTS, CheckTest, at
+from check_support import HOSTS, CheckTest, at, limited
 from nccl_support import DEVICES, LOG, PREAMBLE
 from support import (
     SWEEP,
@@ -45,6 +46,13 @@ class SingleHostTest(CheckTest):
         self.assertRegex(self.reasons["n7"], "all_reduce, 1 MiB to 128 MiB: 30% of the median")
         self.assertEqual(self.run_tool("check", "fleet", "--format=hostlist", status=1), "n7,n3\n")
         self.assertEqual(self.check("--threshold=10%", status=1)["n2"], "failed")
+
+    def test_one_faster_gpu_is_enough_to_doubt_the_others_but_not_one_faster_copy(self):
+        for rate, status in (("gpu_memory_GBps", 3), ("host_link_GBps", 0)):
+            for host in HOSTS:
+                rows = [row("a/bytes:1024", 100 if host == "n1" else 130, bw=1)]
+                self.run_on(host, rows, families={"a": limited("bw", rate)})
+            self.assertEqual(list(self.check(status=status)), HOSTS[1:] if status else [])
 
     def test_three_in_four_of_a_fleet_fail_and_more_are_suspect(self):
         self.fleet(HOSTS[:4])
@@ -271,13 +279,39 @@ class PairTest(CheckTest):
         context = {"line_rate.host_link_GBps": "63"}
         self.run_on("n1,n2", [copy], **context)
         self.check()
-        path = self.run_on("n1,n2", [copy, joint], **context)
-        limited = {"unit": "GB/s", "limits": [{"line_rate": "line_rate.network_GBps", "factor": 1}]}
-        families = {"families": {"all_reduce": {"counters": {"busbw_GBps": limited}}}}
-        self.write(path, json.dumps(json.loads((self.folder / path).read_text()) | families))
+        families = {"all_reduce": limited("busbw_GBps", "network_GBps")}
+        self.run_on("n1,n2", [copy, joint], families=families, **context)
         self.check(status=3)
         self.assertIn("n1,n2: there is nothing to hold", self.report["doubts"][0])
         self.check("--rules=" + self.write("rules", "^all_reduce busbw_GBps>=1"))
+        self.check("--rules=" + self.write("rules", "^h2d_copy algbw_GBps>=1"), status=3)
+
+    def network(self, hosts, rate, **more):
+        for pair in itertools.combinations(hosts, 2):
+            joint = row("all_reduce/bytes:268435456", 500 / rate(*pair), "ms", busbw_GBps=1)
+            families = {"all_reduce": limited("busbw_GBps", "network_GBps")}
+            self.run_on(",".join(pair), [joint], families=families, **more)
+
+    def test_peers_do_not_vouch_for_a_network_whose_ports_are_all_down(self):
+        self.network(HOSTS, lambda *pair: 1.2, rdma_active_ports="0")  # They have no adapters.
+        self.check()
+        down = [{"kind": "adapter_unused", "text": "mlx5_0 is down"}]
+        self.network(HOSTS, lambda *pair: 1.2, details=down, rdma_active_ports="4")
+        self.check()
+        self.network(HOSTS, lambda *pair: 1.2, details=down, rdma_active_ports="0")
+        self.assertEqual(self.check(status=3), {})
+        self.check("--rules=" + self.write("rules", "^all_reduce busbw_GBps>=1"))
+
+    def test_one_fast_pair_is_luck_only_among_many(self):
+        self.network(HOSTS[:3], lambda *pair: 210 if "n3" in pair else 350)
+        self.assertEqual(self.check(status=3), {"n3": "suspect"})
+        self.network(HOSTS, lambda *pair: 350 if pair == ("n1", "n2") else 210)
+        self.check()
+
+    def test_pairs_do_not_stand_in_for_the_run_that_the_others_had_alone(self):
+        self.pairs(lambda *pair: 1)
+        self.fleet(HOSTS[1:])
+        self.assertEqual(self.check(status=3), {"n1": "unknown"})
 
     def test_a_link_with_nothing_to_hold_it_against_is_undecided(self):
         self.fleet(HOSTS[:2])

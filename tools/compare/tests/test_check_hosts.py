@@ -5,7 +5,7 @@ import json
 import os
 import unittest
 
-from check_support import HOSTS, CheckTest, at
+from check_support import HOSTS, CheckTest, at, limited
 from nccl_support import DEVICES, LOG, PREAMBLE
 from support import SWEEP, all_reduce, date, failed, row, slowed
 
@@ -196,6 +196,79 @@ class NewestRunTest(CheckTest):
         name = all_reduce(4096)
         self.nights("n1", [failed(name)], [row(name, 0, skipped=True, skip_message="no memory")])
         self.assertEqual(self.check(status=1), {"n1": "failed"})
+
+    def memory_test(self, hour, rate, **more):
+        """A run of n1 whose copies are sound. `rate` is that of its memory, or None for a skip."""
+        copy = row("h2d_copy/pinned/bytes:268435456", 5, "ms", algbw_GBps=54)
+        memory = (
+            row("hbm/read", 4000 / rate, "ms", bw=rate)
+            if rate
+            else row("hbm/read", 0, skipped=True)
+        )
+        rates = {"line_rate.host_link_GBps": "63", "line_rate.gpu_memory_GBps": "4800"}
+        families = {"hbm": limited("bw", "gpu_memory_GBps", 0.7)}
+        options = {"file": f"{hour}/n1", "date": date(hour), "families": families} | rates | more
+        return self.run_on("n1", [copy, memory], **options)
+
+    def test_a_rerun_that_could_not_have_shown_the_fault_clears_nothing(self):
+        for old in ({"rate": 400}, {"rate": 4400, "rankbench_complete": "false"}):
+            self.memory_test(0, **old)
+            for rate, more in (
+                (None, {}),
+                (4400, {"dry_run": "true"}),
+                (4400, {"backend": "host"}),
+            ):
+                self.memory_test(1, rate, **more)
+                self.assertEqual(self.check(status=1), {"n1": "failed"})
+            self.memory_test(1, 4400)
+            self.check()
+
+    def test_only_another_burn_in_clears_a_bad_one(self):
+        def burn_in(hour, rates):
+            path = self.memory_test(hour, 4400)
+            series = {"name": "hbm/read", "unit": "GB/s", "benchmark": True, "values": rates}
+            timeline = {"seconds": list(range(1, len(rates) + 1)), "series": [series]}
+            content = json.loads((self.folder / path).read_text())
+            self.write(path, json.dumps(content | {"timeline": timeline}))
+
+        burn_in(0, [4400] * 12 + [1500] * 8)
+        self.memory_test(1, 4400)
+        burn_in(2, [4400] * 10)
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+        burn_in(3, [4400] * 19)
+        self.check()
+
+    def test_more_ranks_clear_no_failure_of_another_variant(self):
+        self.run_on("n1", [failed("gemm/fp8/ranks:1")], file="old/n1", date=date(0), ranks="1")
+        self.fleet(rows=[row("gemm/bf16/ranks:2", 1)], date=date(1), ranks="2")
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+
+    def test_an_empty_or_cut_file_stands_until_the_families_of_its_like_have_run(self):
+        rows = {"a": 1, "b": 1}
+        whole = {"rows": rows, "families": {name: {} for name in rows}, "date": date(1)}
+        self.fleet(HOSTS[1:], **whole)
+        text = (self.folder / self.run_on("n1", **whole | {"date": date(0)})).read_text()
+        for remains in ("", text[: text.index('"name": "b"')]):
+            os.utime(self.folder / self.write("fleet/n1.json", remains), (0, 0))
+            self.run_on("n1", {"a": 1}, file="new/n1", families={"a": {}}, date=date(1))
+            self.assertEqual(self.check(status=1), {"n1": "failed"})
+            self.run_on("n1", file="new/n1", **whole)
+            self.check()
+
+    def test_a_copied_file_that_outdates_its_rerun_says_why(self):
+        self.fleet(date=date(0))
+        self.write("fleet/old/n1.json", "")
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+        self.assertIn("fleet/old/n1.json, placed by time of writing", self.stderr)
+
+    def test_hosts_that_all_found_no_gpu_do_not_pass(self):
+        self.fleet(backend="host", backend_reason="as asked", date=date(1))
+        self.check()
+        self.fleet(backend="host", backend_reason="none was found", date=date(1))
+        self.assertEqual(self.check(status=3), dict.fromkeys(HOSTS, "unknown"))
+        for host in HOSTS:
+            self.run_on(host, file=f"old/{host}", date=date(0))
+        self.assertEqual(self.check(status=1), dict.fromkeys(HOSTS, "failed"))
 
     def test_rankbench_clears_no_crash_of_nccl_tests(self):
         self.fleet(HOSTS[:3], date=date(0), ranks="1")

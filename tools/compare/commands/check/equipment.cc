@@ -148,10 +148,23 @@ void CompareKinds(const std::vector<Machine>& machines, Reasons& reasons) {
 
 // A launch that finds no GPU runs on the host backend, and such hosts would be each other's peers.
 // The bounds are those of FindFewer for a host that has none.
-void FindHostsWithoutGpus(const std::vector<Machine>& machines, Reasons& reasons) {
+void FindHostsWithoutGpus(const std::vector<Machine>& machines, const std::vector<Launch>& launches,
+                          Reasons& reasons) {
+  std::set<std::string> had_gpus;
+  for (const Launch& launch : launches) {
+    if (ValueOf(launch.context, "backend") != "cuda" || launch.rows.empty()) continue;
+    for (const std::string& host : HostsOf(launch)) had_gpus.insert(host);
+  }
   std::map<std::string, Machines> by_cpu;
   for (const Machine& machine : machines) {
     by_cpu[ValueOf(machine.context, "cpu_model")].push_back(&machine);
+    if (ValueOf(machine.context, kBackendReasonKey) != kNoGpuFound) continue;
+    reasons.emplace_back(
+        machine.name,
+        had_gpus.contains(machine.name)
+            ? Symptom{Health::kFailed, 0, "it found no GPU, although another of its runs had one"}
+            : Symptom{Health::kUnknown, 1,
+                      "it found no GPU. If it has none, run with --backend=host"});
   }
   for (const auto& [cpu, peers] : by_cpu) {
     const auto with_gpus = std::ranges::count_if(
@@ -271,12 +284,20 @@ Expectations Expectations::Parse(const std::vector<std::string>& host_lists,
 Reasons ExamineEquipment(const std::vector<Launch>& launches, const Expectations& expected) {
   Reasons reasons;
   std::map<std::string, double> newest;
+  std::set<std::string> ran_alone;
   for (const Launch& launch : launches) {
-    for (const std::string& host : HostsOf(launch)) {
+    const std::vector<std::string> hosts = HostsOf(launch);
+    if (hosts.size() == 1) ran_alone.insert(hosts[0]);
+    for (const std::string& host : hosts) {
       newest[host] = std::max(newest[host], launch.date.value_or(0));
     }
   }
   FindStale(newest, reasons);
+  for (const auto& [host, date] : newest) {
+    if (2 * ran_alone.size() <= newest.size() || ran_alone.contains(host)) continue;
+    reasons.emplace_back(
+        host, Symptom{Health::kUnknown, 1, "unlike most hosts, it has no run of its own"});
+  }
   for (const std::string& host : expected.hosts) {
     if (newest.contains(host)) continue;
     reasons.emplace_back(host,
@@ -284,7 +305,7 @@ Reasons ExamineEquipment(const std::vector<Launch>& launches, const Expectations
   }
 
   std::vector<Machine> machines = MachinesOf(launches);
-  FindHostsWithoutGpus(machines, reasons);
+  FindHostsWithoutGpus(machines, launches, reasons);
   for (const auto& [key, value] : expected.context) {
     CheckContext(machines, launches, key, value, reasons);
   }

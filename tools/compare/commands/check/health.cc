@@ -66,7 +66,8 @@ class Checker {
       for (const Symptom& symptom : placement.symptoms) Add(placement.hosts[0], symptom);
     } else if ((!placement.judged || placement.network_is_open) && !IsBad(&placement)) {
       fleet_.doubts.push_back(
-          Format("{}: there is nothing to hold the speed of their links against",
+          Format("{}: there is nothing to hold the speed of their links against, such as a limit "
+                 "of --rules",
                  Excerpt(Join(placement.hosts, ","))));
     }
     for (std::size_t i = 0; i < placement.runs.size(); ++i) {

@@ -9,11 +9,13 @@
 #include <iterator>
 #include <map>
 #include <set>
+#include <span>
 #include <unordered_map>
 #include <utility>
 
 #include "rankbench/common/base/error.h"
 #include "rankbench/common/base/text.h"
+#include "rankbench/common/judge/verdict.h"
 #include "rankbench/common/result/inventory.h"
 #include "rankbench/tools/compare/gate/context.h"
 #include "rankbench/tools/compare/model/date.h"
@@ -37,11 +39,30 @@ std::pair<double, double> TimeOf(const Launch& launch) {
   return {day ? std::clamp(written, *day, *day + kDay - 1) : written, written};
 }
 
+bool WasBad(const Launch& run) {
+  return !run.incomplete.empty() || JudgeRun(run, HostsOf(run)).health <= Health::kSuspect;
+}
+
+// Whether `newer` would have shown a fault that `older` could. One that needs heat takes a burn-in
+// of about the same length.
+bool TestsAsHard(const Launch& newer, const Launch& older, bool was_bad) {
+  constexpr double kLeastLength = 0.75;
+  const auto is_dry = [](const Launch& run) { return ValueOf(run.context, "dry_run") == "true"; };
+  if (is_dry(newer) && !is_dry(older)) return false;
+  if (ValueOf(newer.context, "backend") == "host" && ValueOf(older.context, "backend") == "cuda") {
+    return false;
+  }
+  const auto length = [](const Launch& run) {
+    return run.timeline.seconds.empty() ? 0 : run.timeline.seconds.back();
+  };
+  return !was_bad || length(newer) >= kLeastLength * length(older);
+}
+
 // What the newer runs of one set of hosts have measured.
 class NewerRuns {
  public:
   // Takes from `older` the rows that they have. Returns whether it still has something to say.
-  bool Trim(Launch& older) {
+  bool Trim(Launch& older, bool was_bad) {
     const int ranks = RanksOf(older);
     const bool crashed = !older.incomplete.empty();
     // It may have crashed in a family that no newer run has tried on as many ranks.
@@ -59,11 +80,11 @@ class NewerRuns {
       const auto newer = rows_.find(row.name.text());
       if (newer == rows_.end()) {
         // Its names differ where a GPU was missing then.
-        const auto most = most_ranks_.find(row.name.family());
+        const auto most = most_ranks_.find(VariantOf(row));
         return most != most_ranks_.end() && most->second > ranks;
       }
       if (newer->second->status == Status::kSkipped) {
-        return row.status == Status::kSkipped || (row.status == Status::kMeasured && !crashed);
+        return row.status == Status::kSkipped || (row.status == Status::kMeasured && !was_bad);
       }
       if (std::abs(row.seconds / newer->second->seconds - 1) < kAlike) {
         ++newer->second->counters[std::string(kOlderAlike)];
@@ -83,13 +104,21 @@ class NewerRuns {
     if (IsFromNcclTests(launch)) return;
     has_rankbench_ = true;
     for (const Row& row : launch.rows) {
-      int& most = most_ranks_[row.name.family()];
-      most = std::max(most, RanksOf(launch));
+      // Other families may always be skipped, as a chain is on one rank.
+      if (row.status == Status::kSkipped && HasHealthyShare(launch.Describe(row.name.family())))
+        continue;
+      for (const std::string& key : {row.name.family(), VariantOf(row)}) {
+        most_ranks_[key] = std::max(most_ranks_[key], RanksOf(launch));
+      }
     }
   }
 
  private:
   static constexpr double kAlike = 0.1;  // Half of the default threshold.
+
+  static std::string VariantOf(const Row& row) {
+    return row.name.family() + '/' + Join(row.name.variants(), "/");
+  }
 
   static int RanksOf(const Launch& launch) {
     return ParseNumber<int>(ValueOf(launch.context, "ranks")).value_or(0);
@@ -117,7 +146,7 @@ class NewerRuns {
   double earliest_ = 0;
   std::set<std::string> gpus_;
   std::unordered_map<std::string_view, Row*> rows_;
-  std::map<std::string, int> most_ranks_;  // By family.
+  std::map<std::string, int> most_ranks_;  // By family, and by variant.
   std::set<std::string> file_names_;
   bool has_rankbench_ = false;
 };
@@ -157,25 +186,35 @@ void KeepNewest(FleetRuns& runs, Warnings& warnings) {
   kept.reserve(runs.launches.size());
   std::vector<std::string> undated;
   for (const auto& [hosts, by_time] : by_hosts) {
-    NewerRuns newer;
+    const std::size_t first = kept.size();
     for (auto next = by_time.begin(); next != by_time.end(); ++next) {
       Launch& launch = *next->second;
       if (std::next(next) != by_time.end()) RefuseNamesakes(launch, *std::next(next)->second);
       const bool broke = !launch.incomplete.empty() ||
                          std::ranges::count(launch.rows, Status::kFailed, &Row::status) > 0;
-      if (newer.Trim(launch)) {
-        newer.Add(kept.emplace_back(std::move(launch)));
-        continue;
+      const bool was_bad = kept.size() > first && WasBad(launch);
+      NewerRuns newer;
+      for (Launch& run : std::span(kept).subspan(first)) {
+        if (TestsAsHard(run, launch, was_bad)) newer.Add(run);
       }
-      if (broke) runs.notes.push_back(launch.path + " went wrong, but a newer run counts instead");
-      if (without_date.contains(&launch)) undated.push_back(launch.path);
+      const bool counts = newer.Trim(launch, was_bad);
+      // Its time of writing has then decided whether it counts.
+      if (without_date.contains(&launch) &&
+          (!counts || (broke && std::next(next) != by_time.end()))) {
+        undated.push_back(launch.path);
+      }
+      if (counts) {
+        kept.push_back(std::move(launch));
+      } else if (broke) {
+        runs.notes.push_back(launch.path + " went wrong, but a newer run counts instead");
+      }
     }
   }
   runs.launches = std::move(kept);
   if (undated.empty()) return;
   warnings.push_back(
-      Format("{} with no date inside or in the name, such as {}, taken to be old by "
-             "time of writing",
+      Format("{} with no date inside or in the name, such as {}, placed by time of writing, which "
+             "cp keeps only with -p",
              Count(undated.size(), "file"), undated.front()));
 }
 

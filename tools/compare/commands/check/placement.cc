@@ -36,6 +36,9 @@ constexpr double kStallFactor = 1.75;
 // machines, copies differed by a factor of 1.63.
 constexpr double kMostLuck = 1.75;
 
+// Among this many sets of hosts or fewer, as the pairs of four, a fast one is too many for luck.
+constexpr std::size_t kFewLinks = 6;
+
 // Of two, one may just have had a lucky run.
 constexpr std::size_t kFewestToFail = 3;
 
@@ -43,9 +46,23 @@ constexpr std::size_t kFewestToFail = 3;
 // a data loader ran at 65% to 75% in four launches of ten.
 constexpr double kLoneRowSpeed = 0.5;
 
-bool MetAnotherProcess(const Placement& placement) {
-  return std::ranges::any_of(placement.runs, [](const Launch* run) {
-    return std::ranges::count(run->findings, kOtherProcess, &Finding::kind) > 0;
+bool Found(const Placement& placement, std::string_view kind) {
+  return std::ranges::any_of(placement.runs, [&](const Launch* run) {
+    return std::ranges::count(run->findings, kind, &Finding::kind) > 0;
+  });
+}
+
+// It has RDMA ports, and all are down. A dead switch or subnet manager does that to its peers too,
+// so they say nothing of its network.
+bool LostFabric(const Placement& placement) {
+  return Found(placement, "adapter_unused") &&
+         LeastCount(placement.runs.front()->context, kRdmaPortsKey) == 0;
+}
+
+// A rate that the hardware bounds repeats well, and the health preset has it at one size only.
+bool IsBounded(const Row& row, const FamilyInfo& family) {
+  return std::ranges::any_of(family.counters, [&](const CounterInfo& counter) {
+    return !counter.limits.empty() && row.Counter(counter.name);
   });
 }
 
@@ -81,11 +98,14 @@ class Examiner {
       Policy policy = options.rules.Apply(track.name.text(), defaults);
       if (policy.ignored || !options.filter.Admits(track.name.text())) continue;
       const auto has_it = std::ranges::find_if(track.results, [](auto* row) { return row; });
-      SettleDirection(*runs_[has_it - track.results.begin()], track.name, policy, warnings);
+      const Launch& run = *runs_[has_it - track.results.begin()];
+      SettleDirection(run, track.name, policy, warnings);
+      const FamilyInfo family = run.Describe(track.name.family());
       tracks_.push_back(track);
-      bounded_.push_back(IsBounded(track));
+      bounded_.push_back(IsBounded(**has_it, family));
+      bounds_.push_back(BoundOf(track.name, family, run.context));
       policies_.push_back(std::move(policy));
-      ExamineRows(tracks_.back(), policies_.back());
+      ExamineRows(tracks_.size() - 1);
     }
     for (const std::vector<std::size_t>& sweep : SweepsOf(tracks_)) {
       // Small sizes vary too much between healthy hosts, so the larger half of a sweep is judged.
@@ -130,7 +150,9 @@ class Examiner {
   }
 
   // Failed rows, broken limits, and rows that most others have.
-  void ExamineRows(const Track& track, const Policy& policy) {
+  void ExamineRows(std::size_t row) {
+    const Track& track = tracks_[row];
+    const Policy& policy = policies_[row];
     std::vector<std::size_t> without;
     for (std::size_t i = 0; i < size(); ++i) {
       Placement& placement = group_.placements[i];
@@ -147,8 +169,10 @@ class Examiner {
       if (policy.limits.empty()) continue;
       Outcome outcome;
       ApplyLimits({.contender = results, .policy = policy}, outcome);
-      placement.judged |=
-          outcome.verdict == Verdict::kUnchanged && !std::isnan(TypicalValue(results, kRealTime));
+      if (outcome.verdict == Verdict::kUnchanged && !std::isnan(TypicalValue(results, kRealTime))) {
+        placement.judged = true;
+        if (bounds_[row] == LineRate::kNetwork) network_judged_.insert(i);
+      }
       if (!outcome.fails_gate) continue;
       placement.symptoms.push_back({Health::kFailed, 1,
                                     Format("{}: {}", track.name.text(), outcome.note),
@@ -187,21 +211,13 @@ class Examiner {
     return slowdowns;
   }
 
-  // A rate that the hardware bounds repeats well, and the health preset has it at one size only.
-  bool IsBounded(const Track& track) const {
-    const auto has_it = std::ranges::find_if(track.results, [](auto* row) { return row; });
-    const FamilyInfo family = runs_[has_it - track.results.begin()]->Describe(track.name.family());
-    return std::ranges::any_of(family.counters, [&](const CounterInfo& counter) {
-      return !counter.limits.empty() && (*has_it)->Counter(counter.name);
-    });
-  }
-
   // One row that no hardware bounds is weak evidence.
   bool IsLone(std::span<const std::size_t> rows) const {
     return rows.size() == 1 && !bounded_[rows.back()];
   }
 
   // Whether one peer beats the median by more than luck, or two by as much as makes a peer slow.
+  // There is no luck in a GPU's own memory and matrix units, so one is enough there.
   // A limit in the rules says what is fast enough, where some are built better.
   bool AreMostSlow(std::span<const std::size_t> rows, const std::vector<double>& slowdowns,
                    double noise) const {
@@ -211,8 +227,12 @@ class Examiner {
     const auto ahead_by = [&](double lead) {
       return std::ranges::count_if(slowdowns, [&](double own) { return -own > lead; });
     };
+    const std::optional<LineRate> bound = bounds_[rows.back()];
+    const bool one_is_enough = bound == LineRate::kGpuMemory || bound >= LineRate::kMatrixTf32 ||
+                               (bound == LineRate::kNetwork && size() <= kFewLinks);
     return ahead_by(std::max(std::log(kMostLuck), threshold)) >= 1 ||
-           ahead_by(std::max(noise, (bounded_[rows.back()] ? 1 : 2) * threshold)) >= 2;
+           ahead_by(std::max(noise, (bounded_[rows.back()] ? 1 : 2) * threshold)) >=
+               (one_is_enough ? 1 : 2);
   }
 
   void ExamineSweep(std::span<const std::size_t> rows) {
@@ -234,6 +254,8 @@ class Examiner {
       double& slowest = placement.speeds.try_emplace(last.family(), speed).first->second;
       slowest = std::min(slowest, speed);
       placement.judged = true;
+      if (bounds_[rows.back()] == LineRate::kNetwork && !LostFabric(placement))
+        network_judged_.insert(i);
       ++slow_[i].sweeps;
       if (slowdowns[i] <= std::max(noise, threshold / 2)) {
         if (most_are_slow) DoubtMedian(i, rows, slowdowns[i] - fastest, threshold);
@@ -274,7 +296,7 @@ class Examiner {
     if (row != nullptr && placement.hosts.size() == 1 && bounded_[rows.back()]) {
       symptom.text += NameSlowestGpu(*run, *row);
     }
-    if (MetAnotherProcess(placement)) symptom.text += kOtherProcessClause;
+    if (Found(placement, kOtherProcess)) symptom.text += kOtherProcessClause;
     Symptom& worst = slow.by_family.try_emplace(last.family(), symptom).first->second;
     if (symptom.IsWorseThan(worst)) worst = symptom;
   }
@@ -320,7 +342,6 @@ class Examiner {
   // The hardware's limits, and the findings in the file.
   void AssessRuns(std::size_t index) {
     Placement& placement = group_.placements[index];
-    const bool has_peers_or_rules = placement.judged;
     for (std::size_t i = 0; const Launch* run : placement.runs) {
       LaunchView view{{}, run->families, run->context, &run->timeline};
       for (const Track& track : tracks_) {
@@ -329,7 +350,7 @@ class Examiner {
       const Assessment& own =
           placement.assessments.emplace_back(Assess(view, run->findings, placement.hosts));
       placement.judged |= own.judged;
-      placement.network_is_open |= own.network_is_open && !has_peers_or_rules;
+      placement.network_is_open |= own.network_is_open && !network_judged_.contains(index);
       placement.symptoms.insert(placement.symptoms.end(), own.of_launch.begin(),
                                 own.of_launch.end());
       ++i;
@@ -375,9 +396,11 @@ class Examiner {
   std::vector<std::size_t> starts_;  // Of each placement in `runs_`.
   std::vector<Track> tracks_;
   std::vector<bool> bounded_;                           // By track.
+  std::vector<std::optional<LineRate>> bounds_;         // By track.
   std::vector<Policy> policies_;                        // By track.
   std::vector<std::vector<std::string_view>> lacking_;  // By placement, as is `slow_`.
   std::vector<Slowness> slow_;
+  std::set<std::size_t> network_judged_;  // The placements whose network met a rule or peers.
   std::set<std::string> uneven_;
 };
 
