@@ -139,8 +139,9 @@ void FindWrongLimits(const LaunchView& launch, std::vector<Shortfall>& shortfall
                                    counter.unit, of_limit);
     }
   }
-  for (const auto& [family, text] : doubts)
+  for (const auto& [family, text] : doubts) {
     shortfalls.push_back({{text, std::string(kWrongLimit)}, 1});
+  }
 }
 
 }  // namespace

@@ -105,8 +105,9 @@ class NewerRuns {
     has_rankbench_ = true;
     for (const Row& row : launch.rows) {
       // Other families may always be skipped, as a chain is on one rank.
-      if (row.status == Status::kSkipped && HasHealthyShare(launch.Describe(row.name.family())))
+      if (row.status == Status::kSkipped && HasHealthyShare(launch.Describe(row.name.family()))) {
         continue;
+      }
       for (const std::string& key : {row.name.family(), VariantOf(row)}) {
         most_ranks_[key] = std::max(most_ranks_[key], RanksOf(launch));
       }
