@@ -54,6 +54,17 @@ class SingleHostTest(CheckTest):
                 self.run_on(host, rows, families={"a": limited("bw", rate)})
             self.assertEqual(list(self.check(status=status)), HOSTS[1:] if status else [])
 
+    def test_a_copy_may_be_slower_by_up_to_the_threshold_and_the_gpu_by_half_of_it(self):
+        for rate, time, status in (
+            ("host_link", 115, 0),
+            ("host_link", 125, 1),
+            ("gpu_memory", 115, 3),
+        ):
+            for host in HOSTS:
+                rows = [row("a/bytes:1024", time if host == "n1" else 100, bw=1)]
+                self.run_on(host, rows, families={"a": limited("bw", f"{rate}_GBps")})
+            self.assertEqual(list(self.check(status=status)), ["n1"] if status else [])
+
     def test_three_in_four_of_a_fleet_fail_and_more_are_suspect(self):
         self.fleet(HOSTS[:4])
         self.fleet(HOSTS[4:], rows=at(0.5))

@@ -246,6 +246,11 @@ class Examiner {
                                   std::log(kMostNoise));
     if (std::max(noise, -fastest) > threshold) uneven_.insert(last.family());
     const bool most_are_slow = AreMostSlow(rows, distances, noise);
+    // Copies share the host's memory with its other guests, and one healthy launch in ten copied
+    // 10% slower. This hides a slowdown under the threshold, but a lost lane or generation halves a
+    // link.
+    const double least_to_doubt =
+        bounds_[rows.back()] == LineRate::kHostLink ? threshold : threshold / 2;
 
     for (std::size_t i = 0; i < size(); ++i) {
       if (std::isnan(slowdowns[i])) continue;
@@ -254,10 +259,11 @@ class Examiner {
       double& slowest = placement.speeds.try_emplace(last.family(), speed).first->second;
       slowest = std::min(slowest, speed);
       placement.judged = true;
-      if (bounds_[rows.back()] == LineRate::kNetwork && !LostFabric(placement))
+      if (bounds_[rows.back()] == LineRate::kNetwork && !LostFabric(placement)) {
         network_judged_.insert(i);
+      }
       ++slow_[i].sweeps;
-      if (slowdowns[i] <= std::max(noise, threshold / 2)) {
+      if (slowdowns[i] <= std::max(noise, least_to_doubt)) {
         if (most_are_slow) DoubtMedian(i, rows, slowdowns[i] - fastest, threshold);
         continue;
       }
