@@ -116,7 +116,7 @@ void FindWrongLimits(const LaunchView& launch, std::vector<Shortfall>& shortfall
   constexpr double kMostShare = 1.5;
   if (ValueOf(launch.context, "backend") == "host") return;
   std::map<std::string, std::string> doubts;  // By family.
-  std::set<std::string> judged;
+  std::set<std::string> judged = launch.measured_later;
   for (const Row* row : launch.rows) {
     const std::string& family = row->name.family();
     const FamilyInfo info = InfoOf(family, launch.families);

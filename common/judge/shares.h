@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,7 +27,8 @@ struct LaunchView {
   std::vector<const Row*> rows;
   const Families& families;
   const Context& context;
-  const Timeline* timeline = nullptr;  // Of a burn-in.
+  const Timeline* timeline = nullptr;    // Of a burn-in.
+  std::set<std::string> measured_later;  // Families of which `rows` may have only the remains.
 };
 
 std::vector<const Row*> PointersToRows(std::span<const Row> rows);

@@ -98,7 +98,7 @@ Symptom SymptomOf(const Shortfall& shortfall, std::span<const Finding> findings,
 // A family with a healthy share tests a part of the hardware, for which the others cannot vouch.
 // Returns a row of such a family, if all its rows were skipped.
 const Row* FindUntested(const LaunchView& launch) {
-  std::set<std::string_view> tested;
+  std::set<std::string> tested = launch.measured_later;
   for (const Row* row : launch.rows) {
     if (row->status != Status::kSkipped) tested.insert(row->name.family());
   }

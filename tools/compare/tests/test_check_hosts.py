@@ -237,6 +237,43 @@ class NewestRunTest(CheckTest):
         self.assertEqual(self.check(status=1), {"n1": "failed"})
         burn_in(3, [4400] * 19)
         self.check()
+        self.memory_test(4, 4400)
+        self.check()
+
+    def test_the_products_of_a_burn_in_are_held_only_against_those_of_others(self):
+        def products(host, time, seconds):
+            families = {"gemm": limited("tflops", "matrix_8bit_tflops")}
+            path = self.run_on(host, [row("gemm/fp8", time, tflops=1)], families=families)
+            content = json.loads((self.folder / path).read_text())
+            self.write(path, json.dumps(content | {"timeline": {"seconds": seconds, "series": []}}))
+
+        for host in HOSTS:
+            products(host, 125, [60])
+        products("n1", 100, [])
+        self.assertEqual(self.check(status=3), {"n1": "unknown"})
+        products("n2", 100, [])
+        products("n3", 160, [60])
+        self.assertEqual(self.check(status=1), {"n3": "failed"})
+
+    def test_what_is_left_of_an_older_run_is_not_taken_for_all_of_it(self):
+        small = row("h2d_copy/pinned/bytes:1048576", 25, algbw_GBps=42)
+        huge = row("h2d_copy/pinned/bytes:68719476736", 0, skipped=True)
+        self.memory_test(1, 4400)
+        for extra in (small, huge):
+            path = self.memory_test(0, 4400, preset="health")
+            content = json.loads((self.folder / path).read_text())
+            self.write(path, json.dumps(content | {"benchmarks": [*content["benchmarks"], extra]}))
+            self.check()
+
+    def test_an_empty_file_asks_for_no_more_than_its_host_usually_runs(self):
+        self.fleet(HOSTS[1:], families={"all_reduce": {}, "more": {}}, ranks="8", date=date(2))
+        os.utime(self.folder / self.write("fleet/old/n1.json", ""), (0, 0))
+        own = {"families": {"all_reduce": {}}, "ranks": "4", "gpu_name": "Small GPU"}
+        self.nights("n1", SWEEP, **own)
+        self.assertEqual(self.check(status=1), {"n1": "failed"})
+        self.assertIn("no later run has tried more", self.reasons["n1"])
+        self.nights("n1", SWEEP, SWEEP, **own)
+        self.assertNotIn("failed", self.check(status=3).values())
 
     def test_more_ranks_clear_no_failure_of_another_variant(self):
         self.run_on("n1", [failed("gemm/fp8/ranks:1")], file="old/n1", date=date(0), ranks="1")

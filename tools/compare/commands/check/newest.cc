@@ -8,6 +8,7 @@
 #include <functional>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <unordered_map>
@@ -39,6 +40,52 @@ std::pair<double, double> TimeOf(const Launch& launch) {
   return {day ? std::clamp(written, *day, *day + kDay - 1) : written, written};
 }
 
+std::vector<std::string> SortedHostsOf(const Launch& run) {
+  std::vector<std::string> hosts = HostsOf(run);
+  std::ranges::sort(hosts);
+  return hosts;
+}
+
+// 0 for any other run. A file that was cut short has lost its timeline, so any burn-in is as long.
+double BurnInSeconds(const Launch& run) {
+  if (!run.timeline.seconds.empty()) return run.timeline.seconds.back();
+  return run.context.contains("burn_in_rounds") ? 1 : 0;
+}
+
+// Neither an empty file nor one that was cut short says which families it was to run. They are
+// taken to be those in half of its hosts' whole results. Where it has under two, which may be just
+// a rerun, all results on as many hosts count.
+void GuessFamilies(std::vector<Launch>& launches) {
+  const auto is_cut = [](const Launch& run) {
+    return !run.incomplete.empty() && run.families.empty() && !IsFromNcclTests(run);
+  };
+  if (std::ranges::none_of(launches, is_cut)) return;
+  struct Tally {
+    int runs = 0;
+    std::map<std::string, std::pair<int, const FamilyInfo*>> families;
+  };
+  std::map<std::vector<std::string>, Tally> by_hosts;
+  std::map<std::size_t, Tally> by_size;
+  for (const Launch& run : launches) {
+    if (!run.incomplete.empty() || run.families.empty()) continue;
+    const std::vector<std::string> hosts = SortedHostsOf(run);
+    for (Tally* tally : {&by_hosts[hosts], &by_size[hosts.size()]}) {
+      ++tally->runs;
+      for (const auto& [name, info] : run.families) {
+        ++tally->families.try_emplace(name, 0, &info).first->second.first;
+      }
+    }
+  }
+  for (Launch& run : launches) {
+    if (!is_cut(run)) continue;
+    const std::vector<std::string> hosts = SortedHostsOf(run);
+    const Tally& tally = by_hosts[hosts].runs > 1 ? by_hosts[hosts] : by_size[hosts.size()];
+    for (const auto& [name, seen] : tally.families) {
+      if (2 * seen.first >= tally.runs) run.families.emplace(name, *seen.second);
+    }
+  }
+}
+
 bool WasBad(const Launch& run) {
   return !run.incomplete.empty() || JudgeRun(run, HostsOf(run)).health <= Health::kSuspect;
 }
@@ -52,10 +99,7 @@ bool TestsAsHard(const Launch& newer, const Launch& older, bool was_bad) {
   if (ValueOf(newer.context, "backend") == "host" && ValueOf(older.context, "backend") == "cuda") {
     return false;
   }
-  const auto length = [](const Launch& run) {
-    return run.timeline.seconds.empty() ? 0 : run.timeline.seconds.back();
-  };
-  return !was_bad || length(newer) >= kLeastLength * length(older);
+  return !was_bad || BurnInSeconds(newer) >= kLeastLength * BurnInSeconds(older);
 }
 
 // What the newer runs of one set of hosts have measured.
@@ -64,12 +108,15 @@ class NewerRuns {
   // Takes from `older` the rows that they have. Returns whether it still has something to say.
   bool Trim(Launch& older, bool was_bad) {
     const int ranks = RanksOf(older);
-    const bool crashed = !older.incomplete.empty();
     // It may have crashed in a family that no newer run has tried on as many ranks.
-    const bool is_open = crashed && std::ranges::any_of(older.families, [&](const auto& family) {
-                           const auto most = most_ranks_.find(family.first);
-                           return most == most_ranks_.end() || most->second < ranks;
-                         });
+    const auto untried = std::ranges::find_if(older.families, [&](const auto& family) {
+      const auto most = most_ranks_.find(family.first);
+      return most == most_ranks_.end() || most->second < ranks;
+    });
+    const bool is_open = !older.incomplete.empty() && untried != older.families.end();
+    if (is_open && has_rankbench_) {
+      older.incomplete += Format("; no later run has tried {} on as many ranks", untried->first);
+    }
     if (older.rows.empty()) {
       // A program of nccl-tests is one of several, and stands in only for its own like.
       return is_open || ((!has_rankbench_ || IsFromNcclTests(older)) &&
@@ -176,18 +223,19 @@ void KeepNewest(FleetRuns& runs, Warnings& warnings) {
            std::multimap<std::pair<double, double>, Launch*, std::greater<>>>
       by_hosts;
   std::set<const Launch*> without_date;
+  GuessFamilies(runs.launches);
   std::ranges::reverse(runs.launches);  // Of equal times, the later name is the newer.
   for (Launch& launch : runs.launches) {
-    std::vector<std::string> hosts = HostsOf(launch);
-    std::ranges::sort(hosts);
     if (!launch.date && !DateInPath(launch.path)) without_date.insert(&launch);
-    launch.date = by_hosts[std::move(hosts)].emplace(TimeOf(launch), &launch)->first.first;
+    launch.date = by_hosts[SortedHostsOf(launch)].emplace(TimeOf(launch), &launch)->first.first;
   }
   std::vector<Launch> kept;
   kept.reserve(runs.launches.size());
   std::vector<std::string> undated;
   for (const auto& [hosts, by_time] : by_hosts) {
     const std::size_t first = kept.size();
+    // Whole, since one that a short run has replaced still clears a bad one before it.
+    std::vector<Launch> burn_ins;
     for (auto next = by_time.begin(); next != by_time.end(); ++next) {
       Launch& launch = *next->second;
       if (std::next(next) != by_time.end()) RefuseNamesakes(launch, *std::next(next)->second);
@@ -195,10 +243,17 @@ void KeepNewest(FleetRuns& runs, Warnings& warnings) {
                          std::ranges::count(launch.rows, Status::kFailed, &Row::status) > 0;
       const bool was_bad = kept.size() > first && WasBad(launch);
       NewerRuns newer;
-      for (Launch& run : std::span(kept).subspan(first)) {
-        if (TestsAsHard(run, launch, was_bad)) newer.Add(run);
+      for (const std::span<Launch> some :
+           {std::span(kept).subspan(first),
+            std::span(burn_ins).first(was_bad ? burn_ins.size() : 0)}) {
+        for (Launch& run : some) {
+          if (TestsAsHard(run, launch, was_bad)) newer.Add(run);
+        }
       }
+      std::optional<Launch> whole =
+          BurnInSeconds(launch) > 0 ? std::optional(launch) : std::nullopt;
       const bool counts = newer.Trim(launch, was_bad);
+      if (whole) burn_ins.push_back(*std::move(whole));
       // Its time of writing has then decided whether it counts.
       if (without_date.contains(&launch) &&
           (!counts || (broke && std::next(next) != by_time.end()))) {

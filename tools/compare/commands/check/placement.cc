@@ -1,6 +1,7 @@
 #include "rankbench/tools/compare/commands/check/placement.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <limits>
@@ -149,6 +150,10 @@ class Examiner {
     return results.subspan(worst - results.begin(), 1);
   }
 
+  const Launch& RunOf(const Track& track, Case::Results result) const {
+    return *runs_[result.data() - track.results.data()];
+  }
+
   // Failed rows, broken limits, and rows that most others have.
   void ExamineRows(std::size_t row) {
     const Track& track = tracks_[row];
@@ -196,14 +201,20 @@ class Examiner {
     Matrix by_placement(size());
     for (const std::size_t row : rows) {
       if (HasNoWork(tracks_[row].results)) continue;
-      std::vector<double> times;
-      times.reserve(size());
+      // Matrix products are up to 17% slower in a burn-in, where the power limit holds.
+      std::array<std::vector<double>, 2> short_and_long;
+      short_and_long.fill(std::vector(size(), std::numeric_limits<double>::quiet_NaN()));
       for (std::size_t i = 0; i < size(); ++i) {
-        times.push_back(Oriented(WorstOf(tracks_[row], i), policies_[row])[0]);
+        const Case::Results result = WorstOf(tracks_[row], i);
+        const bool is_long = bounds_[row] >= LineRate::kMatrixTf32 &&
+                             !RunOf(tracks_[row], result).timeline.seconds.empty();
+        short_and_long.at(is_long ? 1 : 0)[i] = Oriented(result, policies_[row])[0];
       }
-      if (Present(times).size() < 2) continue;
-      const double usual = Standard(times, row).level;
-      for (std::size_t i = 0; i < size(); ++i) by_placement[i].push_back(times[i] - usual);
+      for (const std::vector<double>& times : short_and_long) {
+        if (Present(times).size() < 2) continue;
+        const double usual = Standard(times, row).level;
+        for (std::size_t i = 0; i < size(); ++i) by_placement[i].push_back(times[i] - usual);
+      }
     }
     std::vector<double> slowdowns;
     slowdowns.reserve(size());
@@ -287,7 +298,6 @@ class Examiner {
     const Placement& placement = group_.placements[index];
     const Name& last = tracks_[rows.back()].name;
     const Case::Results result = WorstOf(tracks_[rows.back()], index);
-    const Launch* run = runs_[result.data() - tracks_[rows.back()].results.data()];
     const Row* row = result[0];
     const bool was_before = row != nullptr && row->Counter(kOlderAlike);
     const std::size_t times = (bounded_[rows.back()] ? 2 : 1) * rows.size() * (was_before ? 2 : 1);
@@ -300,7 +310,7 @@ class Examiner {
     Symptom symptom{fails && times > 1 ? Health::kFailed : Health::kSuspect, speed,
                     DescribeStretch(tracks_[rows.front()].name, last, share), share};
     if (row != nullptr && placement.hosts.size() == 1 && bounded_[rows.back()]) {
-      symptom.text += NameSlowestGpu(*run, *row);
+      symptom.text += NameSlowestGpu(RunOf(tracks_[rows.back()], result), *row);
     }
     if (Found(placement, kOtherProcess)) symptom.text += kOtherProcessClause;
     Symptom& worst = slow.by_family.try_emplace(last.family(), symptom).first->second;
@@ -348,10 +358,14 @@ class Examiner {
   // The hardware's limits, and the findings in the file.
   void AssessRuns(std::size_t index) {
     Placement& placement = group_.placements[index];
+    std::set<std::string> measured;
     for (std::size_t i = 0; const Launch* run : placement.runs) {
-      LaunchView view{{}, run->families, run->context, &run->timeline};
+      LaunchView view{{}, run->families, run->context, &run->timeline, measured};
       for (const Track& track : tracks_) {
-        if (const Row* row = ResultsOf(track, index)[i]) view.rows.push_back(row);
+        const Row* row = ResultsOf(track, index)[i];
+        if (row == nullptr) continue;
+        view.rows.push_back(row);
+        if (row->status == Status::kMeasured) measured.insert(row->name.family());
       }
       const Assessment& own =
           placement.assessments.emplace_back(Assess(view, run->findings, placement.hosts));

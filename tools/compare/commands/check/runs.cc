@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <filesystem>
 #include <iterator>
@@ -89,11 +88,9 @@ class FileNaming {
       by_file_ += is_in(path.filename()) ? 1 : -1;
       by_folder_ += is_in(path.parent_path().filename()) ? 1 : -1;
       if (hosts.size() == 1 && path.stem() == hosts[0]) bare_extensions_.insert(path.extension());
-      if (!launch.incomplete.empty()) continue;
-      for (const std::string& like : Likenesses(launch.path, hosts)) {
-        const Launch*& model = models_.try_emplace({hosts.size(), like}, &launch).first->second;
-        if (launch.families.size() > model->families.size()) model = &launch;
-      }
+      models_.try_emplace({hosts.size(), ""}, &launch);
+      models_.try_emplace({hosts.size(), path.extension()}, &launch);
+      models_.try_emplace({hosts.size(), WithoutHosts(launch.path, hosts)}, &launch);
     }
   }
 
@@ -118,10 +115,10 @@ class FileNaming {
     return known == known_.end() ? host : known->second;
   }
 
-  // A whole result that was launched as this file's would have been, or null. Of several it is the
-  // one with the most families.
+  // A result that was launched as this file's would have been, or null.
   const Launch* ModelFor(const std::string& path, const HostNames& hosts) const {
-    for (const std::string& like : Likenesses(path, hosts)) {
+    for (const std::string& like :
+         {WithoutHosts(path, hosts), fs::path(path).extension().string(), std::string()}) {
       const auto model = models_.find({hosts.size(), like});
       if (model != models_.end()) return model->second;
     }
@@ -135,16 +132,13 @@ class FileNaming {
     shapes_.insert(WithoutNumbers(WithoutDomain(host)));
   }
 
-  // What a file may have in common with another, the most first: its path but for the hosts, its
-  // extension, and nothing.
-  static std::array<std::string, 3> Likenesses(std::string path, const HostNames& hosts) {
-    std::string extension = fs::path(path).extension();
+  static std::string WithoutHosts(std::string path, const HostNames& hosts) {
     for (const std::string& host : hosts) {
       if (const std::size_t at = path.rfind(host); at != std::string::npos) {
         path.erase(at, host.size());
       }
     }
-    return {std::move(path), std::move(extension), ""};
+    return path;
   }
 
   // The longest runs of whole words that are a host's name, or one but for its numbers.
@@ -175,7 +169,7 @@ class FileNaming {
 // Puts a `lost` launch among the peers of its `model`.
 void CopyKind(const Launch& model, Launch& lost) {
   for (const char* key : {"backend", "gpu_name", "gpu_shared", "gpu_shared_as", "cpu_model",
-                          "caches", "layout", "ranks", "rankbench_schema", "rankbench_version"}) {
+                          "caches", "layout", "rankbench_schema", "rankbench_version"}) {
     if (model.context.contains(key)) lost.context[key] = model.context.at(key);
   }
   if (IsFromNcclTests(model) &&
@@ -184,16 +178,9 @@ void CopyKind(const Launch& model, Launch& lost) {
   }
 }
 
-// Makes a crashed launch of each lost one whose hosts can be told. Neither it nor a file that was
-// cut short says which families it was to run, so these are taken to be its model's.
+// Makes a crashed launch of each lost one whose hosts can be told.
 void FindOwners(const HostNames& listed, FleetRuns& runs) {
-  const auto is_cut = [](const Launch& run) {
-    return !run.incomplete.empty() && run.families.empty();
-  };
-  if (std::ranges::none_of(runs.unusable, &UnusableFile::is_lost) &&
-      std::ranges::none_of(runs.launches, is_cut)) {
-    return;
-  }
+  if (std::ranges::none_of(runs.unusable, &UnusableFile::is_lost)) return;
   const FileNaming naming(runs.launches, listed);
   std::vector<Launch> crashed;
   std::erase_if(runs.unusable, [&](const UnusableFile& file) {
@@ -214,13 +201,6 @@ void FindOwners(const HostNames& listed, FleetRuns& runs) {
     launch.context["host_names"] = Join(hosts, ",");
     return true;
   });
-  for (std::vector<Launch>* launches : {&runs.launches, &crashed}) {
-    for (Launch& launch : *launches) {
-      if (!is_cut(launch) || IsFromNcclTests(launch)) continue;
-      const Launch* model = naming.ModelFor(launch.path, HostsOf(launch));
-      if (model != nullptr) launch.families = model->families;
-    }
-  }
   std::ranges::move(crashed, std::back_inserter(runs.launches));
 }
 
