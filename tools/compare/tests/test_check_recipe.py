@@ -32,8 +32,11 @@ class RecipeTest(CompareTest):
 class RealSlurmTest(RecipeTest):
     def test_it_names_the_slowed_node_and_the_killed_one(self):
         slurm = Slurm(self, 6)
-        throttle = "qdisc add dev data root tbf rate 3mbit burst 16k limit 4m"
-        subprocess.run(["tc", "-n", slurm.namespace("node2"), *throttle.split()], check=True)
+        # Without a limit, the healthy links would differ 40-fold by the scheduler's choices alone.
+        for node in (f"node{index}" for index in range(1, 7)):
+            rate = "2mbit" if node == "node2" else "40mbit"
+            throttle = f"qdisc add dev data root tbf rate {rate} burst 16k limit 4m"
+            subprocess.run(["tc", "-n", slurm.namespace(node), *throttle.split()], check=True)
         # node4 runs until it is killed.
         endless = '[[ $SLURMD_NODENAME == node4 ]] && set -- "$@" --duration=10m'
         path = self.install(rankbench=f'{endless}\nexec "{RANKBENCH}" "$@"')
