@@ -115,7 +115,8 @@ Shortfall DescribeShortfall(const std::string& variant, const Peak& peak, const 
 void FindWrongLimits(const LaunchView& launch, std::vector<Shortfall>& shortfalls) {
   constexpr double kMostShare = 1.5;
   if (ValueOf(launch.context, "backend") == "host") return;
-  std::map<std::string, std::string> doubts;  // By family.
+  std::map<std::string, std::string> too_short;  // By family, as is `doubts`.
+  std::map<std::string, std::string> doubts;
   std::set<std::string> judged = launch.measured_later;
   for (const Row* row : launch.rows) {
     const std::string& family = row->name.family();
@@ -128,17 +129,18 @@ void FindWrongLimits(const LaunchView& launch, std::vector<Shortfall>& shortfall
       const std::string of_limit =
           fmt::format("its limit of {} {}", FormatNumber(*limit->value), counter.unit);
       if (!JudgedLimitOf(*row, counter, launch.context)) {
-        if (ValueOf(launch.context, "preset") != "health" || judged.contains(family)) continue;
-        doubts[family] =
+        too_short[family] =
             fmt::format("every row of {} is too short to be held against {}", family, of_limit);
         continue;
       }
-      if (judged.insert(family).second) doubts.erase(family);
+      judged.insert(family);
       if (*value <= kMostShare * *limit->value) continue;
       doubts[family] = fmt::format("{} reaches {} {}, so {} is wrong", family, FormatNumber(*value),
                                    counter.unit, of_limit);
     }
   }
+  std::erase_if(too_short, [&](const auto& entry) { return judged.contains(entry.first); });
+  if (ValueOf(launch.context, "preset") == "health") doubts.merge(too_short);
   for (const auto& [family, text] : doubts) {
     shortfalls.push_back({{text, std::string(kWrongLimit)}, 1});
   }

@@ -8,7 +8,6 @@
 #include <functional>
 #include <iterator>
 #include <map>
-#include <optional>
 #include <set>
 #include <span>
 #include <unordered_map>
@@ -199,6 +198,24 @@ class NewerRuns {
   bool has_rankbench_ = false;
 };
 
+// Takes from `older` what the runs after it have tested again, and returns whether it still counts.
+// These are the `kept` ones and the `burn_ins`, which it joins if it is one. They stay whole there,
+// since a burn-in that a short run has replaced still clears a bad one before it.
+bool TrimByNewer(Launch& older, std::span<Launch> kept, std::vector<Launch>& burn_ins) {
+  if (BurnInSeconds(older) > 0) burn_ins.push_back(older);
+  if (kept.empty()) return true;
+  const bool was_bad = WasBad(older);
+  NewerRuns newer;
+  const auto add = [&](std::span<Launch> runs) {
+    for (Launch& run : runs) {
+      if (TestsAsHard(run, older, was_bad)) newer.Add(run);
+    }
+  };
+  add(kept);
+  if (was_bad && BurnInSeconds(older) > 0) add(std::span(burn_ins).first(burn_ins.size() - 1));
+  return newer.Trim(older, was_bad);
+}
+
 // Containers may all have one host name, and only the last of them would be judged. No repair puts
 // other GPUs in the same slots within minutes.
 void RefuseNamesakes(const Launch& newer, const Launch& older) {
@@ -234,31 +251,16 @@ void KeepNewest(FleetRuns& runs, Warnings& warnings) {
   std::vector<std::string> undated;
   for (const auto& [hosts, by_time] : by_hosts) {
     const std::size_t first = kept.size();
-    // Whole, since one that a short run has replaced still clears a bad one before it.
     std::vector<Launch> burn_ins;
     for (auto next = by_time.begin(); next != by_time.end(); ++next) {
       Launch& launch = *next->second;
-      if (std::next(next) != by_time.end()) RefuseNamesakes(launch, *std::next(next)->second);
+      const bool has_older = std::next(next) != by_time.end();
+      if (has_older) RefuseNamesakes(launch, *std::next(next)->second);
       const bool broke = !launch.incomplete.empty() ||
                          std::ranges::count(launch.rows, Status::kFailed, &Row::status) > 0;
-      const bool was_bad = kept.size() > first && WasBad(launch);
-      NewerRuns newer;
-      for (const std::span<Launch> some :
-           {std::span(kept).subspan(first),
-            std::span(burn_ins).first(was_bad ? burn_ins.size() : 0)}) {
-        for (Launch& run : some) {
-          if (TestsAsHard(run, launch, was_bad)) newer.Add(run);
-        }
-      }
-      std::optional<Launch> whole =
-          BurnInSeconds(launch) > 0 ? std::optional(launch) : std::nullopt;
-      const bool counts = newer.Trim(launch, was_bad);
-      if (whole) burn_ins.push_back(*std::move(whole));
-      // Its time of writing has then decided whether it counts.
-      if (without_date.contains(&launch) &&
-          (!counts || (broke && std::next(next) != by_time.end()))) {
-        undated.push_back(launch.path);
-      }
+      const bool counts = TrimByNewer(launch, std::span(kept).subspan(first), burn_ins);
+      const bool time_decided = !counts || (broke && has_older);
+      if (time_decided && without_date.contains(&launch)) undated.push_back(launch.path);
       if (counts) {
         kept.push_back(std::move(launch));
       } else if (broke) {
